@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+FOLDERS := envs synthetic_humans agents benchmarks leaderboard
+
+.PHONY: run test lint types
+
+run: .venv/core-installed
+	$(BIN)/tipbench run
+
+test: lint types .venv/newest-gymnasium
+	$(BIN)/pytest -n 2 --dist loadfile
+	PYTHONPATH=.venv/newest-gymnasium $(BIN)/pytest tests/gymnasium
+
+lint: .venv/extras-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+
+# mypy doesn't read setuptools' package-dir, so show it the installed layout through links.
+types: .venv/extras-installed
+	mkdir -p .venv/typed/tipbench && find .venv/typed/tipbench -type l -delete
+	ln -s $(abspath $(filter-out %/__pycache__,$(wildcard src/tipbench/*)) $(FOLDERS)) .venv/typed/tipbench/
+	MYPYPATH=.venv/typed $(BIN)/mypy -p tipbench
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/core-installed: pyproject.toml | $(BIN)/python
+	$(PIP) -e .
+	touch $@
+
+.venv/extras-installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) -c constraints.txt -e '.[rl,bert,bandits,play,cluster,dev]'
+	touch $@ .venv/core-installed
+
+# d3rlpy pins gymnasium 1.0.0, so the newest one goes in a folder of its own.
+.venv/newest-gymnasium: | $(BIN)/python
+	$(PIP) --no-deps --target $@ gymnasium

@@ -1,0 +1,1 @@
+"""Experts, Q estimators, guessers, tip algorithms and selectors. Nothing here sees the simulated people."""

@@ -1,0 +1,52 @@
+"""The unit of work: one algorithm on one task, population and seed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from tipbench.core.plugins import Registry
+
+
+@dataclass(frozen=True)
+class Cell:
+    """All that a result depends on. Cells that differ only in the algorithm face the same people."""
+
+    track: str
+    task: str
+    population: str
+    algorithm: str  # a name, file.py:Name or module:Name
+    seed: int
+    settings: Mapping[str, Any] = field(default_factory=dict)  # the algorithm's
+    options: Mapping[str, Any] = field(default_factory=dict)  # the track's, such as the number of players
+
+
+@dataclass(frozen=True)
+class Outcome:
+    score: float
+    oracle_score: float  # the best advice's, on the same people
+    unaided_score: float  # with no advice, on the same people
+    details: Mapping[str, float | str] = field(default_factory=dict)  # more columns for results.csv
+    curves: Mapping[str, np.ndarray] = field(default_factory=dict)  # each by round or by question
+    timings: Mapping[str, float] = field(default_factory=dict)  # seconds; the only part that may differ on a rerun
+
+    @property
+    def regret(self) -> float:
+        return self.oracle_score - self.score
+
+
+class Track(Protocol):
+    """What a module in `tracks/` provides."""
+
+    ALGORITHMS: Registry
+    POPULATIONS: Registry
+
+    def check_cell(self, cell: Cell) -> None:
+        """Raise InputError for a bad task, population, algorithm, setting or option. Quick, and ignores the seed."""
+
+    def run_cell(self, cell: Cell) -> Outcome:
+        """A pure function of the cell. Cells that differ only in the algorithm share work when run in a row."""
+
+    def data_hash(self, task: str) -> str:
+        """A hash of the scenario or bank behind a task."""

@@ -1,0 +1,1 @@
+"""How each track scores one cell."""

@@ -1,0 +1,1 @@
+"""Each game's rules, formats, exact solver and Gymnasium face."""

@@ -1,0 +1,1 @@
+"""Quizbowl with an AI teammate."""

@@ -1,0 +1,1 @@
+"""Checking and re-running entries, and the site."""

@@ -1,0 +1,5 @@
+"""`python -m tipbench` is the `tipbench` command."""
+
+from tipbench.cli import main
+
+main()

@@ -1,0 +1,40 @@
+"""The `tipbench` command.
+
+Each public module here adds its commands in `register(app)`, and imports what they need only when they run, so that
+`--help` is instant.
+"""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from tipbench.core.errors import InputError
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Compare algorithms that advise people, on simulated people. Start with: tipbench run",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for module in pkgutil.iter_modules(__path__):
+        if not module.name.startswith("_"):
+            importlib.import_module(f"{__name__}.{module.name}").register(app)
+    return app
+
+
+def main() -> None:
+    try:
+        build_app()(prog_name="tipbench")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"Error: {place}{error.strerror or error}", file=sys.stderr)
+        sys.exit(2)

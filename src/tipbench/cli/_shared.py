@@ -1,0 +1,84 @@
+"""Options and output that the commands share."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tipbench.core.errors import InputError
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+# The groups of `tipbench --help`.
+BENCHMARK, KITCHEN, QUIZBOWL, STUDIES = "Benchmark", "Kitchen", "Quizbowl", "Human studies"
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object on standard output, and nothing else.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting, such as alpha=0.5. Repeatable.")
+]
+
+
+def parse_settings(pairs: Sequence[str] | None) -> dict[str, Any]:
+    """`NAME=VALUE` pairs. A value is JSON where it can be, and text otherwise."""
+    settings = {}
+    for pair in pairs or ():
+        name, equals, text = (part.strip() for part in pair.partition("="))
+        if not (name and equals):
+            raise InputError(f"--set takes NAME=VALUE, not {pair!r}.")
+        try:
+            settings[name] = json.loads(text.lower() if text in ("True", "False") else text)
+        except json.JSONDecodeError:
+            settings[name] = text
+    return settings
+
+
+def print_json(result: dict[str, Any]) -> None:
+    """Strict JSON: NumPy's values become plain ones, and NaN becomes null."""
+    print(json.dumps(_plain(result), indent=2))
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
+    """A terminal table. Every cell is shown as it is, never read as markup."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    headers = [Column(Text(name), overflow="fold") for name in columns]
+    table = Table(*headers, title=Text(title, "bold") if title else None, title_justify="left", box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))
+    console = Console()
+    if not console.is_terminal:
+        console.width = 200
+    console.print(table)
+
+
+@contextmanager
+def progress_bars() -> Iterator["Progress"]:
+    """Progress bars on standard error, shown only on a terminal."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        yield progress
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)

@@ -1,0 +1,46 @@
+"""Errors that are the user's to fix. The command line prints their message and exits with 2."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file, the place and the cause."""
+
+
+class MissingExtraError(InputError):
+    """An optional dependency isn't installed."""
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that isn't among `known`, with the nearest one suggested."""
+    choices = list(known)
+    close = difflib.get_close_matches(name.lower(), choices, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def invalid(source: object, error: "ValidationError") -> InputError:
+    """Pydantic's findings about `source` as one message."""
+    causes = []
+    for problem in error.errors()[:5]:
+        place = ".".join(str(part) for part in problem["loc"])
+        cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
+        causes.append(f"{place}: {cause}" if place else cause)
+    return InputError(f"{source}: {'; '.join(causes)}")
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"This needs {error.name}, which isn't installed. In your clone of tipbench, run: pip install '.[{extra}]'"
+        ) from error

@@ -1,0 +1,53 @@
+"""Reading and writing files without losing anything."""
+
+import tomllib
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tipbench.core.errors import InputError
+
+
+def read_text(path: Path | str, max_bytes: int = 2**30) -> str:
+    """The text of a UTF-8 file, with or without a byte-order mark."""
+    try:
+        if Path(path).stat().st_size > max_bytes:
+            raise InputError(f"{path}: the file is over the limit of {max_bytes / 2**20:,.0f} MiB.")
+        return Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: byte {error.start} isn't UTF-8 text. Save the file as UTF-8.") from error
+
+
+def read_toml(path: Path | str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, max_bytes=2**24))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from error
+
+
+def refuse_overwrite(path: Path, overwrite: bool) -> None:
+    """Call before the work starts, so that the user doesn't wait for the refusal."""
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} already exists. Choose another name, or pass --overwrite.")
+
+
+@contextmanager
+def replacing(path: Path | str) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only once it is whole. It keeps the suffix."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex[:12]}-{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path | str, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")

@@ -1,0 +1,95 @@
+"""Finding a named part: a built-in, `path/to/file.py:Name`, `module:Name` or an entry point."""
+
+import functools
+import importlib
+import importlib.metadata
+import inspect
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.files import read_text
+from tipbench.core.seeding import digest
+
+
+@dataclass(frozen=True)
+class Registry:
+    """The parts of one kind. Built-ins are named by `module:Name`, so that each is imported only when used."""
+
+    kind: str
+    entry_point_group: str
+    builtins: Mapping[str, tuple[str, str]]  # name -> (module:Name, a one-line description)
+
+    def names(self) -> list[str]:
+        return list(self.descriptions())
+
+    def descriptions(self) -> dict[str, str]:
+        installed = {name: f"from {target}" for name, target in _entry_points(self.entry_point_group).items()}
+        return {name: text for name, (_, text) in self.builtins.items()} | {
+            name: text for name, text in installed.items() if name not in self.builtins
+        }
+
+    def target(self, name: str) -> str:
+        """The `module:Name` or `file.py:Name` that `name` stands for."""
+        if name in self.builtins:
+            return self.builtins[name][0]
+        if ":" in name:
+            return name
+        if name.endswith(".py"):
+            raise InputError(f"{name}: name the {self.kind} in the file too, as in {name}:Name.")
+        if name in _entry_points(self.entry_point_group):
+            return _entry_points(self.entry_point_group)[name]
+        raise unknown_name(self.kind, name, self.names())
+
+    def load(self, name: str) -> Any:
+        source, _, attribute = self.target(name).rpartition(":")
+        try:
+            module = _load_file(Path(source)) if source.endswith(".py") else importlib.import_module(source)
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"{source}: couldn't be imported: {type(error).__name__}: {error}") from error
+        if not hasattr(module, attribute):
+            own = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
+            raise InputError(f"{source}: {unknown_name('name', attribute, own)}")
+        return getattr(module, attribute)
+
+    def make(self, name: str, /, **settings: Any) -> Any:
+        """Call the named class or function with `settings`. A ready-made object is returned as it is."""
+        factory = self.load(name)
+        if not callable(factory):
+            if settings:
+                raise InputError(f"The {self.kind} {name!r} takes no settings.")
+            return factory
+        try:
+            inspect.signature(factory).bind(**settings)
+        except TypeError as error:
+            accepted = ", ".join(inspect.signature(factory).parameters) or "no settings"
+            raise InputError(f"The {self.kind} {name!r} can't be made: {error}. It takes: {accepted}.") from error
+        return factory(**settings)
+
+
+@functools.cache
+def _entry_points(group: str) -> dict[str, str]:
+    return {point.name: point.value for point in importlib.metadata.entry_points(group=group)}
+
+
+def _load_file(path: Path) -> ModuleType:
+    """Import a file once for each version of its text."""
+    text = read_text(path)
+    name = f"tipbench_plugin_{digest(str(path.resolve()), text)[:16]}"
+    if name not in sys.modules:
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path.resolve())
+        if str(path.resolve().parent) not in sys.path:
+            sys.path.append(str(path.resolve().parent))  # so that it can import the files beside it
+        try:
+            exec(compile(text, module.__file__, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]

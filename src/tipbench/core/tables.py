@@ -1,0 +1,154 @@
+"""Reading a table as people really save it, and writing one that a spreadsheet shows as text."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tipbench.core.errors import InputError
+from tipbench.core.files import read_text, replacing
+
+SEPARATORS = ",;\t|"
+HEADER_SEARCH_LINES = 50
+# Spreadsheets run a cell that starts with one of these. A quote in front stops that; reading takes it off again.
+FORMULA = r"'*[=+\-@\t\r]"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of trimmed text, as categoricals, indexed by each row's line in the file."""
+
+    source: str
+    rows: pd.DataFrame
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.rows.columns
+
+    def error(self, row: int, cause: str) -> InputError:
+        """The error for the row at position `row`."""
+        return InputError(f"{self.source}, line {self.rows.index[row]}: {cause}")
+
+    def text(self, column: str) -> pd.Categorical:
+        """A column in which no cell is empty."""
+        values = self.rows[column].array
+        self._refuse(column, np.asarray(values == ""), "filled in")
+        return values
+
+    def numbers(self, column: str, *, allow_empty: bool = False) -> np.ndarray:
+        """Finite floats, written with a decimal point or comma. An empty cell, where allowed, is NaN."""
+        values = self.rows[column].array
+        spelled = values.categories.str.replace(",", ".")
+        numbers = np.asarray(pd.to_numeric(spelled, errors="coerce"), dtype=float)[values.codes]
+        self._refuse(column, ~np.isfinite(numbers) & ~(allow_empty & np.asarray(values == "")), "a number")
+        return numbers
+
+    def integers(self, column: str, minimum: int = 0, maximum: int = 10**9) -> np.ndarray:
+        values = self.rows[column].array
+        grouped = np.asarray(values.categories.str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}"), dtype=bool)[values.codes]
+        self._refuse(column, grouped, "written without a thousands separator or decimals")
+        numbers = self.numbers(column)
+        wrong = (numbers % 1 != 0) | (numbers < minimum) | (numbers > maximum)
+        self._refuse(column, wrong, f"a whole number from {minimum} to {maximum:,}")
+        return numbers.astype(np.int64)
+
+    def choices(self, column: str, codes: Mapping[str, int]) -> np.ndarray:
+        """Each cell's code, whatever its letter case."""
+        values = self.rows[column].array
+        known = {fold(name): code for name, code in codes.items()}
+        names = [fold(name) for name in values.categories]
+        unknown = np.array([name not in known for name in names], dtype=bool)[values.codes]
+        self._refuse(column, unknown, f"one of {', '.join(filter(None, codes))}")
+        return np.array([known.get(name, 0) for name in names], dtype=np.int64)[values.codes]
+
+    def _refuse(self, column: str, wrong: np.ndarray, expected: str) -> None:
+        if wrong.any():
+            row = int(wrong.argmax())
+            value = self.rows[column].iloc[row]
+            raise self.error(row, f"{column} must be {expected}, but is {repr(value) if value else 'empty'}.")
+
+
+def fold(name: str) -> str:
+    """A name without the differences that people don't mean: letter case, and spaces, hyphens or underscores."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def read_table(path: Path | str, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+    return parse_table(read_text(path), str(path), required, optional)
+
+
+def parse_table(text: str, source: str, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+    """The named columns of a delimited table. Its header is the first line that has every required column."""
+    header_line, separator, header = _find_header(text, source, required)
+    wanted = [name for name in (*required, *optional) if fold(name) in header]
+    for name in wanted:
+        if header.count(fold(name)) > 1:
+            raise InputError(f"{source}, line {header_line}: the column {name!r} appears more than once.")
+    *_, body = text.split("\n", header_line - 1)
+    try:
+        # The header is read as a row and one spare column is added, so that pandas never guesses at an index.
+        cells = pd.read_csv(
+            io.BytesIO(body.encode()),
+            sep=separator,
+            names=range(len(header) + 1),
+            dtype="category",
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except pd.errors.ParserError as error:
+        cause = re.sub(r"line (\d+)", lambda found: f"line {int(found[1]) + header_line - 1}", str(error))
+        cause = re.sub(r"Expected \d+", f"Expected {len(header)}", cause.rpartition("error: ")[2].strip())
+        raise InputError(f"{source}: {cause}.") from error
+    breaks = sum(np.asarray(cells[key].cat.categories.str.count("\n"))[cells[key].cat.codes] for key in cells)
+    cells.index = pd.Index(header_line + np.arange(len(cells)) + np.cumsum(breaks) - breaks)
+    rows = pd.DataFrame({name: _trim(cells[header.index(fold(name))]) for name in wanted}, index=cells.index)
+    overflowing = _trim(cells[len(header)]) != ""
+    if overflowing.any():
+        raise InputError(f"{source}, line {cells.index[overflowing][0]}: the row has more cells than the header.")
+    repeats_header = np.logical_and.reduce([rows[name] == rows[name].iloc[0] for name in required])
+    rows = rows[(rows != "").any(axis=1) & ~repeats_header]
+    if rows.empty:
+        raise InputError(f"{source}: there are no rows under the header.")
+    return Table(source, rows.apply(lambda column: column.cat.remove_unused_categories()))
+
+
+def write_table(rows: pd.DataFrame, path: Path | str) -> None:
+    """Write a CSV file whole or not at all."""
+    with replacing(path) as scratch:
+        escape_formulas(rows).to_csv(scratch, index=False, lineterminator="\n")
+
+
+def escape_formulas(rows: pd.DataFrame) -> pd.DataFrame:
+    """`rows`, with a quote before any text that a spreadsheet would run."""
+
+    def escape(value: object) -> object:
+        return f"'{value}" if isinstance(value, str) and re.match(FORMULA, value) else value
+
+    text_columns = [name for name in rows if not pd.api.types.is_numeric_dtype(rows[name])]
+    return rows.assign(**{name: rows[name].map(escape) for name in text_columns})
+
+
+def _find_header(text: str, source: str, required: Sequence[str]) -> tuple[int, str, list[str]]:
+    fewest_missing = list(required)
+    for number, line in enumerate(itertools.islice(io.StringIO(text[: 2**17]), HEADER_SEARCH_LINES), start=1):
+        for separator in SEPARATORS:
+            header = [fold(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+            missing = [name for name in required if fold(name) not in header]
+            if not missing:
+                return number, separator, header
+            fewest_missing = min(fewest_missing, missing, key=len)
+    raise InputError(
+        f"{source}: the header lacks {', '.join(fewest_missing)}. It needs the columns {', '.join(required)}."
+    )
+
+
+def _trim(column: pd.Series) -> pd.Categorical:
+    trimmed = column.cat.categories.str.strip().str.replace(f"^'(?={FORMULA})", "", regex=True)
+    codes, categories = pd.factorize(trimmed)
+    return pd.Categorical.from_codes(codes[column.cat.codes], categories)

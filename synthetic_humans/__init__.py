@@ -1,0 +1,1 @@
+"""Simulated people, and fitting them to data."""

@@ -1,0 +1,47 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# Set before any library loads: one thread a test process, and W&B never leaves the machine.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", WANDB_MODE="offline", WANDB_ERROR_REPORTING="false")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["TIPBENCH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def repository():
+    return Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def shared(repository):
+    """The folder of source data beside the checkout, which isn't distributed."""
+    folder = repository.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("the source data in ../shared isn't distributed with the project")
+    return folder
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run `tipbench ...` in a fresh process in `tmp_path`, and check its exit code. With --json, parse its output."""
+
+    def run(*arguments, code=0):
+        command = [sys.executable, "-m", "tipbench", *map(str, arguments)]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == code, done.stdout + done.stderr
+        assert code != 2 or "Traceback" not in done.stderr, done.stderr
+        return json.loads(done.stdout) if code == 0 and "--json" in command else done
+
+    return run
