@@ -1,1 +1,35 @@
-"""Explanation selectors."""
+"""Explanation selectors: algorithms that choose what to show each player before each question."""
+
+from typing import TYPE_CHECKING, Any
+
+from tipbench.core.plugins import Registry
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from tipbench.agents.selectors.checked import CheckedSelector
+
+_BUILTINS = {
+    "none": ("fixed:ShowNothing", "never shows an explanation"),
+    "everything": ("fixed:ShowEverything", "always shows all five explanations"),
+    "autopilot": ("fixed:ShowAutopilot", "always shows the autopilot's buzz or wait, and nothing else"),
+    "random": ("fixed:ShowAtRandom", "any configuration, with equal chances"),
+    "linucb": ("linucb:LinUCB", "the paper's selector: a LinUCB for each player"),
+}
+SELECTORS = Registry(
+    "selector",
+    "tipbench.selectors",
+    {name: (f"{__name__}.{target}", description) for name, (target, description) in _BUILTINS.items()},
+)
+
+
+def make_selector(
+    name: str, *, configurations: "ArrayLike", n_players: int, n_features: int, seed: int = 0, **settings: Any
+) -> "CheckedSelector":
+    """A selector for one cohort, by a built-in's name, `file.py:Name`, `module:Name` or an entry point.
+
+    `configurations` is bool (arms, switches). Players are numbered from 0 to `n_players - 1`.
+    """
+    from tipbench.agents.selectors.checked import CheckedSelector
+
+    return CheckedSelector(name, configurations, n_players, n_features, seed, settings)
