@@ -1,1 +1,13 @@
-"""Simulated kitchen players."""
+"""Simulated kitchen players. A name is one fixed set of parameters, and the seed only draws the people."""
+
+from tipbench.core.plugins import Registry
+
+POPULATIONS = Registry(
+    "kitchen population",
+    "tipbench.kitchen_populations",
+    {
+        "noisy": (f"{__name__}.simple:NOISY", "err around optimal play, and follow a tip some of the time"),
+        "greedy": (f"{__name__}.simple:GREEDY", "keep everyone busy, and follow a tip some of the time"),
+        "compliant": (f"{__name__}.simple:COMPLIANT", "noisy players who always follow the tip, as the paper assumes"),
+    },
+)

@@ -72,6 +72,14 @@ def progress_bars() -> Iterator["Progress"]:
         yield progress
 
 
+@contextmanager
+def working(description: str) -> Iterator[None]:
+    """A moving bar for work that has no steps to count."""
+    with progress_bars() as progress:
+        progress.add_task(description.replace("[", "\\["), total=None)
+        yield
+
+
 def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()

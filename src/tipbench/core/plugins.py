@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.errors import InputError, invalid, unknown_name
 from tipbench.core.files import read_text
 from tipbench.core.seeding import digest
 
@@ -60,6 +60,8 @@ class Registry:
 
     def make(self, name: str, /, **settings: Any) -> Any:
         """Call the named class or function with `settings`. A ready-made object is returned as it is."""
+        from pydantic import ValidationError
+
         factory = self.load(name)
         if not callable(factory):
             if settings:
@@ -70,7 +72,10 @@ class Registry:
         except TypeError as error:
             accepted = ", ".join(inspect.signature(factory).parameters) or "no settings"
             raise InputError(f"The {self.kind} {name!r} can't be made: {error}. It takes: {accepted}.") from error
-        return factory(**settings)
+        try:
+            return factory(**settings)
+        except ValidationError as error:
+            raise invalid(f"The settings of the {self.kind} {name!r}", error) from error
 
 
 @functools.cache

@@ -30,6 +30,11 @@ class Table:
     def __contains__(self, column: str) -> bool:
         return column in self.rows.columns
 
+    def take(self, rows: np.ndarray) -> "Table":
+        """Some of the rows, by mask, with their line numbers."""
+        kept = self.rows[rows]
+        return Table(self.source, kept.assign(**{name: kept[name].cat.remove_unused_categories() for name in kept}))
+
     def error(self, row: int, cause: str) -> InputError:
         """The error for the row at position `row`."""
         return InputError(f"{self.source}, line {self.rows.index[row]}: {cause}")
@@ -112,10 +117,10 @@ def parse_table(text: str, source: str, required: Sequence[str], optional: Seque
     if overflowing.any():
         raise InputError(f"{source}, line {cells.index[overflowing][0]}: the row has more cells than the header.")
     repeats_header = np.logical_and.reduce([rows[name] == rows[name].iloc[0] for name in required])
-    rows = rows[(rows != "").any(axis=1) & ~repeats_header]
-    if rows.empty:
+    table = Table(source, rows).take((rows != "").any(axis=1).to_numpy() & ~repeats_header)
+    if table.rows.empty:
         raise InputError(f"{source}: there are no rows under the header.")
-    return Table(source, rows.apply(lambda column: column.cat.remove_unused_categories()))
+    return table
 
 
 def write_table(rows: pd.DataFrame, path: Path | str) -> None:

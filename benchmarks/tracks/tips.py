@@ -1,0 +1,128 @@
+"""The `tips` track: watch one cohort play unaided, then advise a fresh one."""
+
+import functools
+import json
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from tipbench.agents.tips import TIP_ALGORITHMS
+from tipbench.agents.tips.ranking import make_algorithm, rank_tips
+from tipbench.benchmarks.cells import Cell, Outcome
+from tipbench.core.errors import invalid
+from tipbench.core.seeding import derive_seed
+from tipbench.envs.kitchen.catalogue import load_scenario
+from tipbench.envs.kitchen.cohorts import Population, Round
+from tipbench.envs.kitchen.games import Games
+from tipbench.envs.kitchen.scenario import Scenario
+from tipbench.envs.kitchen.tips import CountTip, count_tips
+from tipbench.synthetic_humans.kitchen import POPULATIONS as KITCHEN_POPULATIONS
+from tipbench.synthetic_humans.kitchen.simulation import load_population, record_cohort
+
+ALGORITHMS, POPULATIONS = TIP_ALGORITHMS, KITCHEN_POPULATIONS
+# The search for the best tip: at each stage, this many players try this many of the tips that are still in the lead.
+SEARCH_STAGES = ((300, None), (2000, 10), (12_000, 3))
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    players: int = Field(180, ge=1, le=100_000)  # whom the algorithm sees
+    rounds: int = Field(3, ge=1, le=100)
+    scored_players: int = Field(2000, ge=1, le=1_000_000)  # in the fresh cohort
+    population_settings: dict[str, Any] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """People in a kitchen."""
+
+    scenario: Scenario
+    population: Population
+    rounds: int
+
+    def mean_ticks(self, tip: CountTip | None, players: int, seed: int) -> np.ndarray:
+        """By round."""
+        cohort = self.population.play([Round(self.scenario, tip)] * self.rounds, players, seed)
+        return np.array([results.ticks.mean() for results in cohort.results])
+
+    @functools.cached_property
+    def best_tip(self) -> CountTip | None:
+        """Found on draws that are never scored, so that luck can't inflate its score. None if no tip helps."""
+        leaders: list[CountTip | None] = [None, *count_tips(self.scenario)]
+        for stage, (players, kept) in enumerate(SEARCH_STAGES):
+            seed = derive_seed("best tip", self.scenario.fingerprint, stage)
+            leaders = sorted(leaders[:kept], key=lambda tip: self.mean_ticks(tip, players, seed)[-1])
+        return leaders[0]
+
+
+def check_cell(cell: Cell) -> None:
+    setting_of(cell)
+    make_algorithm(cell.algorithm, **cell.settings)
+
+
+def run_cell(cell: Cell) -> Outcome:
+    setting, games = setting_of(cell), observed_games(cell)
+    algorithm, started = make_algorithm(cell.algorithm, **cell.settings), time.process_time()
+    ranking = rank_tips(games, algorithm, seed=derive_seed(cell.seed, setting.scenario.fingerprint))
+    seconds = time.process_time() - started
+    chosen = next((entry for entry in ranking if isinstance(entry.tip, CountTip)), None)
+    tip = chosen.tip if chosen else None
+
+    fresh = _options(cell).scored_players, derive_seed("fresh cohort", setting.scenario.fingerprint, cell.seed)
+    unaided, advised, best = (_scored_ticks(setting, shown, *fresh) for shown in (None, tip, setting.best_tip))
+    details: dict[str, float | str] = {
+        "tip": str(tip or "none"),
+        "best_tip": str(setting.best_tip or "none"),
+        "unaided_ticks": unaided[-1],
+        "note": chosen.note if chosen else "",
+    }
+    return Outcome(
+        score=unaided[-1] - advised[-1],
+        oracle_score=unaided[-1] - best[-1],
+        unaided_score=0.0,
+        details=details,
+        curves={"ticks_saved": unaided - advised},
+        timings={"rank_seconds": seconds},
+    )
+
+
+def data_hash(task: str) -> str:
+    return load_scenario(task).fingerprint
+
+
+def setting_of(cell: Cell) -> Setting:
+    options = _options(cell)
+    source = Path(cell.population.rpartition(":")[0] or cell.population)
+    version = source.stat().st_mtime_ns if source.is_file() else 0  # a file may be edited between runs in one process
+    settings = json.dumps(options.population_settings, sort_keys=True)
+    return _setting(load_scenario(cell.task), cell.population, settings, options.rounds, cell.task, version)
+
+
+def observed_games(cell: Cell) -> Games:
+    """What the algorithm sees. It is made afresh for each cell, so no algorithm can change another's."""
+    setting = setting_of(cell)
+    seed = derive_seed("observed cohort", setting.scenario.fingerprint, cell.seed)
+    rounds = [Round(setting.scenario)] * setting.rounds
+    return record_cohort(setting.population, rounds, _options(cell).players, seed).games()[0]
+
+
+def _options(cell: Cell) -> Options:
+    try:
+        return Options.model_validate(dict(cell.options))
+    except ValidationError as error:
+        raise invalid("The tips track's options", error) from error
+
+
+@functools.lru_cache(maxsize=512)
+def _setting(scenario: Scenario, population: str, settings: str, rounds: int, *identity: object) -> Setting:
+    return Setting(scenario, load_population(population, **json.loads(settings)), rounds)
+
+
+@functools.lru_cache(maxsize=256)
+def _scored_ticks(setting: Setting, tip: Any, players: int, seed: int) -> np.ndarray:
+    return setting.mean_ticks(tip, players, seed)

@@ -1,0 +1,77 @@
+"""A cohort: the same people playing a list of rounds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from tipbench.core.errors import unknown_name
+from tipbench.envs.kitchen.catalogue import load_scenario
+from tipbench.envs.kitchen.games import Ending, Games
+from tipbench.envs.kitchen.results import Results
+from tipbench.envs.kitchen.scenario import Scenario
+from tipbench.envs.kitchen.tips import Tip, parse_tip
+
+STUDIES = ("normal", "disrupted")
+
+
+class Round(NamedTuple):
+    scenario: Scenario
+    tip: Tip | None = None
+
+
+@dataclass(frozen=True)
+class Cohort:
+    rounds: Sequence[Round]
+    results: Sequence[Results]  # one a round, each with one row a player
+    votes: Sequence[Tip] = ()  # one a player, or none
+
+    def games(self) -> list[Games]:
+        """The recorded games, one `Games` a kitchen, in the order first played."""
+        kitchens = {round_.scenario.name: round_.scenario for round_ in self.rounds}
+        return [self._games_in(scenario) for scenario in kitchens.values()]
+
+    def _games_in(self, scenario: Scenario) -> Games:
+        played = [index for index, round_ in enumerate(self.rounds) if round_.scenario.name == scenario.name]
+        players = len(self.results[0])
+        ids = np.array([f"p{number:0{len(str(players))}}" for number in range(1, players + 1)], object)
+
+        def by_player(name: str) -> np.ndarray:
+            stacked = np.stack([getattr(self.results[index], name) for index in played], axis=1)
+            return stacked.reshape(players * len(played), *stacked.shape[2:])
+
+        arrays = {name: by_player(name) for name in ("ticks", "finished", "counts", "left_idle", "moves")}
+        return Games(
+            scenario,
+            **arrays,
+            player=np.repeat(ids, len(played)),
+            round=np.tile(np.array(played) + 1, players),
+            outcome=np.where(arrays["finished"], Ending.FINISHED, Ending.TIMED_OUT).astype(np.int8),
+            tip=np.tile(np.array([self.rounds[index].tip for index in played], object), players),
+            votes=dict(zip(ids, self.votes, strict=False)) if played[-1] == len(self.rounds) - 1 else {},
+        )
+
+
+class Population(Protocol):
+    """Simulated kitchen players."""
+
+    def play(self, rounds: Sequence[Round], players: int, seed: int, *, record: bool = False) -> Cohort:
+        """The seed draws the people: the same ones whatever the tips. With `record`, keep their moves and votes."""
+
+
+def repeated_rounds(scenario: str | Path | Scenario, rounds: int, tip: Tip | str | None = None) -> list[Round]:
+    """The same kitchen several times, with the tip on show from the first."""
+    kitchen = load_scenario(scenario)
+    return [Round(kitchen, parse_tip(tip, kitchen) if tip else None)] * rounds
+
+
+def study_rounds(study: str, tip: Tip | str | None = None, phase: int = 2) -> list[Round]:
+    """One arm of the paper's study; with no tip, its control. Phase 1 shows no tip in any round."""
+    if study not in STUDIES:
+        raise unknown_name("study", study, STUDIES)
+    tip, first_tip = (tip, "chef:plate:0") if phase == 2 else (None, None)
+    if study == "normal":
+        return repeated_rounds("fully-staffed", 3, tip)
+    return repeated_rounds("fully-staffed", 2, first_tip) + repeated_rounds("understaffed", 4, tip)

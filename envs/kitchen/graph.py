@@ -1,0 +1,225 @@
+"""The kitchen's state graph, with the fewest ticks to the end from every node.
+
+Two things keep it small. Orders are interchangeable, so states that differ only in their orders' numbers are one node.
+And nothing is gained by acting between two events, so waiting lasts until a worker finishes. A state that real play
+reaches by waiting less is added when it is asked for. Nodes come after all that they lead to.
+"""
+
+import math
+
+import numpy as np
+
+from tipbench.core.errors import InputError
+from tipbench.core.jit import inline_kernel, kernel
+from tipbench.envs.kitchen.rules import STATE, advance, assign, can_assign, ticks_to_event
+from tipbench.envs.kitchen.scenario import Scenario
+from tipbench.envs.kitchen.states import initial_states
+
+MAX_EDGES = 2**24
+WAIT = -1  # an edge's pair; an assignment's is worker * subtasks + subtask
+NODE = np.dtype([("key", "u8"), ("first_edge", "i4"), ("ticks_to_go", "i4")])
+EDGE = np.dtype([("target", "i4"), ("pair", "i2"), ("ticks", "i2")])
+_FRAME = np.dtype([("key", "u8"), ("first_pending", "i4"), ("next_move", "i4"), ("moves", "i4")], align=True)
+
+
+class TooLargeError(InputError):
+    """The kitchen is past the exact solver's limit."""
+
+
+def too_large(scenario: Scenario) -> TooLargeError:
+    return TooLargeError(
+        f"{scenario.name} is too large to solve exactly: the limit is {MAX_EDGES:,} moves between states. "
+        "Use fewer workers, subtasks or open orders."
+    )
+
+
+class Graph:
+    """Node n's edges are `edges[nodes["first_edge"][n] : nodes["first_edge"][n + 1]]`."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        if _fewest_nodes(scenario) > MAX_EDGES:
+            raise too_large(scenario)
+        self.scenario = scenario
+        self.nodes, self.edges = np.zeros(2**13, NODE), np.zeros(2**15, EDGE)
+        self._table = np.full(2 * len(self.nodes), -1, np.int32)
+        self._size = np.zeros(1, np.int64)
+        self.root = int(self.find(initial_states(scenario))[0])
+
+    def __len__(self) -> int:
+        return int(self._size[0])
+
+    def find(self, states: np.ndarray) -> np.ndarray:
+        """Each state's node. New states are added, with all that follows from them."""
+        depth = 2 * self.scenario.n_assignments + 2
+        path, frames = np.zeros(depth, STATE), np.zeros(depth, _FRAME)
+        moves = np.empty((depth, self.scenario.n_actions, 3), np.int8)
+        pending = np.empty(depth * self.scenario.n_actions, EDGE)
+        found = np.full(len(states), -1, np.int32)
+        rules, scratch = self.scenario.rules, (path, frames, moves, pending)
+        while not _search(rules, states, found, self.nodes, self.edges, self._table, self._size, *scratch):
+            self._grow()
+        return found
+
+    def _grow(self) -> None:
+        if len(self) + 1 == len(self.nodes):
+            self.nodes = _enlarged(self.nodes, 2 * len(self.nodes))
+            self._table = np.full(2 * len(self.nodes), -1, np.int32)
+            _index(self.nodes, len(self), self._table)
+        elif len(self.edges) < MAX_EDGES:
+            self.edges = _enlarged(self.edges, min(4 * len(self.edges), MAX_EDGES))
+        else:
+            raise too_large(self.scenario)
+
+
+def _enlarged(array: np.ndarray, length: int) -> np.ndarray:
+    larger = np.zeros(length, array.dtype)
+    larger.view(np.uint8)[: array.nbytes] = array.view(np.uint8)
+    return larger
+
+
+def _fewest_nodes(scenario: Scenario) -> int:
+    """A lower bound: the open orders can be brought to any stages, and then any workers given one order each."""
+    (workers, stages), slots = scenario.shape, scenario.slots
+    layouts = sum(
+        math.comb(workers, busy) * stages**busy * math.comb(stages + slots - busy - 1, slots - busy)
+        for busy in range(min(workers, slots) + 1)
+    )
+    return layouts * (scenario.orders - slots + 1)
+
+
+@inline_kernel
+def mix(value: int | np.uint64) -> np.uint64:
+    """The SplitMix64 hash."""
+    bits = np.uint64(value) + np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inline_kernel
+def state_key(rules: np.void, state: np.void) -> np.uint64:
+    """A 64-bit hash that ignores the tick, and the numbers and places of the open orders."""
+    key = mix(-1 - state["opened"])
+    for slot in range(state["open"]):
+        order_key = mix(state["done"][slot])
+        for worker in range(rules["workers"]):
+            if state["busy_for"][worker] > 0 and state["job_slot"][worker] == slot:
+                order_key += mix(state["busy_for"][worker] << 32 | state["job_subtask"][worker] << 24 | worker << 16)
+        key += mix(order_key)
+    return key
+
+
+@inline_kernel
+def list_moves(rules: np.void, state: np.void, moves: np.ndarray) -> int:
+    """Write and count the different moves: rows of worker, slot and subtask. Waiting has WAIT as its worker."""
+    count = 0
+    for slot in range(state["open"]):
+        if _repeats_older_order(state, slot):
+            continue
+        for worker in range(rules["workers"]):
+            for subtask in range(rules["subtasks"]):
+                if can_assign(state, worker, slot, subtask):
+                    moves[count, 0], moves[count, 1], moves[count, 2] = worker, slot, subtask
+                    count += 1
+    if ticks_to_event(rules, state) > 0:
+        moves[count, 0] = WAIT
+        count += 1
+    return count
+
+
+@inline_kernel
+def make_move(rules: np.void, state: np.void, worker: int, slot: int, subtask: int) -> tuple[int, int]:
+    """Make a listed move, and return its pair and the ticks that it took."""
+    if worker != WAIT:
+        assign(rules, state, worker, slot, subtask)
+        return worker * rules["subtasks"] + subtask, 0
+    ticks = ticks_to_event(rules, state)
+    advance(rules, state, ticks)
+    return WAIT, ticks
+
+
+@inline_kernel
+def _repeats_older_order(state: np.void, slot: int) -> bool:
+    """Whether an older order is at the same stage, with nobody working on either."""
+    for older in range(slot):
+        if state["done"][older] == state["done"][slot] and state["available"][older] == state["available"][slot]:
+            in_hand = False
+            for worker in range(len(state["busy_for"])):
+                in_hand |= (state["busy_for"][worker] > 0) & (state["job_slot"][worker] == slot)
+            if not in_hand:
+                return True
+    return False
+
+
+@inline_kernel
+def _place(nodes: np.ndarray, table: np.ndarray, key: np.uint64) -> int:
+    """Where the key is in the hash table, or where it would go."""
+    place = np.int64(key >> np.uint64(1)) & (len(table) - 1)
+    while table[place] >= 0 and nodes[table[place]]["key"] != key:
+        place = (place + 1) & (len(table) - 1)
+    return int(place)
+
+
+@kernel
+def _index(nodes: np.ndarray, size: int, table: np.ndarray) -> None:
+    for node in range(size):
+        table[_place(nodes, table, nodes[node]["key"])] = node
+
+
+@kernel
+def _search(
+    all_rules: np.ndarray,
+    states: np.ndarray,
+    found: np.ndarray,
+    nodes: np.ndarray,
+    edges: np.ndarray,
+    table: np.ndarray,
+    size: np.ndarray,
+    path: np.ndarray,
+    frames: np.ndarray,
+    moves: np.ndarray,
+    pending: np.ndarray,
+) -> bool:
+    """Depth-first search from each state not yet found. False means out of room; finished nodes are kept."""
+    rules = all_rules[0]
+    for row in range(len(states)):
+        if found[row] >= 0:
+            continue
+        depth, top, arrived, node = 0, 0, True, -1
+        path[0] = states[row]
+        while depth >= 0:
+            frame = frames[depth]
+            if arrived:
+                frame["key"] = state_key(rules, path[depth])
+                node = table[_place(nodes, table, frame["key"])]
+                if node < 0:
+                    frame["first_pending"], frame["next_move"] = top, 0
+                    frame["moves"] = list_moves(rules, path[depth], moves[depth])
+            if node < 0 and frame["next_move"] < frame["moves"]:
+                move = moves[depth, frame["next_move"]]
+                frame["next_move"] += 1
+                path[depth + 1] = path[depth]
+                pending[top]["pair"], pending[top]["ticks"] = make_move(
+                    rules, path[depth + 1], move[0], move[1], move[2]
+                )
+                depth, top, arrived = depth + 1, top + 1, True
+                continue
+            if node < 0:
+                node, first = size[0], nodes[size[0]]["first_edge"]
+                if node + 1 == len(nodes) or first + frame["moves"] > len(edges):
+                    return False
+                top, best = frame["first_pending"], 0
+                for index in range(frame["moves"]):
+                    edge = edges[first + index] = pending[top + index]
+                    ticks = edge["ticks"] + nodes[edge["target"]]["ticks_to_go"]
+                    best = ticks if index == 0 else min(best, ticks)
+                nodes[node]["key"], nodes[node]["ticks_to_go"] = frame["key"], best
+                nodes[node + 1]["first_edge"] = first + frame["moves"]
+                table[_place(nodes, table, frame["key"])] = node
+                size[0] += 1
+            if depth == 0:
+                found[row] = node
+            else:
+                pending[top - 1]["target"] = node
+            depth, arrived, node = depth - 1, False, -1
+    return True

@@ -1,0 +1,67 @@
+"""A game in progress as text, or as a picture of that text."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from tipbench.envs.kitchen.game import Game
+
+FONT_SIZE, MARGIN = 14, 12
+COLOURS = {"available": "#0a7d38", "in progress": "#b25c00", "done": "#8a8f98"}
+
+
+def as_text(game: Game, tried: np.ndarray | None = None) -> str:
+    """`tried`, bool (workers, subtasks), says which skills to show. By default all are."""
+    scenario = game.scenario
+    width = max(map(len, (*scenario.workers, f"order {scenario.orders}")))
+    finished = int(game.states["opened"][0]) - len(game.open_orders)
+    lines = [
+        f"{scenario.name}: tick {game.tick} of {scenario.time_limit}, {finished} of {scenario.orders} orders done",
+        "",
+    ]
+    for index, worker in enumerate(scenario.workers):
+        skills = "  ".join(
+            f"{subtask} {ticks if tried is None or tried[index, column] else '?':<{len(str(np.max(scenario.times)))}}"
+            for column, (subtask, ticks) in enumerate(zip(scenario.subtasks, scenario.times[index], strict=True))
+        )
+        job = game.job(worker)
+        doing = f"{job.subtask} order {job.order}, free in {job.ticks_left}" if job else "idle"
+        lines.append(f"{worker:<{width}}  [{skills}]  {doing}")
+    lines.append("")
+    for order in game.open_orders:
+        stages = "  ".join(f"{subtask}: {game.status(order, subtask):<11}" for subtask in scenario.subtasks)
+        lines.append(f"{f'order {order}':<{width}}  {stages}".rstrip())
+    return "\n".join(lines) + "\n"
+
+
+def as_image(game: Game, tried: np.ndarray | None = None) -> np.ndarray:
+    """uint8 (height, width, 3), the same size throughout a game."""
+    from PIL import Image, ImageDraw
+
+    scenario, font = game.scenario, _font()
+    letter, line_height = font.getlength("m"), FONT_SIZE + 6
+    columns = 32 + max(map(len, (*scenario.workers, scenario.name))) + sum(len(name) + 15 for name in scenario.subtasks)
+    rows = 3 + len(scenario.workers) + scenario.slots
+    size = [
+        2 * ((pixels + 2 * MARGIN) // 2) for pixels in (int(columns * letter), rows * line_height)
+    ]  # even, for video
+    image = Image.new("RGB", (size[0], size[1]), "white")
+    draw = ImageDraw.Draw(image)
+    for row, line in enumerate(as_text(game, tried).splitlines()):
+        top = MARGIN + row * line_height
+        draw.text((MARGIN, top), line, "#1c1e21", font)
+        for status, colour in COLOURS.items():
+            for column in (at + 2 for at in range(len(line)) if line.startswith(f": {status}", at)):
+                left = MARGIN + column * letter
+                draw.rectangle((left - 2, top, left + len(status) * letter + 2, top + FONT_SIZE + 3), colour)
+                draw.text((left, top), status, "white", font)
+    return np.array(image)
+
+
+@functools.cache
+def _font() -> Any:
+    from matplotlib import font_manager
+    from PIL import ImageFont
+
+    return ImageFont.truetype(font_manager.findfont("DejaVu Sans Mono"), FONT_SIZE)

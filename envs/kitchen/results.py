@@ -1,0 +1,49 @@
+"""What a batch of games came to."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tipbench.envs.kitchen.scenario import Scenario
+from tipbench.envs.kitchen.tips import CountTip, GeneralTip, Tip
+
+MOVE = np.dtype([("tick", "i4"), ("worker", "i2"), ("order", "i2"), ("subtask", "i4")])  # all from 0
+NO_MOVE = -1  # in every field of the moves that a game never made
+
+
+@dataclass(frozen=True)
+class Results:
+    """Each array has one row a game."""
+
+    scenario: Scenario
+    ticks: np.ndarray  # the time limit, for a game that wasn't finished
+    finished: np.ndarray
+    counts: np.ndarray  # (games, workers, subtasks): how often each worker was given each subtask
+    left_idle: np.ndarray  # whether a tick passed while an idle worker could have been given work
+    moves: np.ndarray  # MOVE (games, assignments) by tick, then worker; with no columns where they weren't recorded
+
+    @classmethod
+    def blank(cls, scenario: Scenario, games: int, record: bool) -> Self:
+        return cls(
+            scenario,
+            ticks=np.zeros(games, np.int32),
+            finished=np.zeros(games, bool),
+            counts=np.zeros((games, *scenario.shape), np.int16),
+            left_idle=np.zeros(games, bool),
+            moves=no_moves(games, scenario.n_assignments if record else 0),
+        )
+
+    def __len__(self) -> int:
+        return len(self.ticks)
+
+    def matches(self, tip: Tip) -> np.ndarray:
+        """bool (games,): whether each game did as the tip says."""
+        if isinstance(tip, CountTip):
+            worker, subtask = tip.pair(self.scenario)
+            return self.counts[:, worker, subtask] == tip.times
+        return self.left_idle == (tip is GeneralTip.LEAVE_IDLE)
+
+
+def no_moves(games: int, assignments: int) -> np.ndarray:
+    return np.full((games, assignments * MOVE.itemsize), NO_MOVE, np.int8).view(MOVE)

@@ -1,0 +1,186 @@
+"""The trace file: CSV with one row an assignment. A game with no assignment is one row with those cells empty."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tipbench.core.errors import InputError
+from tipbench.core.tables import Table, fold, read_table, write_table
+from tipbench.envs.kitchen.catalogue import load_scenario
+from tipbench.envs.kitchen.games import Ending, Games
+from tipbench.envs.kitchen.replay import ImpossibleMoveError, check_moves
+from tipbench.envs.kitchen.results import NO_MOVE, Results, no_moves
+from tipbench.envs.kitchen.scenario import Scenario
+from tipbench.envs.kitchen.tips import Tip, parse_tip
+
+FORMAT_VERSION = 1
+MOVE_COLUMNS = ("tick", "worker", "order", "subtask")
+REQUIRED = ("player", "round", *MOVE_COLUMNS)
+OPTIONAL = ("scenario", "tip", "vote", "outcome", "format_version")
+UNSTATED = -1
+ENDINGS = {ending.label: int(ending) for ending in Ending} | {"": UNSTATED}
+NO_TIP = ("", "none", "control")
+
+
+def read_games(path: Path | str, scenario: Scenario | str | Path) -> Games:
+    """The games played in one kitchen. Where the file names its scenarios, the others' rounds are left out."""
+    return games_in_table(read_trace_table(path), load_scenario(scenario))
+
+
+def read_trace_table(path: Path | str, extra_columns: Sequence[str] = ()) -> Table:
+    table = read_table(path, REQUIRED, (*OPTIONAL, *extra_columns))
+    if "format_version" in table:
+        newer = table.numbers("format_version", allow_empty=True) > FORMAT_VERSION
+        if newer.any():
+            raise table.error(int(newer.argmax()), "this trace format is from a newer tipbench. Upgrade to read it.")
+    return table
+
+
+def games_in_table(table: Table, scenario: Scenario) -> Games:
+    """Replay the rounds of `scenario`, or raise InputError at the first line that can't have happened."""
+    players, rounds = table.text("player"), table.integers("round", minimum=1)
+    player_rank = np.argsort(np.argsort(players.categories.to_numpy(object)))[players.codes]
+    game_keys = player_rank * (rounds.max() + 1) + rounds
+    is_last_round = rounds == pd.Series(rounds).groupby(player_rank).transform("max").to_numpy()
+    wanted = _rows_of(table, scenario, game_keys)
+    votes = _votes(table, scenario, player_rank, np.isin(player_rank, player_rank[wanted & is_last_round]))
+    table = table.take(wanted)
+    _, first_rows, game = np.unique(game_keys[wanted], return_index=True, return_inverse=True)
+
+    stated = _one_each(table, "outcome", game, table.choices("outcome", ENDINGS) if "outcome" in table else None)
+    results, outcome = _replay(table, scenario, game, stated)
+    tip_codes, tips = _tip_codes(table, "tip", scenario)
+    return Games(
+        **vars(results),
+        player=np.asarray(table.text("player"), object)[first_rows],
+        round=rounds[wanted][first_rows],
+        outcome=outcome,
+        tip=tips[_one_each(table, "tip", game, tip_codes)],
+        votes=votes,
+    )
+
+
+def trace_frame(cohort: Sequence[Games]) -> pd.DataFrame:
+    """The rows of a trace file, by player, round, tick and worker."""
+    frame = pd.concat([_rows(games) for games in cohort], ignore_index=True)
+    votes = {player: str(tip) for games in cohort for player, tip in games.votes.items()}
+    frame["vote"], frame["format_version"] = frame["player"].map(votes), FORMAT_VERSION
+    return frame.sort_values(["player", "round"], kind="stable")[[*REQUIRED, *OPTIONAL]]
+
+
+def write_traces(cohort: Sequence[Games], path: Path | str) -> None:
+    write_table(trace_frame(cohort), path)
+
+
+def _rows(games: Games) -> pd.DataFrame:
+    has_row = games.moves["tick"] != NO_MOVE
+    has_row[:, 0] = True
+    game, moves = np.nonzero(has_row)[0], games.moves[has_row]
+    empty = moves["tick"] == NO_MOVE
+    return pd.DataFrame(
+        {
+            "player": games.player[game],
+            "round": games.round[game],
+            "tick": pd.arrays.IntegerArray(moves["tick"].astype(int), empty),
+            "worker": pd.Categorical.from_codes(moves["worker"], games.scenario.workers),
+            "order": pd.arrays.IntegerArray(moves["order"].astype(int) + 1, empty),
+            "subtask": pd.Categorical.from_codes(moves["subtask"], games.scenario.subtasks),
+            "scenario": games.scenario.name,
+            "tip": np.array([str(tip or "") for tip in games.tip], object)[game],
+            "outcome": np.array([ending.label for ending in Ending], object)[games.outcome[game]],
+        }
+    )
+
+
+def _rows_of(table: Table, scenario: Scenario, game_keys: np.ndarray) -> np.ndarray:
+    """Which rows belong to games in `scenario`."""
+    if "scenario" not in table or not (table.rows["scenario"] != "").any():
+        return np.ones(len(game_keys), bool)
+    names = table.rows["scenario"].array
+    codes, folded = pd.factorize(names.categories.map(lambda name: fold(Path(name).name.removesuffix(".toml"))))
+    game = pd.factorize(game_keys)[0]
+    kitchen = _one_each(table, "scenario", game, np.where(names == "", UNSTATED, codes[names.codes]))[game]
+    if (kitchen == UNSTATED).any():
+        raise table.error(int(kitchen.argmin()), "this round names no scenario, though others do.")
+    if fold(scenario.name) not in folded:
+        found = ", ".join(filter(None, names.categories))
+        raise InputError(f"{table.source}: no round is in the scenario {scenario.name}. The file has: {found}.")
+    return kitchen == folded.get_loc(fold(scenario.name))
+
+
+def _replay(table: Table, scenario: Scenario, game: np.ndarray, stated: np.ndarray) -> tuple[Results, np.ndarray]:
+    has_move = (table.rows[list(MOVE_COLUMNS)] != "").any(axis=1).to_numpy()
+    moved, mover = table.take(has_move), game[has_move]
+    columns = {
+        "tick": moved.integers("tick"),
+        "worker": moved.choices("worker", {name: index for index, name in enumerate(scenario.workers)}),
+        "order": moved.integers("order", minimum=1, maximum=scenario.orders) - 1,
+        "subtask": moved.choices("subtask", {name: index for index, name in enumerate(scenario.subtasks)}),
+    }
+    rows = np.lexsort((columns["worker"], columns["tick"], mover))
+    lengths = np.bincount(mover, minlength=len(stated))
+    starts = np.cumsum(lengths) - lengths
+    place = np.arange(len(rows)) - starts[mover[rows]]
+    # One spare column holds the first move too many, which the replay then explains.
+    moves, fits = no_moves(len(stated), scenario.n_assignments + 1), place <= scenario.n_assignments
+    for name, values in columns.items():
+        moves[name][mover[rows[fits]], place[fits]] = values[rows[fits]]
+
+    abandoned = (stated != Ending.TIMED_OUT) & (lengths < scenario.n_assignments) | (stated >= Ending.DROPPED_OUT)
+    try:
+        results = check_moves(scenario, moves, abandoned)
+    except ImpossibleMoveError as error:
+        row = int(rows[starts[error.game] + error.move])
+        raise moved.error(row, f"{_game_at(moved, row)}: {error}") from error
+    replayed = np.select([results.finished, abandoned], [Ending.FINISHED, Ending.UNFINISHED], Ending.TIMED_OUT)
+    contradicted = np.isin(stated, [Ending.FINISHED, Ending.TIMED_OUT]) & (stated != replayed)
+    if contradicted.any():
+        row = int(contradicted[game].argmax())
+        claim, truth = Ending(stated[game[row]]).label, Ending(replayed[game[row]]).label
+        raise table.error(row, f"{_game_at(table, row)} is marked {claim}, but by its assignments it is {truth}.")
+    results = Results(**vars(results) | {"moves": np.ascontiguousarray(moves[:, :-1])})
+    return results, np.where(stated == UNSTATED, replayed, stated).astype(np.int8)
+
+
+def _votes(table: Table, scenario: Scenario, player: np.ndarray, of_voter: np.ndarray) -> dict[str, Tip]:
+    table = table.take(of_voter)
+    _, first_rows, voter = np.unique(player[of_voter], return_index=True, return_inverse=True)
+    codes, tips = _tip_codes(table, "vote", scenario)
+    choices = tips[_one_each(table, "vote", voter, codes, among="player")]
+    return {name: tip for name, tip in zip(table.text("player")[first_rows], choices, strict=True) if tip}
+
+
+def _tip_codes(table: Table, column: str, scenario: Scenario) -> tuple[np.ndarray | None, np.ndarray]:
+    """Each row's code, and the tips by code. The last of them, which UNSTATED indexes, is None."""
+    tips: dict[Tip, int] = {}
+    if column not in table:
+        return None, np.array([None])
+    cells = table.rows[column].array
+    codes = np.full(len(cells.categories), UNSTATED)
+    for index, text in enumerate(cells.categories):
+        if fold(text) not in NO_TIP:
+            try:
+                codes[index] = tips.setdefault(parse_tip(text, scenario), len(tips))
+            except InputError as error:
+                raise table.error(int((cells.codes == index).argmax()), f"{column}: {error}") from error
+    return codes[cells.codes], np.array([*tips, None], object)
+
+
+def _one_each(
+    table: Table, column: str, group: np.ndarray, codes: np.ndarray | None, among: str = "round"
+) -> np.ndarray:
+    """The one code that each group's rows state, or UNSTATED."""
+    chosen = np.full(group.max(initial=-1) + 1, UNSTATED)
+    if codes is not None:
+        np.maximum.at(chosen, group, codes)
+        differs = (codes != UNSTATED) & (codes != chosen[group])
+        if differs.any():
+            row = int(differs.argmax())
+            raise table.error(row, f"{_game_at(table, row)}: the {column} differs between the rows of one {among}.")
+    return chosen
+
+
+def _game_at(table: Table, row: int) -> str:
+    return f"player {table.rows['player'].iloc[row]}, round {table.rows['round'].iloc[row]}"

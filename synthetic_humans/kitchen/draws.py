@@ -1,0 +1,24 @@
+"""Random draws that belong to the people, and so are the same whatever tip they are shown."""
+
+import functools
+
+import numpy as np
+
+from tipbench.core.seeding import rng_for
+from tipbench.envs.kitchen.scenario import Scenario
+
+
+def luck_of(players: int, seed: int, round_number: int) -> np.ndarray:
+    return rng_for("luck", seed, round_number).integers(2**64, size=players, dtype=np.uint64)
+
+
+@functools.lru_cache(maxsize=2)
+def tastes_of(scenario: Scenario, players: int, seed: int) -> np.ndarray:
+    """Standard normal (players, workers, subtasks). A worker who is in two kitchens is liked the same in both."""
+    by_name = [
+        [rng_for("taste", seed, worker, subtask).standard_normal(players, np.float32) for subtask in scenario.subtasks]
+        for worker in scenario.workers
+    ]
+    tastes = np.ascontiguousarray(np.moveaxis(np.array(by_name), -1, 0))
+    tastes.flags.writeable = False
+    return tastes

@@ -1,0 +1,46 @@
+"""Finding a population by name, and having it play."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tipbench.core.errors import InputError
+from tipbench.envs.kitchen.cohorts import Cohort, Population, Round, repeated_rounds
+from tipbench.envs.kitchen.games import Games
+from tipbench.envs.kitchen.scenario import Scenario
+from tipbench.envs.kitchen.tips import Tip
+from tipbench.synthetic_humans.kitchen import POPULATIONS
+
+MAX_RECORDED_ASSIGNMENTS = 20_000_000
+
+
+def load_population(source: str | Path | Population, **settings: Any) -> Population:
+    """A population by name, from a fitted TOML file, or from a plug-in."""
+    if not isinstance(source, str | Path):
+        return source
+    population = POPULATIONS.make(str(source), **settings)
+    if not callable(getattr(population, "play", None)):
+        raise InputError(f"The population {str(source)!r} has no method play(rounds, players, seed, record=False).")
+    return population
+
+
+def record_cohort(population: str | Path | Population, rounds: Sequence[Round], players: int, seed: int) -> Cohort:
+    """Play the rounds, keeping every move and vote."""
+    if players < 1 or not rounds:
+        raise InputError("A cohort needs at least one player and one round.")
+    if players * sum(round_.scenario.n_assignments for round_ in rounds) > MAX_RECORDED_ASSIGNMENTS:
+        raise InputError(f"That is over the limit of {MAX_RECORDED_ASSIGNMENTS:,} assignments. Use fewer players.")
+    return load_population(population).play(rounds, players, seed, record=True)
+
+
+def simulate(
+    scenario: str | Path | Scenario = "fully-staffed",
+    population: str | Path | Population = "calibrated",
+    *,
+    players: int = 180,
+    rounds: int = 3,
+    tip: str | Tip | None = None,
+    seed: int = 0,
+) -> Games:
+    """A cohort's games in one kitchen, with the tip on show from the first round."""
+    return record_cohort(population, repeated_rounds(scenario, rounds, tip), players, seed).games()[0]
