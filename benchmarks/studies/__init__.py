@@ -1,0 +1,1 @@
+"""Human studies: their design, a pilot in simulation, and the analysis of their logs."""
