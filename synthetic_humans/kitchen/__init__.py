@@ -9,5 +9,8 @@ POPULATIONS = Registry(
         "noisy": (f"{__name__}.simple:NOISY", "err around optimal play, and follow a tip some of the time"),
         "greedy": (f"{__name__}.simple:GREEDY", "keep everyone busy, and follow a tip some of the time"),
         "compliant": (f"{__name__}.simple:COMPLIANT", "noisy players who always follow the tip, as the paper assumes"),
+        "rule-of-thumb": (f"{__name__}.rule_of_thumb:RuleOfThumb", "never plan, and meet a count early or at the end"),
+        "fixed-roles": (f"{__name__}.fixed_roles:FixedRoles", "give each worker a station, which a tip redraws"),
+        "routine": (f"{__name__}.routine:Routine", "repeat their best game, and keep a tip only if it helped"),
     },
 )
