@@ -71,6 +71,7 @@ class _Study(_Part):
     title: Name = "Study"
     consent: str = ""
     completion_code: str = ""
+    completion_url: str = Field("", pattern=r"^(https?://\S+)?$")  # a link back to the recruiting platform
     players: int = Field(100, ge=2, le=MAX_PLAYERS)  # recruited to each arm
     dropout: float = Field(0, ge=0, le=0.95)  # the share expected to leave before the end
     practice: bool = True
@@ -133,6 +134,8 @@ class QuizbowlStudy(_Study):
     mode: Literal["solo", "rooms"] = "solo"
     rooms: int = Field(3, ge=1, le=100)
     rounds: int = Field(1, ge=1, le=MAX_ROUNDS)  # players move between rooms after each
+    words_per_minute: int = Field(180, ge=30, le=6000)  # in the browser
+    answer_seconds: int = Field(12, ge=1, le=600)  # to type an answer after buzzing
     pay: QuizbowlPay = QuizbowlPay()
     arms: list[QuizbowlArm] = Field(min_length=1, max_length=MAX_ARMS)
 
