@@ -62,13 +62,17 @@ def test_general_tips_change_how_often_workers_are_left_idle(name):
 
 
 def test_early_followers_meet_a_count_sooner_than_late_ones():
-    def when_the_server_cooks(early):
-        rounds = repeated_rounds("fully-staffed", 1, "server:cook:1")
-        cohort = POPULATIONS.make("rule-of-thumb", follows=1, early=early).play(rounds, 200, 1000, record=True)
-        moves = cohort.results[0].moves
-        return moves["tick"][(moves["worker"] == 2) & (moves["subtask"] == 1)].mean()
+    def when_the_tip_is_met(tip, early):
+        population = POPULATIONS.make("rule-of-thumb", follows=1, early=early)
+        moves = population.play([Round(scenario, tip)], 50, 1000, record=True).results[0].moves
+        worker, subtask = tip.pair(scenario)
+        return moves["tick"][(moves["worker"] == worker) & (moves["subtask"] == subtask)].mean()
 
-    assert when_the_server_cooks(1) < when_the_server_cooks(0) - 3
+    scenario = load_scenario("generated-1001")
+    once = [tip for tip in count_tips(scenario) if tip.times == 1]
+    delays = [when_the_tip_is_met(tip, early=0) - when_the_tip_is_met(tip, early=1) for tip in once]
+    assert min(delays) >= 0
+    assert max(delays) > 3
 
 
 def test_a_routine_drops_a_tip_that_hurts():
