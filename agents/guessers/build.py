@@ -9,7 +9,6 @@ from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize, scale
 
-from tipbench.agents.guessers import GUESSERS
 from tipbench.agents.guessers.calibration import N_CANDIDATES, Calibration, Candidates
 from tipbench.agents.guessers.highlights import MAX_HIGHLIGHTS, highlight_mass, highlighted_words, share_and_longest_run
 from tipbench.agents.guessers.protocol import FittedGuesser, Guesser, Track, untracked
@@ -38,13 +37,23 @@ _BATCH = 1000
 
 
 def build_bank(
-    split: Split, guesser: str | Guesser = "tfidf", *, keep_text: bool = True, seed: int = 0, track: Track = untracked
+    split: Split,
+    guesser: Guesser,
+    *,
+    name: str = "",
+    settings: dict[str, Any] | None = None,
+    keep_text: bool = True,
+    seed: int = 0,
+    track: Track = untracked,
 ) -> Bank:
-    """Train on `split.train`, tune confidence and autopilot on `split.tune`, and record the play of `split.test`."""
+    """Train on `split.train`, tune confidence and autopilot on `split.tune`, and record the play of `split.test`.
+
+    `name` and `settings` are only noted in the bank.
+    """
     if len(split.test) > MAX_TEST_QUESTIONS:
         raise InputError(f"There are {len(split.test):,} test questions, and a bank holds {MAX_TEST_QUESTIONS:,}.")
-    name = guesser if isinstance(guesser, str) else type(guesser).__name__
-    reader = _Reader(split.train, GUESSERS.make(guesser) if isinstance(guesser, str) else guesser, name, seed, track)
+    name = name or type(guesser).__name__
+    reader = _Reader(split.train, guesser, name, seed, track)
     test = _joined([reader.explain(question) for question in track(split.test, "Playing")])
     if split.tune:
         tuning = _joined([reader.guess(question) for question in track(split.tune, "Tuning autopilot")])
@@ -62,7 +71,7 @@ def build_bank(
         "nearest": (nearest[:-1] - 1).reshape(-1, N_EVIDENCE).astype(np.int32),
         "highlights": test["highlights"][:, : (test["highlights"] >= 0).sum(axis=1).max()],
     }
-    about = {"guesser": name, "seed": seed, "answers": len(reader.names)}
+    about = {"guesser": name, "settings": settings or {}, "seed": seed, "answers": len(reader.names)}
     about |= {"training_questions": len(split.train), "tuning_questions": len(split.tune), **split.counts}
     return assemble_bank(rows, threshold, about, reader.text(split.test, shown[1:]) if keep_text else None)
 

@@ -7,7 +7,7 @@ from scipy import optimize, special
 
 N_CANDIDATES = 20
 _TYPICAL_WORDS = 40
-_PRIOR = np.array([1.5, 0.0, 0.0])  # where the parameters stay when there is little to tune them on
+_PRIOR = np.array([1.5, 0.0, 0.0, 0.0])  # where the parameters stay when there is little to tune them on
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,13 @@ class Candidates:
 
 @dataclass(frozen=True)
 class Calibration:
-    """A softmax over the candidates and "none of these", with a temperature that is a power of the words read."""
+    """A softmax over the candidates and "none of these".
 
-    unit: float
-    parameters: np.ndarray  # log sharpness; its slope in log words read; how far "none" is above the last candidate
+    Its sharpness is a constant, times a power of the words read, times a power of the candidates' spread of scores.
+    """
+
+    unit: float  # a typical spread
+    parameters: np.ndarray  # the log of the constant, the two powers, and how far "none" is above the last candidate
 
     @classmethod
     def untuned(cls, candidates: Candidates) -> "Calibration":
@@ -44,14 +47,15 @@ class Calibration:
         def loss(parameters: np.ndarray) -> float:
             return -cls(unit, parameters)._log_chances(candidates)[outcome].sum() + ((parameters - _PRIOR) ** 2).sum()
 
-        return cls(unit, optimize.minimize(loss, _PRIOR, bounds=[(-10, 10)] * len(_PRIOR)).x)
+        return cls(unit, optimize.minimize(loss, _PRIOR, bounds=[(-10, 10), (-2, 2), (-1, 1), (-20, 20)]).x)
 
     def confidence(self, candidates: Candidates) -> np.ndarray:
         return np.exp(self._log_chances(candidates)[:, :-1])
 
     def _log_chances(self, candidates: Candidates) -> np.ndarray:
-        log_sharpness, slope, none = self.parameters
-        sharpness = np.exp(log_sharpness) * (candidates.words_read / _TYPICAL_WORDS) ** slope
-        logits = -candidates.gaps / self.unit * sharpness[:, None]
+        log_constant, words_power, spread_power, none = self.parameters
+        gaps, words = candidates.gaps / self.unit, candidates.words_read / _TYPICAL_WORDS
+        sharpness = np.exp(log_constant) * words**words_power * np.maximum(gaps.max(axis=1), 1e-3) ** spread_power
+        logits = -gaps * sharpness[:, None]
         choices = np.column_stack([np.where(candidates.answers >= 0, logits, -np.inf), logits.min(axis=1) + none])
         return special.log_softmax(choices, axis=1)

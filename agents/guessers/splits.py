@@ -11,7 +11,7 @@ from tipbench.core.seeding import rng_for
 from tipbench.envs.quizbowl.questions import Question
 from tipbench.envs.quizbowl.words import answer_key, text_tokens
 
-TUNING_SHARE, MAX_TUNING = 0.1, 500
+TUNING_SHARE, MIN_TUNING, MAX_TUNING = 0.1, 30, 500
 # Two questions are near-duplicates when they share this many phrases, and this share of the shorter one's.
 PHRASE_WORDS, MIN_SHARED_PHRASES, MIN_SHARED_SHARE = 5, 8, 0.25
 STOCK_PHRASE_USES = 20  # a phrase in more questions than this, like "for 10 points name this", shows no copying
@@ -103,7 +103,7 @@ def _without_near_duplicates(questions: list[Question], references: list[Questio
 
 
 def _hold_out(questions: list[Question], seed: int) -> tuple[list[Question], list[Question]]:
-    """Every answer keeps a training question."""
+    """Every answer keeps a training question. None is held out if too few could be: tuning would follow luck."""
     left = Counter(answer_key(question.answer) for question in questions)
     wanted = min(MAX_TUNING, int(TUNING_SHARE * len(questions)))
     held: set[int] = set()
@@ -114,5 +114,7 @@ def _hold_out(questions: list[Question], seed: int) -> tuple[list[Question], lis
         if left[key] > 1:
             left[key] -= 1
             held.add(number)
+    if len(held) < MIN_TUNING:
+        return questions, []
     train = [question for number, question in enumerate(questions) if number not in held]
     return train, [questions[number] for number in sorted(held)]
