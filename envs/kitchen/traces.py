@@ -21,7 +21,8 @@ REQUIRED = ("player", "round", *MOVE_COLUMNS)
 OPTIONAL = ("scenario", "tip", "vote", "outcome", "format_version")
 UNSTATED = -1
 ENDINGS = {ending.label: int(ending) for ending in Ending} | {"": UNSTATED}
-NO_TIP = ("", "none", "control")
+BLANK = ("", "NA")  # R writes an empty cell as NA
+NO_TIP = (*map(fold, BLANK), "none", "control")
 
 
 def read_games(path: Path | str, scenario: Scenario | str | Path) -> Games:
@@ -111,7 +112,7 @@ def _rows_of(table: Table, scenario: Scenario, game_keys: np.ndarray) -> np.ndar
 
 
 def _replay(table: Table, scenario: Scenario, game: np.ndarray, stated: np.ndarray) -> tuple[Results, np.ndarray]:
-    has_move = (table.rows[list(MOVE_COLUMNS)] != "").any(axis=1).to_numpy()
+    has_move = ~table.rows[list(MOVE_COLUMNS)].isin(BLANK).all(axis=1).to_numpy()
     moved, mover = table.take(has_move), game[has_move]
     columns = {
         "tick": moved.integers("tick"),
