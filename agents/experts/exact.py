@@ -1,9 +1,19 @@
-"""The expert that the solver gives."""
+"""`exact`: the expert that the solver gives."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import solve
+
+if TYPE_CHECKING:
+    from tipbench.agents.experts.training import Training
+
+
+class Exact:
+    def fit(self, training: "Training") -> "ExactExpert":
+        return ExactExpert(training.scenario)
 
 
 class ExactExpert:

@@ -7,25 +7,26 @@ it). We subtract the same sum for the turns as played, which changes no ranking 
 import numpy as np
 from pydantic.dataclasses import dataclass
 
-from tipbench.agents.experts.exact import ExactExpert
+from tipbench.agents.tips.expert_settings import UsesEstimator
 from tipbench.agents.tips.ranking import ScoredTip
-from tipbench.agents.tips.rule_mining import Filters, gather_evidence, rank_by_rules
+from tipbench.agents.tips.rule_mining import gather_evidence, rank_by_rules
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.rules import NEXT_TICK
 from tipbench.envs.kitchen.scenario import Scenario
-from tipbench.envs.kitchen.solver import solve
 from tipbench.envs.kitchen.states import take_states
 from tipbench.envs.kitchen.turns import after_jobs, possible_turns
 
 
 @dataclass(frozen=True, kw_only=True)
-class QGain(Filters):
+class QGain(UsesEstimator):
     def rank(self, scenario: Scenario, games: Games, rng: np.random.Generator) -> list[ScoredTip]:
-        expert, estimator = ExactExpert(scenario), solve(scenario)
         evidence = gather_evidence(games, self.slowest)
+        expert, estimator = self.train(scenario, games, rng)
+        assert estimator
 
         def q_value(rows: np.ndarray, jobs: np.ndarray) -> np.ndarray:
             handed_out = after_jobs(scenario, take_states(evidence.states, rows), jobs)
             return estimator.q_values(handed_out, np.full(len(rows), NEXT_TICK))
 
-        return rank_by_rules(evidence, q_value, possible_turns(scenario, evidence.states, expert.best_actions), self)
+        expert_turns = possible_turns(scenario, evidence.states, expert.best_actions)
+        return self.noted(rank_by_rules(evidence, q_value, expert_turns, self), scenario)

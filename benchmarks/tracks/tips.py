@@ -11,8 +11,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tipbench.agents.tips import TIP_ALGORITHMS
+from tipbench.agents.tips.expert_settings import UsesExpert
 from tipbench.agents.tips.ranking import make_algorithm, rank_tips
 from tipbench.benchmarks.cells import Cell, Outcome
+from tipbench.benchmarks.expert_errors import measure_errors
 from tipbench.core.errors import invalid
 from tipbench.core.seeding import derive_seed
 from tipbench.envs.kitchen.catalogue import load_scenario
@@ -35,6 +37,7 @@ class Options(BaseModel):
     rounds: int = Field(3, ge=1, le=100)
     scored_players: int = Field(2000, ge=1, le=1_000_000)  # in the fresh cohort
     population_settings: dict[str, Any] = {}
+    diagnose: bool = False  # also score the algorithm's expert and estimator against the solver
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,13 +84,20 @@ def run_cell(cell: Cell) -> Outcome:
         "unaided_ticks": unaided[-1],
         "note": chosen.note if chosen else "",
     }
+    timings = {"rank_seconds": seconds}
+    if isinstance(algorithm, UsesExpert):
+        parts = {kind: part for kind, part in zip(("expert", "estimator"), algorithm.parts, strict=True) if part}
+        details |= {kind: part.name for kind, part in parts.items()}
+        if _options(cell).diagnose:
+            details |= measure_errors(games, *algorithm.parts)
+            timings |= {f"{kind}_training": part.seconds for kind, part in parts.items()}
     return Outcome(
         score=unaided[-1] - advised[-1],
         oracle_score=unaided[-1] - best[-1],
         unaided_score=0.0,
         details=details,
         curves={"ticks_saved": unaided - advised},
-        timings={"rank_seconds": seconds},
+        timings=timings,
     )
 
 

@@ -1,0 +1,188 @@
+"""Any games as an offline dataset of Kitchen-v0, for Minari and for d3rlpy. Both need the extra `rl`."""
+
+import json
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+
+from tipbench.agents.experts.decisions import random_choices
+from tipbench.agents.learning import require_quietly
+from tipbench.core.errors import InputError
+from tipbench.core.files import replacing
+from tipbench.core.seeding import rng_for
+from tipbench.envs.kitchen.env import KitchenEnv, spaces_of
+from tipbench.envs.kitchen.games import Games
+from tipbench.envs.kitchen.replay import replay_steps
+from tipbench.envs.kitchen.rules import NEXT_TICK
+from tipbench.envs.kitchen.scenario import Scenario, parse_scenario
+from tipbench.envs.kitchen.solver import try_solve
+from tipbench.envs.kitchen.states import action_masks, observe
+from tipbench.envs.kitchen.vector_env import KitchenVectorEnv
+
+FORMAT_VERSION = 1
+STEPS_AT_ONCE, RANDOM_GAMES = 2**15, 1000
+
+
+class Episode(NamedTuple):
+    """One game of n steps. A game that was cut off or abandoned is truncated, not terminated."""
+
+    observations: np.ndarray  # n + 1, as are the masks
+    action_masks: np.ndarray
+    actions: np.ndarray
+    rewards: np.ndarray
+    terminated: bool
+    about: dict[str, Any]  # the player, round and tip
+
+
+def episodes(games: Games) -> Iterator[Episode]:
+    """Every game, except one that was abandoned before its first step."""
+    scenario = games.scenario
+    size = max(1, STEPS_AT_ONCE // (scenario.n_assignments + int(games.ticks.max(initial=0))))
+    for first in range(0, len(games), size):
+        some = games.take(slice(first, first + size))
+        steps = replay_steps(some)
+        ends = np.cumsum(np.bincount(steps.game, minlength=len(some)))
+        seen, masks = (
+            np.split(np.insert(view(scenario, steps.states), ends, view(scenario, steps.final_states), axis=0), cuts)
+            for view, cuts in ((view, ends + np.arange(1, len(some) + 1)) for view in (observe, action_masks))
+        )
+        for row, actions in enumerate(np.split(steps.actions, ends[:-1])):
+            if len(actions):
+                about = {
+                    "player": str(some.player[row]),
+                    "round": int(some.round[row]),
+                    "tip": str(some.tip[row] or ""),
+                }
+                rewards, finished = np.where(actions == NEXT_TICK, -1.0, 0.0), steps.final_states["open"][row] == 0
+                yield Episode(seen[row], masks[row], actions, rewards, bool(finished), about)
+
+
+def reference_scores(games: Games) -> dict[str, Any]:
+    """The returns that normalise to 0 and 1: of random legal play, and of the optimum or else the best of `games`."""
+    scenario, solution = games.scenario, try_solve(games.scenario)
+    env, rng = KitchenVectorEnv(RANDOM_GAMES, scenario), rng_for("reference play", scenario.fingerprint)
+    (_, info), playing, total = env.reset(), np.ones(RANDOM_GAMES, bool), 0.0
+    while playing.any():
+        _, rewards, terminated, truncated, info = env.step(random_choices(info["action_mask"], rng))
+        total, playing = total + rewards[playing].sum(), playing & ~terminated & ~truncated
+    best = min(solution.optimal_ticks(), scenario.time_limit) if solution else games.ticks.min()
+    source = "the optimum" if solution else "the best logged game"
+    return {"ref_min_score": float(total) / RANDOM_GAMES, "ref_max_score": -float(best), "ref_max_is": source}
+
+
+def to_d3rlpy(games: Games) -> Any:
+    """A d3rlpy `ReplayBuffer` that knows the true number of actions. Train on it with `gamma=1`."""
+    return _replay_buffer(_d3rlpy_episodes(games), games.scenario.n_actions)
+
+
+def write_d3rlpy(games: Games, path: Path | str, description: str = "") -> dict[str, Any]:
+    """Write d3rlpy's HDF5 format, and return what is recorded about the dataset."""
+    d3rlpy, h5py = require_quietly("d3rlpy"), require_quietly("h5py")
+    converted = _d3rlpy_episodes(games)
+    about = _about(games, description, len(converted), sum(episode.transition_count for episode in converted))
+    with replacing(path) as scratch:
+        with scratch.open("w+b") as file:
+            d3rlpy.dataset.dump(converted, file)
+        with h5py.File(scratch, "a") as file:
+            file.attrs["tipbench"] = json.dumps(about)
+    return about
+
+
+def load_d3rlpy(path: Path | str) -> tuple[Any, dict[str, Any]]:
+    """The `ReplayBuffer` and the facts of `write_d3rlpy`. d3rlpy's own loader would guess the number of actions."""
+    d3rlpy, h5py = require_quietly("d3rlpy"), require_quietly("h5py")
+    try:
+        with h5py.File(path) as file:
+            about = json.loads(file.attrs["tipbench"])
+    except (OSError, KeyError) as error:
+        raise InputError(f"{path}: this isn't a readable d3rlpy dataset from tipbench.") from error
+    if about["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{path}: this dataset's format is from a newer tipbench. Upgrade to read it.")
+    with Path(path).open("rb") as file:
+        return _replay_buffer(d3rlpy.dataset.load(d3rlpy.dataset.Episode, file), about["n_actions"]), about
+
+
+def write_minari(games: Games, folder: Path | str, description: str = "") -> dict[str, Any]:
+    """Write a Minari dataset, whose id is the folder's name, and return what is recorded about it."""
+    minari, folder = require_quietly("minari"), check_minari_folder(folder)
+    from minari.data_collector import EpisodeBuffer
+    from minari.dataset.minari_storage import MinariStorage
+
+    def buffer_of(episode: Episode) -> Any:
+        last = np.arange(len(episode.actions)) == len(episode.actions) - 1
+        steps = {"observations": episode.observations, "actions": episode.actions, "rewards": episode.rewards}
+        endings = {"terminations": last & episode.terminated, "truncations": last & (not episode.terminated)}
+        abouts.append(episode.about)
+        return EpisodeBuffer(**steps, **endings, infos={"action_mask": episode.action_masks})
+
+    scenario, abouts = games.scenario, list[dict[str, Any]]()
+    kitchen = {"name": scenario.name, "document": scenario.as_document()}
+    spec = gymnasium.envs.registration.EnvSpec("tipbench/Kitchen-v0", f"{__name__}:kitchen_env", kwargs=kitchen)
+    _require_steps(next(episodes(games), None))
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
+        storage = MinariStorage.new(Path(scratch).resolve(), *spaces_of(scenario), spec, "hdf5")
+        storage.update_episodes(map(buffer_of, episodes(games)))
+        storage.update_episode_metadata(abouts)
+        about = _about(games, description, storage.total_episodes, storage.total_steps)
+        storage.update_metadata({**about, "dataset_id": folder.name, "minari_version": minari.__version__})
+        (folder / "data").mkdir(parents=True, exist_ok=True)
+        for path in sorted(Path(scratch).iterdir()):
+            path.replace(folder / "data" / path.name)
+    return about
+
+
+def check_minari_folder(folder: Path | str) -> Path:
+    folder = Path(folder)
+    if not re.fullmatch(r"[-\w]+-v\d+", folder.name):
+        raise InputError(
+            f"{folder}: Minari needs a folder named like pilot-v0: letters, digits, - or _, then a version."
+        )
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, and a Minari dataset needs a folder.")
+    return folder
+
+
+def kitchen_env(name: str, document: dict[str, Any], **arguments: Any) -> KitchenEnv:
+    """For Minari's `recover_environment`. The dataset holds the whole scenario, so it works on any machine."""
+    return KitchenEnv(parse_scenario(document, name), **arguments)
+
+
+def _about(games: Games, description: str, n_episodes: int, n_steps: int) -> dict[str, Any]:
+    scenario: Scenario = games.scenario
+    sizes = {"games": len(games), "episodes": n_episodes, "steps": n_steps, "n_actions": scenario.n_actions}
+    facts = {"format_version": FORMAT_VERSION, "description": description, "scenario": scenario.name}
+    return facts | sizes | reference_scores(games)
+
+
+def _d3rlpy_episodes(games: Games) -> list[Any]:
+    """d3rlpy makes no transition from the last row of a truncated episode, so that row holds the last observation."""
+    converted, make = [], require_quietly("d3rlpy").dataset.Episode
+    for episode in episodes(games):
+        rows = len(episode.actions) + (not episode.terminated)
+        actions, rewards = (np.append(values, 0)[:rows, None] for values in (episode.actions, episode.rewards))
+        converted.append(make(episode.observations[:rows], actions, rewards.astype(np.float32), episode.terminated))
+    _require_steps(converted)
+    return converted
+
+
+def _replay_buffer(converted: list[Any], n_actions: int) -> Any:
+    d3rlpy = require_quietly("d3rlpy")
+    parts = ("observation_signature", "action_signature", "reward_signature")
+    return d3rlpy.dataset.ReplayBuffer(
+        d3rlpy.dataset.InfiniteBuffer(),
+        episodes=converted,
+        action_space=d3rlpy.ActionSpace.DISCRETE,
+        action_size=n_actions,
+        **{part: getattr(converted[0], part) for part in parts},
+    )
+
+
+def _require_steps(found: object) -> None:
+    if not found:
+        raise InputError("None of these games has a step in it, so there is no dataset to make.")

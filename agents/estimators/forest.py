@@ -1,0 +1,54 @@
+"""`forest`: the paper's random forest, fitted to the expert's rollouts."""
+
+import itertools
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from tipbench.agents.estimators.values import RolloutLearner
+from tipbench.agents.experts.training import Training
+from tipbench.agents.learning import CHECKED, Arrays, Rate, seed_of
+from tipbench.core.jit import kernel
+
+LEAF = -1
+
+
+@dataclass(frozen=True, kw_only=True, config=CHECKED)
+class Forest(RolloutLearner):
+    libraries: ClassVar = ("sklearn",)
+
+    trees: Annotated[int, Field(ge=1, le=10_000)] = 40
+    max_features: Rate = 0.3  # the share that each split may use
+
+    def learn(self, training: Training, features: np.ndarray, waste: np.ndarray) -> Arrays:
+        """The trees as plain arrays, since scikit-learn can only pickle them."""
+        from sklearn.ensemble import RandomForestRegressor
+
+        forest = RandomForestRegressor(self.trees, max_features=self.max_features, random_state=seed_of(training))
+        trees = [estimator.tree_ for estimator in forest.fit(features, waste).estimators_]
+        return {
+            "roots": np.array([0, *itertools.accumulate(tree.node_count for tree in trees[:-1])]),
+            "children": np.concatenate([np.c_[t.children_left, t.children_right] for t in trees]).astype(np.int32),
+            "feature": np.concatenate([tree.feature for tree in trees]).astype(np.int32),
+            "number": np.concatenate([np.where(t.children_left == LEAF, t.value[:, 0, 0], t.threshold) for t in trees]),
+        }
+
+    def predict(self, model: Arrays, features: np.ndarray) -> np.ndarray:
+        return _mean_leaf(model["roots"], model["children"], model["feature"], model["number"], features)
+
+
+@kernel
+def _mean_leaf(
+    roots: np.ndarray, children: np.ndarray, feature: np.ndarray, number: np.ndarray, features: np.ndarray
+) -> np.ndarray:
+    """`number` is a split's threshold or a leaf's value."""
+    means = np.zeros(len(features))
+    for root in roots:
+        for row in range(len(features)):
+            node = root
+            while children[node, 0] != LEAF:
+                node = root + children[node, int(features[row, feature[node]] > number[node])]
+            means[row] += number[node] / len(roots)
+    return means

@@ -1,0 +1,84 @@
+"""A trained network, run in NumPy, and the file that holds one. Playing and loading need no torch and no pickle."""
+
+import json
+import zipfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tipbench.agents.experts.views import view_size, view_states
+from tipbench.core.errors import InputError
+from tipbench.core.files import replacing
+from tipbench.envs.kitchen.scenario import Scenario
+
+FORMAT_VERSION = 1
+BATCH_CELLS = 2**22  # of features, which bounds the memory that a call takes
+Layers = list[np.ndarray]  # weights (inputs, outputs) and biases in turn, with ReLU between the layers
+
+
+def forward(layers: Layers, features: np.ndarray) -> np.ndarray:
+    for index in range(0, len(layers), 2):
+        features = (np.maximum(features, 0) if index else features) @ layers[index] + layers[index + 1]
+    return features
+
+
+def layers_of(*modules: Any) -> Layers:
+    """A copy of the linear layers in torch modules that follow each other."""
+    linear = [part for module in modules for part in module.modules() if hasattr(part, "in_features")]
+    return [values.detach().cpu().numpy().T.copy() for part in linear for values in (part.weight, part.bias)]
+
+
+def pack_layers(layers: Layers) -> dict[str, np.ndarray]:
+    return {f"layer_{index}": values for index, values in enumerate(layers)}
+
+
+def unpack_layers(arrays: Mapping[str, np.ndarray]) -> Layers:
+    return [arrays[f"layer_{index}"] for index in range(sum(name.startswith("layer_") for name in arrays))]
+
+
+def batches(scenario: Scenario, rows: int) -> Iterable[slice]:
+    size = max(1, BATCH_CELLS // view_size(scenario, plain=False))
+    return (slice(first, first + size) for first in range(0, rows, size))
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkExpert:
+    """Takes the choice on offer that its network scores highest."""
+
+    scenario: Scenario
+    layers: Layers
+    plain: bool = False  # which view it reads
+    training_seconds: float = 0
+
+    def best_actions(self, states: np.ndarray) -> np.ndarray:
+        best = np.zeros((len(states), self.scenario.n_actions), bool)
+        for rows in batches(self.scenario, len(states)):
+            views = view_states(self.scenario, states[rows], self.plain)
+            scores = np.where(views.masks, np.nan_to_num(forward(self.layers, views.features)), -np.inf)
+            np.put_along_axis(best[rows], views.actions(scores.argmax(axis=1))[:, None], True, axis=1)
+        return best
+
+    def save(self, path: Path | str, /, **about: Any) -> None:
+        facts = {"format_version": FORMAT_VERSION, "plain": self.plain, "scenario": self.scenario.name, **about}
+        facts["fingerprint"] = self.scenario.fingerprint
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            np.savez_compressed(file, allow_pickle=False, about=json.dumps(facts), **pack_layers(self.layers))
+
+
+def load_network(path: Path, scenario: Scenario) -> NetworkExpert:
+    try:
+        with np.load(path) as file:
+            about, layers = json.loads(str(file["about"])), unpack_layers(file)
+        newer, other = about["format_version"] > FORMAT_VERSION, about["fingerprint"] != scenario.fingerprint
+        if not (newer or other):
+            forward(layers, np.zeros(view_size(scenario, about["plain"]))).reshape(scenario.n_actions)
+    except (OSError, EOFError, KeyError, TypeError, ValueError, IndexError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path}: this isn't a model from `tipbench train`, or it is damaged.") from error
+    if newer:
+        raise InputError(f"{path}: this model's format is from a newer tipbench. Upgrade to read it.")
+    if other:
+        raise InputError(f"{path}: this model was trained in another kitchen ({about['scenario']}).")
+    return NetworkExpert(scenario, layers, about["plain"])
