@@ -1,8 +1,8 @@
 """Playing many games at once, each in a given *style*: a softmax over the moves on offer.
 
 A move's log-odds are its appeal, less `foresight` for each tick that it loses against the best move under the player's
-plan, less `care` for each of those ticks that only the tip is to blame for. Waiting has no appeal, and lasts until a
-worker finishes. Of orders that are at the same stage, the oldest is served.
+plan, less `care` for each of those ticks that only the tip is to blame for. Waiting lasts until a worker finishes,
+and its log-odds fall by `impatience` for each tick of that. Of orders that are at the same stage, the oldest is served.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from tipbench.core.jit import inline_kernel, kernel
 from tipbench.envs.kitchen.graph import WAIT, list_moves, make_move, mix, state_key
 from tipbench.envs.kitchen.plans import BROKEN_QUOTA, Quota
 from tipbench.envs.kitchen.results import NO_MOVE, Results
-from tipbench.envs.kitchen.rules import STATE, is_over, start
+from tipbench.envs.kitchen.rules import STATE, is_over, start, ticks_to_event
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import try_solve
 
@@ -35,6 +35,7 @@ class Styles(NamedTuple):
     intent: np.ndarray  # an index into `intents`
     intents: Sequence[Intent]
     luck: np.ndarray  # uint64: the same luck and style give the same game
+    impatience: float = 0.0
 
 
 def play_games(scenario: Scenario, styles: Styles, *, record: bool = False) -> Results:
@@ -42,7 +43,8 @@ def play_games(scenario: Scenario, styles: Styles, *, record: bool = False) -> R
     solution = try_solve(scenario)
     results = Results.blank(scenario, len(styles.luck), record or solution is None)
     appeal = np.ascontiguousarray(styles.appeal, np.float32).reshape(len(results), 2, -1)
-    traits = appeal, np.asarray(styles.foresight, np.float32), np.asarray(styles.care, np.float32), styles.luck
+    foresight, care = np.asarray(styles.foresight, np.float32), np.asarray(styles.care, np.float32)
+    traits = appeal, foresight, care, np.float32(styles.impatience), styles.luck
     outputs = results.ticks, results.finished, results.counts.reshape(len(results), -1), results.left_idle
     route = np.full((len(results), 2 * scenario.n_assignments + 1 if record else 0), -1, np.int32)
     for index, intent in enumerate(styles.intents):
@@ -98,6 +100,7 @@ def _walk(
     appeal: np.ndarray,
     foresight: np.ndarray,
     care: np.ndarray,
+    impatience: np.float32,
     luck: np.ndarray,
     ticks: np.ndarray,
     finished: np.ndarray,
@@ -108,6 +111,7 @@ def _walk(
     log_odds = np.empty(2**14 + 1, np.float32)  # the most moves that any state can offer
     for player in players:
         node, tally, untipped_tally, tick, step = root, 0, 0, 0, 0
+        cares = care[player] != 0
         while tick < time_limit:
             first = nodes[node]["first_edge"]
             options, chosen = nodes[node + 1]["first_edge"] - first, 0
@@ -118,11 +122,12 @@ def _walk(
                     edge = edges[first + option]
                     pair, target = edge["pair"], edge["target"]
                     lost = edge["ticks"] + to_go[target, next_tally[tally, pair]] - to_go[node, tally]
-                    lost_anyway = edge["ticks"] - untipped_to_go[node, untipped_tally]
-                    lost_anyway += untipped_to_go[target, untipped_next_tally[untipped_tally, pair]]
-                    odds = -foresight[player] * np.float32(lost) - care[player] * np.float32(max(0, lost - lost_anyway))
-                    if pair != WAIT:
-                        odds += appeal[player, min(counts[player, pair], 1), pair]
+                    odds = -foresight[player] * np.float32(lost) - impatience * np.float32(edge["ticks"])
+                    odds += appeal[player, min(counts[player, pair], 1), pair] * np.float32(pair != WAIT)
+                    if cares:
+                        lost_anyway = edge["ticks"] - untipped_to_go[node, untipped_tally]
+                        lost_anyway += untipped_to_go[target, untipped_next_tally[untipped_tally, pair]]
+                        odds -= care[player] * np.float32(max(0, lost - lost_anyway))
                     log_odds[option] = odds if lost < BROKEN_QUOTA // 2 else -np.inf
                 chosen = _draw(log_odds, options, _luck_for(luck[player], step))
             edge = edges[first + chosen]
@@ -184,6 +189,7 @@ def _improvise(
     appeal: np.ndarray,
     foresight: np.ndarray,
     care: np.ndarray,
+    impatience: np.float32,
     luck: np.ndarray,
     ticks: np.ndarray,
     finished: np.ndarray,
@@ -205,7 +211,9 @@ def _improvise(
             for option in range(options):
                 worker, subtask = offered[option, 0], offered[option, 2]
                 pair = worker * rules["subtasks"] + subtask
-                odds = 0.0 if worker == WAIT else appeal[player, min(counts[player, pair], 1), pair]
+                odds = -impatience * ticks_to_event(rules, state)
+                if worker != WAIT:
+                    odds = appeal[player, min(counts[player, pair], 1), pair]
                 if worker != WAIT and subtask == quota_subtask:
                     if done >= most if worker == quota_worker else fewest - done >= rules["orders"] - given:
                         odds = -np.inf

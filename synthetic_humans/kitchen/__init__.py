@@ -6,6 +6,10 @@ POPULATIONS = Registry(
     "kitchen population",
     "tipbench.kitchen_populations",
     {
+        "calibrated": (
+            f"{__name__}.population_file:calibrated",
+            "learn and keep habits; fitted to the published study",
+        ),
         "noisy": (f"{__name__}.simple:NOISY", "err around optimal play, and follow a tip some of the time"),
         "greedy": (f"{__name__}.simple:GREEDY", "keep everyone busy, and follow a tip some of the time"),
         "compliant": (f"{__name__}.simple:COMPLIANT", "noisy players who always follow the tip, as the paper assumes"),

@@ -12,11 +12,20 @@ def luck_of(players: int, seed: int, round_number: int) -> np.ndarray:
     return rng_for("luck", seed, round_number).integers(2**64, size=players, dtype=np.uint64)
 
 
+def normal_draws(players: int, seed: int, *purpose: object) -> np.ndarray:
+    return rng_for(seed, *purpose).standard_normal(players, np.float32)
+
+
+def logistic_draws(players: int, seed: int, *purpose: object) -> np.ndarray:
+    uniform = rng_for(seed, *purpose).random(players, np.float32).clip(min=1e-9)
+    return np.log(uniform / (1 - uniform))
+
+
 @functools.lru_cache(maxsize=2)
 def tastes_of(scenario: Scenario, players: int, seed: int) -> np.ndarray:
     """Standard normal (players, workers, subtasks). A worker who is in two kitchens is liked the same in both."""
     by_name = [
-        [rng_for("taste", seed, worker, subtask).standard_normal(players, np.float32) for subtask in scenario.subtasks]
+        [normal_draws(players, seed, "taste", worker, subtask) for subtask in scenario.subtasks]
         for worker in scenario.workers
     ]
     tastes = np.ascontiguousarray(np.moveaxis(np.array(by_name), -1, 0))

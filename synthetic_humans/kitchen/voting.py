@@ -3,39 +3,50 @@
 from collections.abc import Sequence
 
 import numpy as np
-from pydantic import ConfigDict
-from pydantic.dataclasses import dataclass
 from scipy.special import softmax
 
 from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.results import Results
+from tipbench.envs.kitchen.rules import HANDOVER_TICKS
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.tips import GeneralTip, Tip, count_tips
+from tipbench.synthetic_humans.kitchen.parameters import ParameterSet, parameter
+
+UNREMARKABLE_IDLE_SHARE = 0.15
 
 
-@dataclass(frozen=True, config=ConfigDict(extra="forbid", allow_inf_nan=False))
-class Ballot:
-    """Log-odds of picking a tip. People warn against a slow worker, and describe what they did in their best round."""
+class Ballot(ParameterSet):
+    """People warn against a slow worker, and recommend what they did in their own best round in each kitchen."""
 
-    slowness: float = 0.5  # for each tick by which the tip's worker is slower at its subtask than the others
-    overuse: float = 0.3  # against, for each such tick of work that the tip still asks for
-    experience: float = 1.5  # for a tip that their best round matched
-    general: float = 2.0  # for a general tip
+    slowness: float = parameter(0.8, 0, 5, 0.05, "log-odds for a tip, per tick that its worker is slower than others")
+    experience: float = parameter(2, 0, 12, 0.2, "log-odds for a count tip that the voter's best rounds matched")
+    general: float = parameter(4, -5, 15, 0.2, "log-odds for a general tip")
+    idleness: float = parameter(18, 0, 60, 1, "log-odds for leave-idle and against keep-busy, per share of idle time")
 
-    def chances(self, results: Sequence[Results]) -> tuple[list[Tip], np.ndarray]:
-        """The tips on offer for the last kitchen, and float (players, tips): each player's chance of picking each."""
-        scenario = results[-1].scenario
-        here = [result for result in results if result.scenario == scenario][::-1]
-        best, players = np.argmin([result.ticks for result in here], axis=0), np.arange(len(here[0]))
-        tips: list[Tip] = [*count_tips(scenario), *GeneralTip]
-        matched = np.array([np.array([result.matches(tip) for result in here])[best, players] for tip in tips]).T
-        handicap = extra_ticks(scenario)
-        appeal = [
-            handicap[tip.pair(scenario)] * self.slowness
-            - max(handicap[tip.pair(scenario)], 0) * self.overuse * tip.times
-            for tip in count_tips(scenario)
-        ]
-        return tips, softmax(np.array([*appeal, self.general, self.general]) + self.experience * matched, axis=1)
+    def chances(self, results: Sequence[Results], about: Scenario | None = None) -> tuple[list[Tip], np.ndarray]:
+        """The tips on offer, and float (players, tips): each player's chance of picking each.
+
+        The question is about the last kitchen played, or `about` one that they only imagine.
+        """
+        scenario = about or results[-1].scenario
+        tips, best_rounds = count_tips(scenario), _best_rounds(results)
+        handicap = extra_ticks(np.array(scenario.times, float)).clip(min=0)
+        log_odds = np.zeros((len(results[-1]), len(tips) + 2))
+        for column, tip in enumerate(tips):
+            matched = [
+                counts[:, *tip.pair(kitchen)] == tip.times
+                for kitchen, (counts, _) in best_rounds.items()
+                if tip.worker in kitchen.workers and tip.subtask in kitchen.subtasks
+            ]
+            log_odds[:, column] = handicap[tip.pair(scenario)] * self.slowness
+            log_odds[:, column] += self.experience * np.any(matched, axis=0)
+        log_odds[:, -2:] = self.general
+        if scenario in best_rounds:
+            counts, ticks = best_rounds[scenario]
+            worked = (counts * np.add(scenario.times, HANDOVER_TICKS)).sum(axis=(1, 2))
+            idle_share = 1 - worked / (ticks * len(scenario.workers))
+            log_odds[:, -2:] += self.idleness * np.outer(idle_share - UNREMARKABLE_IDLE_SHARE, [1, -1])
+        return [*tips, GeneralTip.LEAVE_IDLE, GeneralTip.KEEP_BUSY], softmax(log_odds, axis=1)
 
     def cast(self, results: Sequence[Results], seed: int) -> list[Tip]:
         tips, chances = self.chances(results)
@@ -43,7 +54,16 @@ class Ballot:
         return [tips[index] for index in (chances.cumsum(axis=1)[:, :-1] < draws).sum(axis=1)]
 
 
-def extra_ticks(scenario: Scenario) -> np.ndarray:
-    """(workers, subtasks): how much longer each worker takes than the others do on average."""
-    times = np.array(scenario.times, float)
-    return (times - times.mean(axis=0)) * len(times) / max(len(times) - 1, 1)
+def extra_ticks(times: np.ndarray) -> np.ndarray:
+    """How much longer each worker, along the first axis, takes than the others do on average."""
+    return (times - times.mean(axis=0)) * (len(times) / max(len(times) - 1, 1))
+
+
+def _best_rounds(results: Sequence[Results]) -> dict[Scenario, tuple[np.ndarray, np.ndarray]]:
+    """The counts and ticks of each player's best round in each kitchen. Of equal rounds, the later is best."""
+    best: dict[Scenario, tuple[np.ndarray, np.ndarray]] = {}
+    for result in results:
+        counts, ticks = best.get(result.scenario, (result.counts, result.ticks))
+        better = result.ticks <= ticks
+        best[result.scenario] = np.where(better[:, None, None], result.counts, counts), np.minimum(result.ticks, ticks)
+    return best

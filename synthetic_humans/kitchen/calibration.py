@@ -1,0 +1,107 @@
+"""Fitting `calibrated` to the published study, and checking it on arms left out of the fit."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from tipbench.core.seeding import derive_seed, rng_for
+from tipbench.envs.kitchen.cohorts import Population, study_rounds
+from tipbench.synthetic_humans.kitchen.calibrated import CalibratedPopulation
+from tipbench.synthetic_humans.kitchen.fitting import fit_parameters
+from tipbench.synthetic_humans.kitchen.parameters import Parameters
+from tipbench.synthetic_humans.kitchen.published import VOTES, simulated_figures
+from tipbench.synthetic_humans.kitchen.voting import Ballot
+
+# A residual's unit: in ticks, and on a share's variance-stabilising scale. Mean ticks, which are what algorithms are
+# scored on, count for more than their sampling error would give them, and so does the share who reach 34.
+TICKS_UNIT, SHARE_UNIT = 0.1, 0.07
+TICKS_ERROR, SHARE_ERROR = 0.17, 0.06  # about the sampling errors of an arm of 250 to 330 people
+STAGES = ((2000, 12), (10_000, 6))  # simulated players an arm, and evaluations
+CHECK_PLAYERS = 50_000
+
+
+def phase_two(figures: pd.DataFrame) -> pd.DataFrame:
+    """The figures that are fitted. The two phases' cohorts differ, so Phase I is left out."""
+    return figures[figures["arm"] != "phase1"].reset_index(drop=True)
+
+
+def calibrate(
+    figures: pd.DataFrame, alternatives: int, seed: int, on_fit: Callable[[], None] = lambda: None
+) -> CalibratedPopulation:
+    """The best fit, and refits to the figures as another sample of people might have given them."""
+    best, others = fit_figures(figures, seed), []
+    on_fit()
+    for index in range(alternatives):
+        noise = rng_for("resampled figures", seed, index).standard_normal(len(figures))
+        others.append(_refine(figures, best, 4000, 5, derive_seed("alternative", seed, index), noise))
+        on_fit()
+    return CalibratedPopulation(best, fit_ballot(best, seed), tuple(others))
+
+
+def fit_figures(figures: pd.DataFrame, seed: int) -> Parameters:
+    """Always from the neutral defaults, so that a fit knows nothing of figures that it wasn't given."""
+    parameters = Parameters()
+    for stage, (players, evaluations) in enumerate(STAGES):
+        parameters = _refine(figures, parameters, players, evaluations, derive_seed("fit", seed, stage))
+    return parameters
+
+
+def fit_ballot(parameters: Parameters, seed: int) -> Ballot:
+    """Fit the three leading shares of each Phase I vote, and that no other tip got more than the third."""
+    people = CalibratedPopulation(parameters)
+    played = {study: people.play(study_rounds(study, phase=1), 4000, derive_seed("ballot", seed)) for study in VOTES}
+
+    def residuals(ballot: Ballot) -> np.ndarray:
+        misses = []
+        for study, leaders in VOTES.items():
+            tips, chances = ballot.chances(played[study].results)
+            for tip, share in zip(map(str, tips), chances.mean(axis=0), strict=True):
+                misses.append(share - leaders.get(tip, min(share, *leaders.values())))
+        return np.array(misses) / 0.03  # the sampling error of a share among 180 voters
+
+    return fit_parameters(residuals, Ballot(), prior_weight=0.02, evaluations=30)
+
+
+def prediction_errors(population: Population, figures: pd.DataFrame, seed: int) -> np.ndarray:
+    """Simulated less published, on draws that no fit used."""
+    return (
+        simulated_figures(population, figures, CHECK_PLAYERS, derive_seed("check", seed)) - figures["value"].to_numpy()
+    )
+
+
+def left_out_errors(figures: pd.DataFrame, seed: int, on_fit: Callable[[], None] = lambda: None) -> np.ndarray:
+    """Each figure's error under a fit to the other arms."""
+    errors = np.zeros(len(figures))
+    for rows in figures.groupby(["study", "arm"]).indices.values():
+        others = CalibratedPopulation(fit_figures(figures.drop(index=rows), seed))
+        errors[rows] = prediction_errors(others, figures.iloc[rows], seed)
+        on_fit()
+    return errors
+
+
+def summarise_errors(figures: pd.DataFrame, errors: np.ndarray) -> dict[str, float]:
+    is_ticks = (figures["metric"] == "mean_ticks").to_numpy()
+    return {
+        "ticks_rmse": round(float(np.sqrt(np.mean(errors[is_ticks] ** 2))), 3),
+        "share_mae": round(float(np.mean(np.abs(errors[~is_ticks]))), 3),
+    }
+
+
+def _refine(
+    figures: pd.DataFrame, start: Parameters, players: int, evaluations: int, seed: int, noise: np.ndarray | float = 0
+) -> Parameters:
+    is_ticks = (figures["metric"] == "mean_ticks").to_numpy()
+    is_headline = ((figures["study"] == "disrupted") & (figures["metric"] == "share_optimal")).to_numpy()
+    unit = np.where(is_ticks, TICKS_UNIT, np.where(is_headline, SHARE_UNIT / 2, SHARE_UNIT))
+
+    def in_units(values: np.ndarray) -> np.ndarray:
+        return np.where(is_ticks, values, 2 * np.arcsin(np.sqrt(values.clip(0, 1)))) / unit
+
+    target = in_units(figures["value"].to_numpy())
+    target += noise * np.where(is_ticks, TICKS_ERROR, SHARE_ERROR) / unit
+
+    def residuals(parameters: Parameters) -> np.ndarray:
+        return in_units(simulated_figures(CalibratedPopulation(parameters), figures, players, seed)) - target
+
+    return fit_parameters(residuals, start, prior=Parameters(), evaluations=evaluations)

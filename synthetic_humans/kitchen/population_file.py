@@ -1,0 +1,69 @@
+"""A fitted kitchen population as a TOML file. `calibrated` is one of these."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from tipbench.core.errors import InputError, invalid
+from tipbench.core.files import read_toml, write_text
+from tipbench.synthetic_humans.kitchen.calibrated import CalibratedPopulation
+from tipbench.synthetic_humans.kitchen.parameters import Parameters, ParameterSet
+from tipbench.synthetic_humans.kitchen.voting import Ballot
+
+FORMAT_VERSION = 1
+CALIBRATED_FILE = Path(__file__).with_name("calibrated.toml")
+
+
+class _PopulationFile(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format_version: int
+    game: Literal["kitchen"]
+    parameters: Parameters
+    ballot: Ballot = Ballot()
+    alternatives: list[Parameters] = []
+    fit: dict[str, Any] = {}  # how it was fitted, for the reader only
+
+
+def calibrated(**settings: Any) -> CalibratedPopulation:
+    """The people fitted to the published study. See `read_population` for the settings."""
+    return read_population(CALIBRATED_FILE, settings)
+
+
+def read_population(path: Path | str, settings: Mapping[str, Any] | None = None) -> CalibratedPopulation:
+    """The setting `variant=k` takes the k-th alternative set, from 1. Any other setting replaces that parameter."""
+    document, changes = read_toml(path), dict(settings or {})
+    if isinstance(document.get("format_version"), int) and document["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{path}: this population is from a newer tipbench. Upgrade to read it.")
+    if document.get("game") != "kitchen":
+        raise InputError(f'{path}: this isn\'t a kitchen population, which has game = "kitchen".')
+    try:
+        file = _PopulationFile.model_validate(document)
+        sets = [file.parameters, *file.alternatives]
+        variant = changes.pop("variant", 0)
+        if not isinstance(variant, int) or not 0 <= variant < len(sets):
+            raise InputError(f"{path}: variant must be a whole number from 0 to {len(sets) - 1}.")
+        sets = [Parameters.model_validate(parameters.model_dump() | changes) for parameters in sets]
+    except ValidationError as error:
+        raise invalid(path, error) from error
+    return CalibratedPopulation(sets[variant], file.ballot, tuple(sets[1:]))
+
+
+def write_population(population: CalibratedPopulation, path: Path | str, fit: Mapping[str, Any] | None = None) -> None:
+    """`fit` records how it was fitted, and how well."""
+    sections = [
+        tomli_w.dumps({"format_version": FORMAT_VERSION, "game": "kitchen"}),
+        _explained("parameters", population.parameters),
+        _explained("ballot", population.ballot),
+        tomli_w.dumps({"fit": dict(fit or {})}),
+        *(f"[[alternatives]]\n{tomli_w.dumps(other.model_dump())}" for other in population.alternatives),
+    ]
+    write_text(path, "\n".join(sections))
+
+
+def _explained(table: str, parameters: ParameterSet) -> str:
+    fields = type(parameters).model_fields
+    return f"[{table}]\n" + "".join(f"{name} = {value}  # {fields[name].description}\n" for name, value in parameters)
