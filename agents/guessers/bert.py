@@ -17,11 +17,11 @@ transformers = require("transformers", "bert")
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 LOGIT_SCALE = 20.0  # a logit is this times the cosine between a text and an answer
+LEARNING_RATE, TUNED_SIZE = 5e-4, 6 * 384  # for the default model's layers × width; larger ones get less, in proportion
 HEAD_LEARNING_RATE = 1e-3
 WORD_DROPOUT = 0.1
 LABEL_SMOOTHING = 0.1
 WARM_UP = 0.05
-LENGTH_POWER = 1.0
 
 
 class BertGuesser:
@@ -32,13 +32,13 @@ class BertGuesser:
         model: str = DEFAULT_MODEL,
         epochs: int = 20,
         batch_size: int = 128,
-        learning_rate: float = 1e-4,
+        learning_rate: float | None = None,
         device: str | None = None,
     ) -> None:
         for name, value, least in (("epochs", epochs, 0), ("batch_size", batch_size, 1)):
             if not isinstance(value, int) or value < least:
                 raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}.")
-        if not (isinstance(learning_rate, int | float) and 0 < learning_rate <= 1):
+        if learning_rate is not None and not (isinstance(learning_rate, int | float) and 0 < learning_rate <= 1):
             raise InputError(f"learning_rate must be a number above 0 and at most 1, not {learning_rate!r}.")
         self.model, self.epochs, self.batch_size, self.learning_rate = str(model), epochs, batch_size, learning_rate
         try:
@@ -110,7 +110,9 @@ class BertGuesser:
 
     def _fine_tune(self, texts: list[str], labels: Any, rng: np.random.Generator, track: Track) -> None:
         groups = [{"params": self._encoder.parameters()}, {"params": [self._head], "lr": HEAD_LEARNING_RATE}]
-        optimizer = torch.optim.AdamW(groups, lr=self.learning_rate, fused=self.device.type in ("cpu", "cuda"))
+        size = self._encoder.config.num_hidden_layers * self._encoder.config.hidden_size
+        rate = self.learning_rate or LEARNING_RATE * min(1, TUNED_SIZE / size)
+        optimizer = torch.optim.AdamW(groups, lr=rate, fused=self.device.type in ("cpu", "cuda"))
         batches_per_epoch = math.ceil(len(texts) / self.batch_size)
         steps = self.epochs * batches_per_epoch
         schedule = transformers.get_linear_schedule_with_warmup(optimizer, int(WARM_UP * steps), steps)
@@ -122,7 +124,7 @@ class BertGuesser:
         )
         self._encoder.train()
         for _, batch in zip(track(range(steps), "Fine-tuning"), batches, strict=True):
-            length = WORDS_PER_UPDATE + int(typical_words * rng.random() ** LENGTH_POWER)  # one a batch: no padding
+            length = WORDS_PER_UPDATE + int(typical_words * rng.random())  # one a batch: no padding
             tokens = self._tokenize([random_prefix(texts[number], length, rng) for number in batch])
             with torch.autocast("cuda", dtype=torch.bfloat16, enabled=self.device.type == "cuda"):
                 vectors = self._pool(tokens)

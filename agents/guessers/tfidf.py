@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.preprocessing import normalize
 
 from tipbench.agents.guessers.similarity import CosineIndex
@@ -17,16 +18,19 @@ _BATCH = 2000  # questions turned into terms at a time, to bound memory
 class TfidfGuesser:
     """Terms are tokens and adjacent pairs of them. A term counts once in a question.
 
+    `ignore_stop_words` helps with a few hundred questions, too few to show by their counts that "the" means nothing.
     Terms are numbered with array arithmetic, as a dictionary of millions of pairs would take gigabytes.
     """
 
-    def __init__(self, pair_weight: float = 0.5) -> None:
+    def __init__(self, pair_weight: float = 0.5, ignore_stop_words: bool = False) -> None:
         if not (isinstance(pair_weight, int | float) and 0 <= pair_weight <= 100):
             raise InputError(f"pair_weight must be a number from 0 to 100, not {pair_weight!r}.")
-        self.pair_weight = pair_weight
+        self.pair_weight, self._ignored = pair_weight, ENGLISH_STOP_WORDS if ignore_stop_words else frozenset()
 
     def fit(self, texts: list[str], answers: np.ndarray) -> Self:
-        vocabulary = sorted({token for text in texts for word in text.split() for token in tokens(word)})
+        vocabulary = sorted(
+            {token for text in texts for word in text.split() for token in tokens(word)} - self._ignored
+        )
         if not vocabulary:
             raise InputError("The training questions hold no words.")
         self._token_ids = {token: number for number, token in enumerate(vocabulary)}

@@ -1,4 +1,4 @@
-"""What a player sees of the guesser's work, for a bank that has its text."""
+"""What a player sees of the guesser's work."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,6 +13,7 @@ from tipbench.envs.quizbowl.configurations import (
     AUTOPILOT,
     EVIDENCE,
     EVIDENCE_HIGHLIGHTS,
+    EXPLANATIONS,
     QUESTION_HIGHLIGHTS,
 )
 from tipbench.envs.quizbowl.words import matching_words
@@ -58,6 +59,23 @@ def describe(seen: dict[str, Any]) -> str:
     if seen["autopilot"] is not None:
         lines.append(f"Autopilot: {'buzz' if seen['autopilot'] else 'wait'}")
     return "\n".join(lines)
+
+
+def describe_numbers(bank: Bank, question: int, update: int, configuration: Sequence[bool]) -> str:
+    """As `describe`, for a bank without text. Answers are known by their numbers."""
+    at = question, update
+    guesses = zip(bank.guess_ids[at], bank.confidence[at], strict=True)
+    explanations = (
+        ", ".join(f"#{number} ({confidence:.0%})" for number, confidence in guesses),
+        f"{bank.evidence_agrees[at].sum()} of {len(bank.evidence_agrees[at])} agree with the guess",
+        f"{bank.question_highlight_share[at]:.0%} of the words",
+        f"{bank.evidence_highlight_share[at]:.0%} of the words",
+        "buzz" if bank.autopilot[at] else "wait",
+    )
+    lines = [f"Question {question}: {bank.words_read[at]} of {bank.n_words[question]} words"]
+    lines.append(f"Guess: #{bank.guess_ids[at][0]}")
+    shown = zip(EXPLANATIONS, explanations, configuration, strict=True)
+    return "\n".join(lines + [f"{name.capitalize()}: {line}" for name, line, switch in shown if switch])
 
 
 def _evidence(text: BankText, nearest: np.ndarray, sought: list[str] | None) -> list[dict[str, Any]]:

@@ -1,0 +1,103 @@
+"""The player's side of a bank, as tables: what is observed at each update, and what each action earns there."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.tables import fold
+from tipbench.envs.quizbowl import display
+from tipbench.envs.quizbowl.bank import N_GUESSES, Bank, load_bank
+from tipbench.envs.quizbowl.configurations import EXPLANATIONS, standard_configurations
+from tipbench.envs.quizbowl.scoring import expected_wins, points
+
+WAIT, N_ACTIONS = 0, 1 + N_GUESSES
+REWARDS = ("expected-wins", "points")
+_LONG_RUN = 10  # words; a longer run of highlights is observed as this long
+
+
+class Buzzing:
+    """A row is `question * stride + update`."""
+
+    def __init__(self, bank: Bank, configuration: tuple[bool, ...], reward: str, curve: str) -> None:
+        self.bank, self.configuration, self.reward, self.curve = bank, configuration, reward, curve
+        self.stride = bank.position.shape[1]
+        self.observations = _observations(bank, configuration).reshape(len(bank) * self.stride, -1)
+        self.is_last = (bank.position == 1).ravel()
+        self.words_read = bank.words_read.ravel()
+        nothing_for_waiting = ((0, 0), (1, 0))
+        self.correct = np.pad(bank.correct.reshape(-1, N_GUESSES), nothing_for_waiting)
+        earned = self.earned(bank.correct, bank.position[..., None])
+        self.rewards = np.pad(earned.reshape(-1, N_GUESSES), nothing_for_waiting)
+
+    def earned(self, correct: Any, position: Any) -> np.ndarray:
+        weighted = expected_wins(correct, position, self.curve)
+        return points(correct).astype(float) if self.reward == "points" else weighted
+
+    def spaces(self) -> tuple[gymnasium.spaces.Box, gymnasium.spaces.Discrete]:
+        return gymnasium.spaces.Box(0, 1, self.observations.shape[1:], np.float32), gymnasium.spaces.Discrete(N_ACTIONS)
+
+    def text_info(self, row: int, ended: bool) -> dict[str, str]:
+        """For a bank with text. The answer is empty until the question has ended."""
+        question, update = divmod(row, self.stride)
+        seen = display.view(self.bank, question, update, self.configuration)
+        over = "\nThat was the last word." if self.is_last[row] else ""
+        answer = display.text_of(self.bank).answer(question) if ended else ""
+        return {"text": display.describe(seen) + over, "answer": answer}
+
+
+def buzzing_for(bank: Bank | Path | str, explanations: Sequence[str] | np.ndarray, reward: str, curve: str) -> Buzzing:
+    if reward not in REWARDS:
+        raise unknown_name("reward", reward, REWARDS)
+    return _shared_tables(load_bank(bank), _configuration(explanations), reward, curve)
+
+
+def draw_question(state: Any, n_questions: int) -> tuple[Any, Any]:
+    """A 64-bit congruential generator's next state, and a question. It takes an int, or a uint64 array of many games."""
+    state = (state * 6364136223846793005 + 1442695040888963407) & 0xFFFFFFFFFFFFFFFF
+    return state, (state >> 32) * n_questions >> 32
+
+
+def first_state(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**63))
+
+
+_shared_tables = functools.lru_cache(maxsize=4)(Buzzing)
+
+
+def _configuration(explanations: Sequence[str] | np.ndarray) -> tuple[bool, ...]:
+    """From names, or from a row of `standard_configurations()`."""
+    chosen = [explanations] if isinstance(explanations, str) else list(explanations)
+    if all(isinstance(name, str) for name in chosen):
+        for name in chosen:
+            if fold(name) not in map(fold, EXPLANATIONS):
+                raise unknown_name("explanation", name, EXPLANATIONS)
+        switches = [fold(name) in map(fold, chosen) for name in EXPLANATIONS]
+    else:
+        switches = [bool(switch) for switch in chosen]
+    if switches not in standard_configurations().tolist():
+        raise InputError(
+            "explanations must be names or five switches, and evidence highlights need both evidence and question "
+            f"highlights. Got {chosen}."
+        )
+    return tuple(switches)
+
+
+def _observations(bank: Bank, configuration: tuple[bool, ...]) -> np.ndarray:
+    guess, updates = bank.guess_ids[..., 0], np.arange(bank.position.shape[1])
+    changed = np.diff(guess, axis=1, prepend=-1) != 0
+    held_for = updates - np.maximum.accumulate(changed * updates, axis=1)
+    always = [bank.position, changed, held_for / (updates + 1)]
+    by_explanation = [
+        [bank.confidence],
+        [bank.evidence_similarity, bank.evidence_agrees],
+        [bank.question_highlight_share, bank.question_highlight_run / _LONG_RUN],
+        [bank.evidence_highlight_share, bank.evidence_highlight_run / _LONG_RUN],
+        [bank.autopilot],
+    ]
+    shown = [np.dstack(columns) * switch for columns, switch in zip(by_explanation, configuration, strict=True)]
+    return np.dstack([*always, *shown]).clip(0, 1).astype(np.float32)
