@@ -9,19 +9,18 @@ from pydantic.dataclasses import dataclass
 
 from tipbench.agents.tips.expert_settings import UsesExpert
 from tipbench.agents.tips.ranking import ScoredTip
-from tipbench.agents.tips.rule_mining import gather_evidence, rank_by_rules
+from tipbench.agents.tips.rule_mining import consult, gather_evidence, rank_by_rules
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.scenario import Scenario
-from tipbench.envs.kitchen.turns import possible_turns
 
 
 @dataclass(frozen=True, kw_only=True)
 class Frequency(UsesExpert):
     def rank(self, scenario: Scenario, games: Games, rng: np.random.Generator) -> list[ScoredTip]:
         evidence = gather_evidence(games, self.slowest)
-        expert = possible_turns(scenario, evidence.states, self.train(scenario, games, rng)[0].best_actions)
-        expert_turns = pd.MultiIndex.from_arrays([expert.source, *expert.jobs.T])
-        turns_in_state = np.bincount(expert.source)
+        expert = consult(self.train(scenario, games, rng)[0], evidence)
+        expert_turns = pd.MultiIndex.from_arrays([expert.turns.source, *expert.turns.jobs.T])
+        turns_in_state = np.bincount(expert.turns.source)
 
         def how_often(rows: np.ndarray, jobs: np.ndarray) -> np.ndarray:
             return pd.MultiIndex.from_arrays([rows, *jobs.T]).isin(expert_turns) / turns_in_state[rows]

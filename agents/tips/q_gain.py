@@ -9,12 +9,12 @@ from pydantic.dataclasses import dataclass
 
 from tipbench.agents.tips.expert_settings import UsesEstimator
 from tipbench.agents.tips.ranking import ScoredTip
-from tipbench.agents.tips.rule_mining import gather_evidence, rank_by_rules
+from tipbench.agents.tips.rule_mining import consult, gather_evidence, rank_by_rules
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.rules import NEXT_TICK
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.states import take_states
-from tipbench.envs.kitchen.turns import after_jobs, possible_turns
+from tipbench.envs.kitchen.turns import after_jobs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,5 +28,5 @@ class QGain(UsesEstimator):
             handed_out = after_jobs(scenario, take_states(evidence.states, rows), jobs)
             return estimator.q_values(handed_out, np.full(len(rows), NEXT_TICK))
 
-        expert_turns = possible_turns(scenario, evidence.states, expert.best_actions)
-        return self.noted(rank_by_rules(evidence, q_value, expert_turns, self), scenario)
+        expert_play = consult(expert, evidence)
+        return self.noted(rank_by_rules(evidence, q_value, expert_play, self), scenario)

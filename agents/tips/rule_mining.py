@@ -2,7 +2,9 @@
 
 A *do* rule says: when subtask s of order o is available and worker w is idle, assign it. A *don't* rule says: never
 give that subtask of that order to that worker. The tip "w does s k times" merges the do rules of the k orders that gain
-most from one with the don't rules of the other orders, so "never" is all don't rules.
+most from one with the don't rules of the other orders, so "never" is all don't rules. The paper doesn't say
+where k comes from. Here it is any count that one of the expert's own games ends on: without that, rules that each look
+good can add up to a count that wrecks the game.
 """
 
 from collections.abc import Callable
@@ -12,14 +14,18 @@ import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
+from tipbench.agents.experts import Expert
+from tipbench.agents.experts.rollouts import expert_game
 from tipbench.agents.tips.ranking import ScoredTip, best_first
 from tipbench.core.errors import InputError
+from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.states import action_masks, distinct_states
 from tipbench.envs.kitchen.tips import count_tips
-from tipbench.envs.kitchen.turns import NO_JOB, Turns, turns_with_choice
+from tipbench.envs.kitchen.turns import NO_JOB, Turns, possible_turns, turns_with_choice
 
+EXPERT_GAMES = 200
 UNFILTERED = "No tip passed the filters, so this ranking is unfiltered."
 Share = Annotated[float, Field(ge=0, le=1)]
 TurnValue = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (rows of Evidence.states, jobs) -> a value each
@@ -44,6 +50,16 @@ class Evidence(NamedTuple):
     weight: np.ndarray
 
 
+class ExpertPlay(NamedTuple):
+    turns: Turns  # all that it might take in `Evidence.states`
+    games: Games  # its own, with ties broken at random
+
+
+def consult(expert: Expert, evidence: Evidence) -> ExpertPlay:
+    turns = possible_turns(evidence.scenario, evidence.states, expert.best_actions)
+    return ExpertPlay(turns, expert_game(evidence.scenario, expert, EXPERT_GAMES, rng_for("expert's ties")))
+
+
 def gather_evidence(games: Games, slowest: float) -> Evidence:
     """The last played-out round of the slowest players."""
     last = games.played_out().last_rounds()
@@ -56,8 +72,8 @@ def gather_evidence(games: Games, slowest: float) -> Evidence:
     return Evidence(games.scenario, states, rows[:, 0], rows[:, 1:], repeats / len(slow))
 
 
-def rank_by_rules(evidence: Evidence, value: TurnValue, expert: Turns, filters: Filters) -> list[ScoredTip]:
-    """Score each tip by how much its rules raise `value` in a game. `expert` has its turns in `evidence.states`."""
+def rank_by_rules(evidence: Evidence, value: TurnValue, expert: ExpertPlay, filters: Filters) -> list[ScoredTip]:
+    """Score each tip by how much its rules raise `value` in a game."""
     scenario = evidence.scenario
     # One row for each rule that applies in each turn.
     legal = action_masks(scenario, evidence.states)[:, 1:].reshape(-1, *scenario.action_shape)
@@ -72,10 +88,10 @@ def rank_by_rules(evidence: Evidence, value: TurnValue, expert: Turns, filters: 
         rows = np.flatnonzero((changed != jobs).any(axis=1))
         rule = worker[rows], subtask[rows], order[rows]
         np.add.at(gain, rule, weight[rows] * (value(state[rows], changed[rows]) - as_played[rows]))
-    does, refrains = _expert_support(expert, len(evidence.states), scenario)
+    does, refrains = _expert_support(expert.turns, len(evidence.states), scenario)
 
     scored, passing = [], []
-    for tip in count_tips(scenario):
+    for tip in filter(lambda tip: expert.games.matches(tip).any(), count_tips(scenario)):
         pair = tip.pair(scenario)
         dont, do = gains[0][pair], gains[1][pair]
         doing = np.zeros(scenario.orders, bool)
