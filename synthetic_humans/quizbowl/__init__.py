@@ -1,1 +1,38 @@
-"""Simulated Quizbowl players."""
+"""Simulated Quizbowl players, and fitting them to logs."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tipbench.core.errors import InputError
+from tipbench.core.plugins import Registry
+
+if TYPE_CHECKING:
+    from tipbench.envs.quizbowl.explain_players import Population
+
+DEFAULT_POPULATION = "ratios-2019"
+_BUILTINS = {
+    "ratios-2019": ("ratios_2019", "explanations help in the ratios of the authors' 2019 study"),
+    "overload": ("overload", "explanations take three times the attention, so showing everything hurts"),
+    "diverse": ("diverse", "players differ widely in what helps them, what it costs them and their trust"),
+    "over-trust": ("over_trust", "players trust the guess too much, and more with each explanation"),
+    "no-effect": ("no_effect", "explanations change nothing, so no selector can be ahead"),
+}
+POPULATIONS = Registry(
+    "Quizbowl population",
+    "tipbench.quizbowl_populations",
+    {name: (f"{__name__}.populations:{target}", text) for name, (target, text) in _BUILTINS.items()},
+)
+
+
+def load_population(name: str | Path = DEFAULT_POPULATION, **settings: Any) -> "Population":
+    """A built-in population, a fitted `.toml` file, or a plug-in."""
+    if Path(name).suffix.lower() == ".toml":
+        from tipbench.synthetic_humans.quizbowl.population_file import read_population
+
+        if settings:
+            raise InputError(f"{name}: a population file takes no settings. Edit the file instead.")
+        return read_population(name)
+    population = POPULATIONS.make(str(name), **settings)
+    if not callable(getattr(population, "recruit", None)):
+        raise InputError(f"The Quizbowl population {str(name)!r} has no method recruit(bank, seeds, experts).")
+    return population

@@ -1,0 +1,70 @@
+"""The oracle selector: it knows each player's hidden traits and the context, but never whether a guess is right.
+
+It is a ridge regression from those to every arm's reward, fitted on other people who played every arm on every
+question. A question is judged by a model that never saw it, so the oracle can't recognise one that the guesser misses.
+"""
+
+import numpy as np
+
+from tipbench.benchmarks.tracks.selectors_play import Log
+from tipbench.envs.quizbowl.context import FEATURES
+from tipbench.envs.quizbowl.explain_sitting import Sitting
+
+FOLDS = 5
+PENALTIES = 10.0 ** np.arange(-3, 3.1, 0.5)  # for each row
+MOST_CROSSED_TRAITS = 12
+_CROSSED = [FEATURES.index(name) for name in ("confidence 1", "previous confidence 1", "confidence 2")]
+
+
+def fit_oracle(log: Log) -> dict[str, np.ndarray]:
+    """From a log with every arm's reward. Each choice within a question gets its own model."""
+    centre, scale = log.traits.mean(axis=0), log.traits.std(axis=0).clip(1e-6)
+    inputs, stage = _inputs((log.traits - centre) / scale, log.contexts), _stage(log.contexts)
+    advantages = log.arm_rewards - log.arm_rewards.mean(axis=1, keepdims=True)
+    weights = [
+        _cross_fit(inputs[stage == choice], advantages[stage == choice], log.questions[stage == choice] % FOLDS)
+        for choice in range(stage.max() + 1)
+    ]
+    return {"centre": centre, "scale": scale, "weights": np.array(weights)}
+
+
+class Oracle:
+    def __init__(self, model: dict[str, np.ndarray], sitting: Sitting) -> None:
+        self.model, self.sitting = model, sitting
+
+    def select(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        traits = (np.asarray(self.sitting.cohort.traits())[players] - self.model["centre"]) / self.model["scale"]
+        weights, fold = self.model["weights"], self.sitting.current(players) % FOLDS
+        by_fold = _inputs(traits, contexts) @ weights[min(_stage(contexts)[0], len(weights) - 1)]
+        return by_fold[fold, np.arange(len(players))].argmax(axis=1)
+
+    def update(self, players: np.ndarray, contexts: np.ndarray, arms: np.ndarray, rewards: np.ndarray) -> None:
+        pass
+
+
+def _stage(contexts: np.ndarray) -> np.ndarray:
+    return contexts[:, len(FEATURES) :].sum(axis=1).astype(int)
+
+
+def _inputs(traits: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+    """A constant, every trait and feature, and the products of the traits and the guesser's confidence."""
+    confidence = contexts[:, _CROSSED]
+    doubt = -np.log(1.001 - confidence[:, :2]) / 3
+    crossed = np.column_stack([traits[:, :MOST_CROSSED_TRAITS], confidence - [0.5, 0.5, 0.1], doubt - 0.5])
+    left, right = np.triu_indices(crossed.shape[1])
+    return np.column_stack([np.ones(len(traits)), traits, contexts, doubt, crossed[:, left] * crossed[:, right]])
+
+
+def _cross_fit(inputs: np.ndarray, targets: np.ndarray, fold: np.ndarray) -> np.ndarray:
+    """(folds, inputs, arms): weights from the other folds.
+
+    Arms share most of their effects, so each principal contrast between arms is fitted with its own penalty.
+    """
+    contrasts = np.linalg.eigh(targets.T @ targets)[1]
+    grams = np.array([inputs[fold == k].T @ inputs[fold == k] for k in range(FOLDS)])
+    moments = np.array([inputs[fold == k].T @ targets[fold == k] @ contrasts for k in range(FOLDS)])
+    ridge = np.diag(inputs.var(axis=0) * len(inputs))
+    fitted_on = grams.sum(axis=0) - grams + 1e-3 * np.eye(inputs.shape[1])
+    weights = np.array([np.linalg.solve(fitted_on + size * ridge, moments.sum(axis=0) - moments) for size in PENALTIES])
+    held_out_error = (weights * (grams @ weights - 2 * moments)).sum(axis=(1, 2))
+    return np.take_along_axis(weights, held_out_error.argmin(axis=0)[None, None, None], axis=0)[0] @ contrasts.T

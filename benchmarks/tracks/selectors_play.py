@@ -1,0 +1,131 @@
+"""Running a selector through a sitting, and the log that it leaves."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tipbench.envs.quizbowl.explain_sitting import Buzzes, Sitting
+
+# Choosing again in mid-question: when, and the updates that the first and second contexts describe.
+SECOND_CHOICE_AT = 1 / 3
+CONTEXTS_AT = (0.25, 0.5)
+
+
+@dataclass(frozen=True)
+class Log:
+    # A row a decision, in order.
+    players: np.ndarray
+    turns: np.ndarray
+    questions: np.ndarray
+    contexts: np.ndarray
+    arms: np.ndarray
+    rewards: np.ndarray
+    propensities: np.ndarray  # NaN unless asked for, and the selector gives them
+    # Only with `every_arm`. No selector may see these.
+    arm_rewards: np.ndarray  # (decisions, arms): what each arm would have earned, if kept to the end of the question
+    traits: np.ndarray
+    # (players, turns)
+    wins: np.ndarray
+    correct: np.ndarray
+    words_read: np.ndarray
+    n_words: np.ndarray
+    last_arms: np.ndarray
+
+    @property
+    def score(self) -> float:
+        return float(self.wins.mean())
+
+    @property
+    def position(self) -> np.ndarray:
+        return self.words_read / self.n_words
+
+
+class FixedArms:
+    """A selector that gives each player one arm, or everyone the same."""
+
+    def __init__(self, arms: np.ndarray | int) -> None:
+        self.arms = np.asarray(arms)
+
+    def select(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        return self.arms[players] if self.arms.ndim else np.full(len(players), self.arms)
+
+    def update(self, players: np.ndarray, contexts: np.ndarray, arms: np.ndarray, rewards: np.ndarray) -> None:
+        pass
+
+
+def play(
+    sitting: Sitting,
+    selector: Any,
+    *,
+    chooses_again: bool = False,
+    propensities: bool = False,
+    every_arm: bool = False,
+    referee: Callable[[int, Buzzes], Buzzes] | None = None,
+) -> Log:
+    """Play every question. `referee(turn, attempts)` says what becomes of the attempts when players compete."""
+    everyone = sitting.everyone
+    gives_chances = propensities and _gives_probabilities(selector)
+    decisions: list[dict[str, np.ndarray]] = []
+    results = []
+
+    def decide(players: np.ndarray, turn: int, stage: int, after_word: np.ndarray) -> tuple[np.ndarray, Buzzes]:
+        contexts = sitting.contexts(players, CONTEXTS_AT[stage] if chooses_again else 0.5)
+        if chooses_again:
+            contexts = np.column_stack([contexts, np.full(len(players), stage)])
+        chances = selector.probabilities(players.copy(), contexts.copy()) if gives_chances else None
+        arms = np.array(selector.select(players.copy(), contexts.copy()))
+        unknown = np.empty((len(players), 0))
+        decisions.append(
+            {
+                "players": players,
+                "turns": np.full(len(players), turn),
+                "questions": sitting.current(players),
+                "contexts": contexts,
+                "arms": arms,
+                "propensities": np.full(len(arms), np.nan) if chances is None else chances[np.arange(len(arms)), arms],
+                "arm_rewards": _every_arm(sitting, players, after_word) if every_arm else unknown,
+                "traits": np.array(sitting.cohort.traits(), dtype=float)[players] if every_arm else unknown,
+            }
+        )
+        return arms.copy(), sitting.attempt(players, arms, after_word)
+
+    for turn in range(sitting.questions.shape[1]):
+        first_decision, n_words = len(decisions), sitting.n_words(everyone)
+        arms, buzzes = decide(everyone, turn, 0, np.zeros_like(everyone))
+        if chooses_again:
+            switch = (SECOND_CHOICE_AT * n_words).astype(np.int64)
+            if len(reading := everyone[buzzes.words > switch]):
+                arms[reading], later = decide(reading, turn, 1, switch[reading])
+                buzzes.words[reading], buzzes.correct[reading] = later
+        if referee:
+            buzzes = referee(turn, buzzes)
+        wins = sitting.finish(everyone, arms, buzzes)
+        for decision in decisions[first_decision:]:
+            decision["rewards"] = wins[decision["players"]]
+            selector.update(*(decision[name].copy() for name in ("players", "contexts", "arms", "rewards")))
+        results.append((wins, buzzes.correct, buzzes.words, n_words, arms))
+
+    by_turn = zip(("wins", "correct", "words_read", "n_words", "last_arms"), zip(*results, strict=True), strict=True)
+    return Log(
+        **{name: np.concatenate([decision[name] for decision in decisions]) for name in decisions[0]},
+        **{name: np.column_stack(columns) for name, columns in by_turn},
+    )
+
+
+def play_fixed(sitting: Sitting, arms: np.ndarray) -> np.ndarray:
+    """(players, turns): the EW when each player keeps one arm. Quicker than `play`, as it builds no contexts."""
+    everyone = sitting.everyone
+    return np.column_stack(
+        [sitting.finish(everyone, arms, sitting.attempt(everyone, arms)) for _ in sitting.questions.T]
+    )
+
+
+def _gives_probabilities(selector: Any) -> bool:
+    return selector.supports("probabilities") if hasattr(selector, "supports") else hasattr(selector, "probabilities")
+
+
+def _every_arm(sitting: Sitting, players: np.ndarray, after_word: np.ndarray) -> np.ndarray:
+    rows, arms = np.indices((len(players), len(sitting.arms))).reshape(2, -1)
+    return sitting.wins(players[rows], sitting.attempt(players[rows], arms, after_word[rows])).reshape(len(players), -1)

@@ -1,0 +1,54 @@
+"""The selectors track's tasks and options."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tipbench.core.errors import unknown_name
+from tipbench.envs.quizbowl.bank import Bank, load_bank
+from tipbench.envs.quizbowl.explain_arms import Arms, handover_arms, highlight_count_arms, standard_arms
+from tipbench.envs.quizbowl.explain_sitting import QUESTIONS_PLAYED
+
+MAX_PLAYS = 2_000_000  # players × questions in one cell
+
+
+@dataclass(frozen=True)
+class Design:
+    name: str
+    description: str
+    experts: tuple[bool, ...] = (False,)  # repeated along the cohort
+    questions: int = QUESTIONS_PLAYED["crowd"]
+    arms: Callable[[], Arms] = standard_arms
+    chooses_again: bool = False
+
+
+DESIGNS = {
+    design.name: design
+    for design in (
+        Design("crowd", "crowdworkers, 60 questions each"),
+        Design("experts", "experts, 144 questions each", experts=(True,), questions=QUESTIONS_PLAYED["experts"]),
+        Design("mid-question", "variant: choose again a third of the way through a question", chooses_again=True),
+        Design("handover", "variant: one more arm hands the question to the guesser", arms=handover_arms),
+        Design("highlight-count", "variant: 68 arms also set how many words to highlight", arms=highlight_count_arms),
+        Design("mixed", "variant: crowdworkers and experts in one cohort, unlabelled", experts=(False, True)),
+    )
+}
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    players: Annotated[int, Field(ge=1, le=100_000)] = 20
+    questions: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    curve: Literal["code", "text"] = "code"
+    population_settings: dict[str, Any] = {}
+
+
+def parse_task(task: str) -> tuple[Design, Bank]:
+    """`NAME` or `NAME@BANK`."""
+    name, _, bank = task.partition("@")
+    if name not in DESIGNS:
+        raise unknown_name("selectors task", name, DESIGNS)
+    return DESIGNS[name], load_bank(bank or "tfidf")

@@ -1,0 +1,187 @@
+"""A trial: one cohort with its questions and its luck, on which any number of selectors can be run."""
+
+import functools
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from tipbench.agents.selectors import make_selector
+from tipbench.benchmarks.tracks.selectors_oracle import Oracle, fit_oracle
+from tipbench.benchmarks.tracks.selectors_play import Log, play, play_fixed
+from tipbench.benchmarks.tracks.selectors_tasks import MAX_PLAYS, Design, Options, parse_task
+from tipbench.core.cache import cached_arrays
+from tipbench.core.errors import InputError, invalid
+from tipbench.core.seeding import derive_seed, digest, rng_for
+from tipbench.envs import quizbowl as rules
+from tipbench.envs.quizbowl.bank import Bank
+from tipbench.envs.quizbowl.bank_summary import autopilot_wins
+from tipbench.envs.quizbowl.context import FEATURES
+from tipbench.envs.quizbowl.explain_players import Population
+from tipbench.envs.quizbowl.explain_sitting import Sitting, deal_questions
+from tipbench.synthetic_humans import quizbowl as people
+from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION, POPULATIONS, load_population
+from tipbench.synthetic_humans.quizbowl.cohort import People
+
+ORACLE_PLAYS = 36_000  # each under every arm
+FIXED_ARM_PLAYS = 18_000  # for each arm
+LONGEST_REHEARSAL = 200  # questions a player, so that long trials still rehearse on many players
+
+
+@dataclass(frozen=True)
+class References:
+    """Each is (players, turns) of EW, on the trial's own people."""
+
+    oracle: np.ndarray
+    unaided: np.ndarray
+    best_fixed: np.ndarray
+    ai_only: np.ndarray
+    best_fixed_arm: int
+
+    oracle_score = property(lambda self: float(self.oracle.mean()))
+    unaided_score = property(lambda self: float(self.unaided.mean()))
+    best_fixed_score = property(lambda self: float(self.best_fixed.mean()))
+    ai_only_score = property(lambda self: float(self.ai_only.mean()))
+
+
+@dataclass(frozen=True)
+class Trial:
+    design: Design
+    bank: Bank
+    population: Population = field(compare=False)
+    population_key: object  # equal for populations that are the same
+    n_players: int
+    n_questions: int
+    curve: str
+    seed: int
+    purpose: str = "scored"  # each purpose has its own people
+
+    @property
+    def configurations(self) -> np.ndarray:
+        return self.design.arms().configurations
+
+    @property
+    def n_features(self) -> int:
+        return len(FEATURES) + self.design.chooses_again
+
+    @property
+    def experts(self) -> np.ndarray:
+        return np.resize(self.design.experts, self.n_players)
+
+    def sitting(self) -> Sitting:
+        """The trial's people, before their first question. Each has their own draw of questions."""
+        rng = rng_for("Quizbowl cohort", self.purpose, self.design.name, self.bank.content_hash, self.seed)
+        cohort = self.population.recruit(self.bank, rng.integers(2**63, size=self.n_players), self.experts)
+        questions = np.array([deal_questions(len(self.bank), self.n_questions, rng) for _ in range(self.n_players)])
+        return Sitting(self.bank, cohort, questions, self.design.arms(), self.curve)
+
+    def selector(self, name: str, /, **settings: Any) -> Any:
+        """A selector sized for this trial. One that learns offline has read another cohort's random-condition log."""
+        selector = self.untrained_selector(name, **settings)
+        if selector.supports("fit_log"):
+            log = replace(self, purpose=f"{self.purpose} offline log").run_random()
+            selector.fit_log(log.players, log.contexts, log.arms, log.rewards)
+        return selector
+
+    def untrained_selector(self, name: str, /, **settings: Any) -> Any:
+        sizes = {"configurations": self.configurations, "n_players": self.n_players, "n_features": self.n_features}
+        if fixed := settings.keys() & {*sizes, "seed", "name"}:
+            raise InputError(f"The selector {name!r} can't be given {min(fixed)!r} as a setting: the track sets it.")
+        seed = derive_seed("selector", self.purpose, self.design.name, self.seed)
+        return make_selector(name, seed=seed, **sizes, **settings)
+
+    def run(self, selector: Any, *, propensities: bool = False, every_arm: bool = False) -> Log:
+        """The same people, questions and luck at every call."""
+        again = self.design.chooses_again
+        return play(self.sitting(), selector, chooses_again=again, propensities=propensities, every_arm=every_arm)
+
+    def run_random(self, *, every_arm: bool = False) -> Log:
+        return self.run(self.selector("random"), propensities=True, every_arm=every_arm)
+
+    def references(self) -> References:
+        return _references(self)
+
+
+def make_trial(
+    task: str = "crowd", population: "str | Path | Population" = DEFAULT_POPULATION, seed: int = 0, **options: Any
+) -> Trial:
+    """`options` are the track's: players, questions, curve and population_settings."""
+    try:
+        chosen = Options(**options)
+    except ValidationError as error:
+        raise invalid("The selectors track's options", error) from error
+    design, bank = parse_task(task)
+    n_questions = chosen.questions or design.questions
+    if chosen.players * n_questions > MAX_PLAYS:
+        raise InputError(f"{chosen.players:,} players × {n_questions:,} questions is over the limit of {MAX_PLAYS:,}.")
+    named = isinstance(population, str | Path)
+    loaded = (
+        load_population(population, **chosen.population_settings) if isinstance(population, str | Path) else population
+    )
+    if isinstance(loaded, People):
+        key: object = loaded
+    elif named:
+        key = (id(POPULATIONS.load(str(population))), json.dumps(chosen.population_settings, default=repr))
+    else:
+        key = object()  # an object of the caller's may have changed since it was last seen
+    return Trial(design, bank, loaded, key, chosen.players, n_questions, chosen.curve, seed)
+
+
+@functools.lru_cache(maxsize=16)
+def _references(trial: Trial) -> References:
+    turns = min(trial.n_questions, LONGEST_REHEARSAL)
+    learned = _rehearsed(replace(trial, n_players=0, n_questions=turns, seed=0))
+    sitting, best_arm = trial.sitting(), int(learned["fixed_scores"].argmax())
+    references = References(
+        oracle=play(sitting, Oracle(learned, sitting), chooses_again=trial.design.chooses_again).wins,
+        unaided=play_fixed(trial.sitting(), np.zeros(trial.n_players, dtype=int)),
+        best_fixed=play_fixed(trial.sitting(), np.full(trial.n_players, best_arm)),
+        ai_only=autopilot_wins(trial.bank, trial.curve)[sitting.questions],
+        best_fixed_arm=best_arm,
+    )
+    for wins in (references.oracle, references.unaided, references.best_fixed, references.ai_only):
+        wins.flags.writeable = False
+    return references
+
+
+@functools.lru_cache(maxsize=32)
+def _rehearsed(trial: Trial) -> dict[str, np.ndarray]:
+    """The oracle's model and each fixed arm's score, from people who are never scored."""
+
+    def rehearse() -> dict[str, np.ndarray]:
+        def others(purpose: str, plays: int) -> Trial:
+            return replace(trial, purpose=purpose, n_players=min(plays // trial.n_questions, 4000))
+
+        fixed = others("best fixed arm", FIXED_ARM_PLAYS)
+        start = fixed.sitting()
+        seeds = rng_for("best fixed arm").integers(2**63, size=fixed.n_players)
+        scores = []
+        for arm in range(len(start.arms)):
+            cohort = trial.population.recruit(trial.bank, seeds.copy(), fixed.experts)
+            sitting = Sitting(trial.bank, cohort, start.questions, start.arms, trial.curve)
+            scores.append(play_fixed(sitting, np.full(fixed.n_players, arm)).mean())
+        return fit_oracle(others("oracle", ORACLE_PLAYS).run_random(every_arm=True)) | {
+            "fixed_scores": np.array(scores)
+        }
+
+    if type(trial.population) is not People:
+        return rehearse()  # nothing tells us when a plug-in's behaviour has changed, so it stays off the disk
+    about = trial.design.name, trial.bank.content_hash, trial.n_questions, trial.curve
+    return cached_arrays("selector-oracles", [_source_hash(), trial.population.model_dump(), *about], rehearse)
+
+
+@functools.cache
+def _source_hash() -> str:
+    here, people_folder, rules_folder = Path(__file__).parent, Path(people.__path__[0]), Path(rules.__path__[0])
+    files = [
+        *sorted(here.glob("selectors_*.py")),
+        *(people_folder / f"{name}.py" for name in ("cohort", "cues", "luck", "play")),
+        *(
+            rules_folder / f"{name}.py"
+            for name in ("context", "explain_arms", "explain_sitting", "scoring", "autopilot")
+        ),
+    ]
+    return digest([file.read_text(encoding="utf-8") for file in files])

@@ -1,0 +1,83 @@
+"""What a selector is told before a question: the features of Feng and Boyd-Graber's study.
+
+They come from the guesser's output and from the player's finished questions. They never hold the answer, whether a
+guess on this question is right, or a simulated player's traits.
+"""
+
+import functools
+
+import numpy as np
+
+from tipbench.envs.quizbowl.bank import EMBEDDING_SIZE, Bank
+from tipbench.envs.quizbowl.scoring import expected_wins
+
+TOP = 3  # how many of the top guesses are described
+LONG_RUN = 10  # highlighted words in a row that count as 1
+_RANKS = range(1, TOP + 1)
+QUESTION_FEATURES = (
+    *(f"embedding {number + 1}" for number in range(EMBEDDING_SIZE)),
+    *(f"{name} {rank}" for name in ("confidence", "previous confidence", "change") for rank in _RANKS),
+    *(f"gap {rank}" for rank in _RANKS[:-1]),
+    *(f"{name} {rank}" for name in ("kept rank", "appeared before") for rank in _RANKS),
+    *(f"{text} highlight {measure}" for text in ("question", "evidence") for measure in ("share", "run")),
+)
+PLAYER_FEATURES = ("accuracy", "mean position", "mean EW", "mean EW gap")
+FEATURES = (*QUESTION_FEATURES, *PLAYER_FEATURES)
+
+
+class History:
+    """Each player's record so far. Before their first question, its means are 0."""
+
+    def __init__(self, n_players: int) -> None:
+        self.played = np.zeros(n_players, dtype=np.int64)
+        self.totals = np.zeros((n_players, len(PLAYER_FEATURES)))
+
+    def record(
+        self, players: np.ndarray, correct: np.ndarray, position: np.ndarray, wins: np.ndarray, best_wins: np.ndarray
+    ) -> None:
+        """Add one finished question for each of `players`. Without a buzz, `position` is the share that was heard."""
+        self.played[players] += 1
+        self.totals[players] += np.array([correct, position, wins, best_wins - wins]).T
+
+    def means(self, players: np.ndarray) -> np.ndarray:
+        return self.totals[players] / np.maximum(self.played[players], 1)[:, None]
+
+
+def contexts(bank: Bank, questions: np.ndarray, history: History, players: np.ndarray, at: float = 0.5) -> np.ndarray:
+    """float (n, len(FEATURES)), all within ±1, for `players[i]` about to hear `questions[i]`."""
+    return np.concatenate([question_features(bank, at)[questions], history.means(players)], axis=1)
+
+
+@functools.lru_cache(maxsize=8)
+def question_features(bank: Bank, at: float = 0.5) -> np.ndarray:
+    """(questions, len(QUESTION_FEATURES)), from the update nearest the share `at` of the words and the one before."""
+    update = bank.nearest_update(at)
+    now, before = (np.arange(len(bank)), update), (np.arange(len(bank)), np.maximum(update - 1, 0))
+    same_guess = bank.guess_ids[now][:, :TOP, None] == bank.guess_ids[before][:, None, :]
+    same_guess &= (update > 0)[:, None, None]
+    confidence = bank.confidence[now][:, :TOP]
+    previous = (same_guess * bank.confidence[before][:, None, :]).max(axis=2)
+    columns = [
+        bank.embedding / 4,
+        confidence,
+        previous,
+        confidence - previous,
+        -np.diff(confidence),
+        same_guess.diagonal(axis1=1, axis2=2),
+        same_guess.any(axis=2),
+        bank.question_highlight_share[now],
+        bank.question_highlight_run[now] / LONG_RUN,
+        bank.evidence_highlight_share[now],
+        bank.evidence_highlight_run[now] / LONG_RUN,
+    ]
+    features = np.column_stack(columns).astype(float).clip(-1, 1)
+    features.flags.writeable = False
+    return features
+
+
+@functools.lru_cache(maxsize=8)
+def best_wins(bank: Bank, curve: str = "code") -> np.ndarray:
+    """(questions,): the EW of buzzing on the first right guess. It enters a context only after the question."""
+    wins = expected_wins(bank.correct[..., 0], bank.position, curve).max(axis=1)
+    wins.flags.writeable = False
+    return wins
