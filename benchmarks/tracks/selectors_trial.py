@@ -71,11 +71,12 @@ class Trial:
     def experts(self) -> np.ndarray:
         return np.resize(self.design.experts, self.n_players)
 
-    def sitting(self) -> Sitting:
-        """The trial's people, before their first question. Each has their own draw of questions."""
+    def sitting(self, questions: np.ndarray | None = None) -> Sitting:
+        """The trial's people, before their first question. By default each has their own draw of questions."""
         rng = rng_for("Quizbowl cohort", self.purpose, self.design.name, self.bank.content_hash, self.seed)
         cohort = self.population.recruit(self.bank, rng.integers(2**63, size=self.n_players), self.experts)
-        questions = np.array([deal_questions(len(self.bank), self.n_questions, rng) for _ in range(self.n_players)])
+        if questions is None:
+            questions = np.array([deal_questions(len(self.bank), self.n_questions, rng) for _ in range(self.n_players)])
         return Sitting(self.bank, cohort, questions, self.design.arms(), self.curve)
 
     def selector(self, name: str, /, **settings: Any) -> Any:
@@ -117,14 +118,11 @@ def make_trial(
     n_questions = chosen.questions or design.questions
     if chosen.players * n_questions > MAX_PLAYS:
         raise InputError(f"{chosen.players:,} players × {n_questions:,} questions is over the limit of {MAX_PLAYS:,}.")
-    named = isinstance(population, str | Path)
-    loaded = (
-        load_population(population, **chosen.population_settings) if isinstance(population, str | Path) else population
-    )
+    loaded = load_population(population, **chosen.population_settings)
     if isinstance(loaded, People):
         key: object = loaded
-    elif named:
-        key = (id(POPULATIONS.load(str(population))), json.dumps(chosen.population_settings, default=repr))
+    elif isinstance(population, str):
+        key = (id(POPULATIONS.load(population)), json.dumps(chosen.population_settings, default=repr))
     else:
         key = object()  # an object of the caller's may have changed since it was last seen
     return Trial(design, bank, loaded, key, chosen.players, n_questions, chosen.curve, seed)
@@ -156,13 +154,8 @@ def _rehearsed(trial: Trial) -> dict[str, np.ndarray]:
             return replace(trial, purpose=purpose, n_players=min(plays // trial.n_questions, 4000))
 
         fixed = others("best fixed arm", FIXED_ARM_PLAYS)
-        start = fixed.sitting()
-        seeds = rng_for("best fixed arm").integers(2**63, size=fixed.n_players)
-        scores = []
-        for arm in range(len(start.arms)):
-            cohort = trial.population.recruit(trial.bank, seeds.copy(), fixed.experts)
-            sitting = Sitting(trial.bank, cohort, start.questions, start.arms, trial.curve)
-            scores.append(play_fixed(sitting, np.full(fixed.n_players, arm)).mean())
+        questions, arms = fixed.sitting().questions, range(len(fixed.configurations))
+        scores = [play_fixed(fixed.sitting(questions), np.full(fixed.n_players, arm)).mean() for arm in arms]
         return fit_oracle(others("oracle", ORACLE_PLAYS).run_random(every_arm=True)) | {
             "fixed_scores": np.array(scores)
         }

@@ -24,8 +24,10 @@ POPULATIONS = Registry(
 )
 
 
-def load_population(name: str | Path = DEFAULT_POPULATION, **settings: Any) -> "Population":
-    """A built-in population, a fitted `.toml` file, or a plug-in."""
+def load_population(name: "str | Path | Population" = DEFAULT_POPULATION, **settings: Any) -> "Population":
+    """A built-in population, a fitted `.toml` file, or a plug-in. A population object is returned as it is."""
+    if not isinstance(name, str | Path):
+        return name
     if Path(name).suffix.lower() == ".toml":
         from tipbench.synthetic_humans.quizbowl.population_file import read_population
 

@@ -1,0 +1,50 @@
+"""Simulated players competing in rooms."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tipbench.benchmarks.tracks.selectors_play import Log, play, play_fixed
+from tipbench.benchmarks.tracks.selectors_trial import Trial
+from tipbench.core.errors import InputError
+from tipbench.core.seeding import rng_for
+from tipbench.envs.quizbowl import tournament
+from tipbench.envs.quizbowl.explain_sitting import Buzzes, deal_questions
+from tipbench.envs.quizbowl.scoring import points
+
+QUALIFYING_QUESTIONS = 24
+
+
+class Tournament(NamedTuple):
+    log: Log
+    # (players, turns)
+    buzzed: np.ndarray
+    rooms: np.ndarray
+    rounds: np.ndarray  # from 1
+
+
+def play_tournament(
+    trial: Trial, selector: Any, n_rooms: int = tournament.ROOMS, *, propensities: bool = False
+) -> Tournament:
+    """Everyone hears the same questions, in six rounds. Rooms are seeded by each player's EW on other questions."""
+    if trial.design.chooses_again:
+        raise InputError("A tournament has one choice a question, so it can't play the mid-question task.")
+    rng = rng_for("tournament", trial.purpose, trial.seed)
+    dealt = deal_questions(len(trial.bank), QUALIFYING_QUESTIONS + trial.n_questions, rng)
+    qualifying, questions = np.hsplit(np.tile(dealt, (trial.n_players, 1)), [QUALIFYING_QUESTIONS])
+    skill = play_fixed(trial.sitting(qualifying), np.zeros(trial.n_players, dtype=int)).sum(axis=1)
+    round_of = np.arange(trial.n_questions) * min(tournament.ROUNDS, trial.n_questions) // trial.n_questions
+    buzzed, earned = np.zeros(questions.shape, bool), np.zeros(questions.shape)
+    rooms = np.tile(tournament.seed_rooms(skill, n_rooms)[:, None], trial.n_questions)
+
+    def referee(turn: int, attempts: Buzzes) -> Buzzes:
+        if turn and round_of[turn] != round_of[turn - 1]:
+            last_round = earned[:, round_of == round_of[turn - 1]].sum(axis=1)
+            tie_break = rng.random(trial.n_players)
+            rooms[:, turn:] = tournament.next_rooms(rooms[:, turn - 1], last_round + tie_break)[:, None]
+        buzzes, buzzed[:, turn] = tournament.referee(rooms[:, turn], attempts, rng.random(trial.n_players))
+        earned[:, turn] = buzzed[:, turn] * points(buzzes.correct)
+        return buzzes
+
+    log = play(trial.sitting(questions), selector, propensities=propensities, referee=referee)
+    return Tournament(log, buzzed, rooms, np.broadcast_to(round_of + 1, rooms.shape))

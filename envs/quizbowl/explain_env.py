@@ -1,0 +1,154 @@
+"""`Explain-v0`: the agent chooses the explanations for one player, question after question."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from gymnasium.utils.seeding import np_random
+
+from tipbench.core.errors import InputError, unknown_name
+from tipbench.envs.quizbowl.bank import Bank, load_bank
+from tipbench.envs.quizbowl.configurations import EXPLANATIONS
+from tipbench.envs.quizbowl.context import FEATURES
+from tipbench.envs.quizbowl.explain_arms import standard_arms
+from tipbench.envs.quizbowl.explain_players import Population
+from tipbench.envs.quizbowl.explain_sitting import QUESTIONS_PLAYED, Sitting, deal_questions
+from tipbench.envs.quizbowl.scoring import win_weight
+from tipbench.envs.vector import NativeVectorEnv, Observed
+
+MAX_QUESTIONS = 100_000
+
+
+class Episodes:
+    """What the single and the vector environment share: how an episode starts, and one question of it."""
+
+    def __init__(
+        self,
+        population: Population,
+        bank: Bank | str = "tfidf",
+        group: str = "crowd",
+        questions: int | None = None,
+        curve: str = "code",
+    ) -> None:
+        if group not in QUESTIONS_PLAYED:
+            raise unknown_name("group", group, QUESTIONS_PLAYED)
+        self.length = QUESTIONS_PLAYED[group] if questions is None else questions
+        if not isinstance(self.length, int | np.integer) or not 1 <= self.length <= MAX_QUESTIONS:
+            raise InputError(f"questions must be a whole number from 1 to {MAX_QUESTIONS:,}, not {questions!r}.")
+        win_weight(0, curve)  # refuses an unknown curve
+        self.population, self.bank, self.group, self.curve = population, load_bank(bank), group, curve
+        self.arms = standard_arms()
+        self.observation_space = gymnasium.spaces.Box(-1, 1, (len(FEATURES),), np.float32)
+        self.action_space: gymnasium.spaces.Discrete = gymnasium.spaces.Discrete(len(self.arms))
+
+    def start(self, rngs: Sequence[np.random.Generator]) -> Sitting:
+        seeds = np.array([rng.integers(2**63) for rng in rngs])
+        questions = np.array([deal_questions(len(self.bank), self.length, rng) for rng in rngs])
+        cohort = self.population.recruit(self.bank, seeds, np.full(len(rngs), self.group == "experts"))
+        return Sitting(self.bank, cohort, questions, self.arms, self.curve)
+
+    def step(self, sitting: Sitting, players: np.ndarray, arms: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Rewards, whether each episode is over, whether each answer was right, and where each buzz came."""
+        buzzes, n_words = sitting.attempt(players, arms), sitting.n_words(players)
+        rewards = sitting.finish(players, arms, buzzes)
+        return rewards, sitting.history.played[players] == self.length, buzzes.correct, buzzes.words / n_words
+
+
+class ExplainEnv(gymnasium.Env):
+    """An episode is one new player. An action is a row of `configurations`, and the reward is the player's EW."""
+
+    metadata: ClassVar[dict[str, Any]] = {"render_modes": ["ansi"], "render_fps": 1}  # type: ignore[misc]
+
+    def __init__(self, population: Population, render_mode: str | None = None, **settings: Any) -> None:
+        if render_mode not in (None, "ansi"):
+            raise unknown_name("render mode", str(render_mode), ["ansi"])
+        self.episodes, self.render_mode = Episodes(population, **settings), render_mode
+        self.observation_space, self.action_space = self.episodes.observation_space, self.episodes.action_space
+        self.configurations = self.episodes.arms.configurations.copy()
+        self._sitting: Sitting | None = None
+        self._last: tuple[int, float, float] | None = None
+
+    def reset(self, *, seed: int | None = None, options: dict | None = None) -> Observed:
+        super().reset(seed=seed)
+        self._sitting, self._last = self.episodes.start([self.np_random]), None
+        return _observe(self._sitting, self._sitting.everyone)[0], {"correct": False, "position": 0.0}
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        sitting = self._sitting
+        if sitting is None or sitting.history.played[0] == self.episodes.length:
+            raise gymnasium.error.ResetNeeded("Call reset() before the first step, and after an episode ends.")
+        if not self.action_space.contains(action):
+            raise InputError(f"An action is a whole number from 0 to {len(self.configurations) - 1}, not {action!r}.")
+        results = self.episodes.step(sitting, sitting.everyone, np.array([action], dtype=np.int64))
+        reward, over, correct, position = (values.item() for values in results)
+        self._last = int(action), reward, position
+        return _observe(sitting, sitting.everyone)[0], reward, over, False, {"correct": correct, "position": position}
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        if self._sitting is None or self._last is None:
+            return "A new player is waiting for their first question."
+        arm, reward, position = self._last
+        shown = ", ".join(name for name, on in zip(EXPLANATIONS, self.configurations[arm], strict=True) if on)
+        return (
+            f"Question {self._sitting.history.played[0]} of {self.episodes.length}, with {shown or 'no explanation'}: "
+            f"{'right' if reward else 'wrong'} after {position:.0%} of the words, EW {reward:.2f}"
+        )
+
+
+class ExplainVectorEnv(NativeVectorEnv):
+    def __init__(self, population: Population, num_envs: int = 1, **settings: Any) -> None:
+        self.episodes = Episodes(population, **settings)
+        super().__init__(num_envs, self.episodes.observation_space, self.episodes.action_space)
+        self.configurations = self.episodes.arms.configurations.copy()
+        self._rngs: dict[int, np.random.Generator] = {}
+        # Games that started together share a sitting: (the sitting, its players still in use, their games).
+        self._batches: list[tuple[Sitting, np.ndarray, np.ndarray]] = []
+        self._over = np.zeros(num_envs, dtype=bool)
+
+    def restart(self, chosen: np.ndarray, seeds: Sequence[int | None] | None) -> Observed:
+        for game in np.flatnonzero(chosen).tolist():
+            seed = None if seeds is None else seeds[game]
+            if seed is not None or game not in self._rngs:
+                self._rngs[game] = np_random(None if seed is None else int(seed))[0]
+        self._start(chosen)
+        return self._observations(), self._info(np.zeros(self.num_envs, dtype=bool), np.zeros(self.num_envs))
+
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        actions, restarting = self.checked(actions), self._over.copy()
+        rewards, position, correct = np.zeros(self.num_envs), np.zeros(self.num_envs), np.zeros(self.num_envs, bool)
+        for sitting, players, games in self._batches:
+            if not restarting[games[0]]:
+                results = self.episodes.step(sitting, players, actions[games])
+                rewards[games], self._over[games], correct[games], position[games] = results
+        self._start(restarting)
+        return self._observations(), rewards, self._over.copy(), np.zeros_like(correct), self._info(correct, position)
+
+    def _start(self, chosen: np.ndarray) -> None:
+        if not chosen.any():
+            return
+        self._batches = [
+            (sitting, players[kept], games[kept])
+            for sitting, players, games in self._batches
+            if (kept := ~chosen[games]).any()
+        ]
+        games = np.flatnonzero(chosen)
+        sitting = self.episodes.start([self._rngs[game] for game in games.tolist()])
+        self._batches.append((sitting, sitting.everyone, games))
+        self._over[games] = False
+
+    def _observations(self) -> np.ndarray:
+        observations = np.empty((self.num_envs, len(FEATURES)), dtype=np.float32)
+        for sitting, players, games in self._batches:
+            observations[games] = sitting.contexts(players)
+        return observations
+
+    def _info(self, correct: np.ndarray, position: np.ndarray) -> dict[str, Any]:
+        present = np.ones(self.num_envs, dtype=bool)
+        return {"correct": correct, "_correct": present, "position": position, "_position": present.copy()}
+
+
+def _observe(sitting: Sitting, players: np.ndarray) -> np.ndarray:
+    return sitting.contexts(players).astype(np.float32)

@@ -1,0 +1,161 @@
+"""The Quizbowl log: a row for each player and question. docs/quizbowl-logs.md gives the format.
+
+In memory it is a DataFrame sorted by player and turn. There `heard` and `buzzed` stand for the file's `buzz` and
+`cut_short`, and `position` and `arm` (a row of the standard configurations) are added.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from tipbench.core.errors import InputError
+from tipbench.core.tables import Table, fold, read_table, write_table
+from tipbench.envs.quizbowl.configurations import EXPLANATIONS, standard_configurations
+from tipbench.envs.quizbowl.scoring import expected_wins
+
+FORMAT_VERSION = 1
+SWITCHES = tuple(fold(name) for name in EXPLANATIONS)
+REQUIRED = ("player", "question", "turn", "words", "buzz", "correct")
+MAX_FEATURES = 512
+CONTEXT_COLUMNS = tuple(f"context_{number + 1}" for number in range(MAX_FEATURES))
+OPTIONAL = ("condition", "cut_short", *SWITCHES, "guess_shown", "propensity", "ew", "room", "round", "format")
+YES_OR_NO = {"1": 1, "0": 0, "true": 1, "false": 0, "yes": 1, "no": 0, "1.0": 1, "0.0": 0}
+NO_CONDITION = "all"
+
+
+def make_log(
+    *,
+    player: Any,
+    question: Any,
+    turn: ArrayLike,
+    words: ArrayLike,
+    heard: ArrayLike,
+    buzzed: ArrayLike,
+    correct: ArrayLike,
+    shown: ArrayLike,
+    condition: Any = NO_CONDITION,
+    guess_shown: ArrayLike = True,
+    propensity: ArrayLike | None = None,
+    ew: ArrayLike | None = None,
+    contexts: ArrayLike | None = None,
+    room: Any = None,
+    round: ArrayLike | None = None,
+) -> pd.DataFrame:
+    """A log from its columns. `shown` is bool (rows, 5), and turns count from 1."""
+    shown = np.asarray(shown, dtype=bool).reshape(-1, len(SWITCHES))
+    arm, position = arms_of(shown), np.divide(heard, words)
+    if (arm < 0).any():
+        raise InputError("Evidence highlights can't be shown without both evidence and question highlights.")
+    columns = {"player": player, "condition": condition, "question": question, "turn": turn, "words": words}
+    columns |= {"heard": heard, "buzzed": buzzed, "correct": correct, "position": position}
+    columns |= {"ew": expected_wins(correct, position) if ew is None else ew}
+    columns |= {**dict(zip(SWITCHES, shown.T, strict=True)), "arm": arm, "guess_shown": guess_shown}
+    columns |= {"propensity": np.nan if propensity is None else propensity, "room": room, "round": round}
+    if contexts is not None:
+        columns |= {f"context_{number + 1}": values for number, values in enumerate(np.asarray(contexts).T)}
+    log = pd.DataFrame({name: values for name, values in columns.items() if values is not None})
+    kinds = dict.fromkeys(log.columns.intersection(["player", "condition", "question", "room"]), str)
+    kinds |= dict.fromkeys(("buzzed", "correct", "guess_shown"), bool) | {"propensity": float}
+    kinds |= dict.fromkeys(log.columns.intersection(["turn", "words", "heard", "round"]), np.int64)
+    return log.astype(kinds).sort_values(["player", "turn"], ignore_index=True)
+
+
+def arms_of(shown: np.ndarray) -> np.ndarray:
+    """Each row's place among the standard configurations, or -1."""
+    bits, configurations = 2 ** np.arange(len(SWITCHES)), standard_configurations()
+    arm_by_code = np.full(2 ** len(SWITCHES), -1)
+    arm_by_code[configurations @ bits] = np.arange(len(configurations))
+    return arm_by_code[shown @ bits]
+
+
+def log_contexts(log: pd.DataFrame) -> np.ndarray:
+    """float (rows, features). It has no columns where the log has no contexts."""
+    return log[[name for name in CONTEXT_COLUMNS if name in log]].to_numpy(dtype=float)
+
+
+def write_log(log: pd.DataFrame, path: Path | str) -> None:
+    heard = log.heard.astype("Int64")
+    rows = log.assign(buzz=heard.where(log.buzzed), cut_short=heard.mask(log.buzzed), format=FORMAT_VERSION)
+    rows = rows.astype(dict.fromkeys(("correct", "guess_shown", *SWITCHES), int))
+    write_table(rows[[name for name in (*REQUIRED, *OPTIONAL, *CONTEXT_COLUMNS) if name in rows]], path)
+
+
+def read_log(path: Path | str) -> pd.DataFrame:
+    table = read_table(path, REQUIRED, (*OPTIONAL, *CONTEXT_COLUMNS))
+    if "format" in table:
+        newer = table.integers("format", minimum=1) > FORMAT_VERSION
+        _refuse(table, newer, f"this tipbench reads logs up to format {FORMAT_VERSION}. Upgrade tipbench.")
+    player, turn, words = table.text("player"), table.integers("turn"), table.integers("words", minimum=1)
+    repeated = pd.DataFrame({"player": player, "turn": turn}).duplicated().to_numpy()
+    _refuse(table, repeated, "this player already has a row for this turn.")
+
+    buzz, cut_short = _words_read(table, "buzz", words), _words_read(table, "cut_short", words)
+    buzzed = ~np.isnan(buzz)
+    _refuse(table, buzz > cut_short, "the buzz comes after the question was cut short.")
+    correct = table.choices("correct", YES_OR_NO | {"": -1})
+    _refuse(table, buzzed & (correct < 0), "there is a buzz, so correct must be filled in.")
+    _refuse(table, ~buzzed & (correct > 0), "the answer is marked correct, but buzz is empty.")
+
+    shown, guess_shown = _shown(table), _flag(table, "guess_shown", default=True)
+    _refuse(table, arms_of(shown) < 0, "evidence_highlights needs both evidence and question_highlights.")
+    _refuse(table, shown.any(axis=1) & ~guess_shown, "an explanation is shown, but guess_shown says the guess isn't.")
+    propensity, ew = _optional_numbers(table, "propensity"), table.numbers("ew") if "ew" in table else None
+    _refuse(table, (propensity <= 0) | (propensity > 1), "propensity must be above 0 and at most 1.")
+    if ew is not None:
+        _refuse(
+            table, (ew < 0) | (ew > 1) | ((ew > 0) & (correct < 1)), "ew must be from 0 to 1, and 0 unless correct."
+        )
+    return make_log(
+        player=player,
+        condition=table.text("condition") if "condition" in table else NO_CONDITION,
+        question=table.text("question"),
+        turn=turn,
+        words=words,
+        heard=np.fmin(np.fmin(buzz, cut_short), words),
+        buzzed=buzzed,
+        correct=correct > 0,
+        shown=shown,
+        guess_shown=guess_shown,
+        propensity=propensity,
+        ew=ew,
+        contexts=_contexts(table),
+        room=table.rows["room"].array if "room" in table else None,
+        round=table.integers("round") if "round" in table else None,
+    )
+
+
+def _refuse(table: Table, wrong: np.ndarray, cause: str) -> None:
+    if wrong.any():
+        raise table.error(int(wrong.argmax()), cause)
+
+
+def _optional_numbers(table: Table, column: str) -> np.ndarray:
+    return table.numbers(column, allow_empty=True) if column in table else np.full(len(table.rows), np.nan)
+
+
+def _words_read(table: Table, column: str, words: np.ndarray) -> np.ndarray:
+    read = _optional_numbers(table, column)
+    wrong = (read < 0) | (read > words) | (read % 1 > 0)
+    _refuse(table, wrong, f"{column} must be empty, or a whole number of words no greater than the words column.")
+    return read
+
+
+def _flag(table: Table, column: str, default: bool) -> np.ndarray:
+    return table.choices(column, YES_OR_NO) > 0 if column in table else np.full(len(table.rows), default)
+
+
+def _shown(table: Table) -> np.ndarray:
+    missing = [name for name in SWITCHES if name not in table]
+    if 0 < len(missing) < len(SWITCHES):
+        raise InputError(f"{table.source}: the header lacks {', '.join(missing)}. Give all five explanations, or none.")
+    return np.column_stack([_flag(table, name, default=False) for name in SWITCHES])
+
+
+def _contexts(table: Table) -> np.ndarray | None:
+    present = [name for name in CONTEXT_COLUMNS if name in table]
+    if gaps := [name for name in CONTEXT_COLUMNS[: len(present)] if name not in table]:
+        raise InputError(f"{table.source}: the header has {present[-1]}, but lacks {gaps[0]}.")
+    return np.column_stack([table.numbers(name) for name in present]) if present else None
