@@ -1,0 +1,169 @@
+"""`tipbench play`: both games in a browser, for a try or for a study."""
+
+import ipaddress
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tipbench.cli._shared import STUDIES, AsJson, Overwrite, print_json, print_table, working
+from tipbench.core.errors import InputError, require
+
+if TYPE_CHECKING:
+    from tipbench.play.store import Store
+
+Database = Annotated[Path, typer.Argument(help="The study's database, such as study.sqlite.", show_default=False)]
+IdleMinutes = Annotated[float, typer.Option(min=0, help="Someone who is silent for this long has dropped out.")]
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer()
+    group.callback(invoke_without_command=True)(play)
+    for command in (progress, export, release, start):
+        group.command()(command)
+    app.add_typer(group, name="play", rich_help_panel=STUDIES)
+
+
+def play(
+    context: typer.Context,
+    study: Annotated[str | None, typer.Option(help="A study file, or a built-in design such as disrupted.")] = None,
+    database: Annotated[Path | None, typer.Option(help="Where play is kept. By default, by the study file.")] = None,
+    bank: Annotated[str | None, typer.Option(help="Quizbowl questions: demo, or from `tipbench bank build`.")] = None,
+    scenario: Annotated[str | None, typer.Option(help="A kitchen to try, in place of the paper's two.")] = None,
+    selector: Annotated[list[str] | None, typer.Option(help="Another selector to try, such as mine.py:Name.")] = None,
+    host: Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    as_json: AsJson = False,
+) -> None:
+    """Play both games in a browser, or run a study with real people.
+
+    Try either game: `tipbench play`
+
+    Run a study: `tipbench play --study study.toml`. Stop it with Ctrl+C; the same command carries on where it was.
+
+    Then: `tipbench play progress study.sqlite` and `tipbench play export study.sqlite --out logs`
+    """
+    if context.invoked_subcommand:
+        if study or database or as_json:
+            raise InputError(f"Put the database and options after the command: play {context.invoked_subcommand} FILE")
+        return
+    if study and (scenario or selector):
+        raise InputError("--scenario and --selector are for casual play. A study names them in its file.")
+    require("fastapi", "play"), require("uvicorn", "play")
+    from tipbench.core.cache import cache_folder
+    from tipbench.core.seeding import digest
+    from tipbench.play.programme import STUDY, casual_programme, study_programme
+    from tipbench.play.server import serving
+
+    if study:
+        programme = study_programme(study, bank)
+        database = database or Path(study).with_suffix(".sqlite")
+    else:
+        programme = casual_programme(scenario, bank, selector or ())
+        database = database or cache_folder() / "play" / f"{digest(programme.designs())[:12]}.sqlite"
+    with ExitStack() as stack:
+        with working("Getting the games ready"):
+            server = stack.enter_context(serving(programme, database, host, port))
+        if as_json:
+            print_json({"url": server.url, "database": database})
+        elif study:
+            print(f"The study is at {server.url}?participant=ID")
+            print(f"Play is saved in {database}. Follow it with: tipbench play progress {shlex.quote(str(database))}")
+        else:
+            print(f"Play at {server.url}")
+        sys.stdout.flush()
+        if study and not programme.studies[STUDY].consent:
+            print("This study has no consent text. Add `consent` to its file before you recruit.", file=sys.stderr)
+        if not ipaddress.ip_address(server.listener.getsockname()[0]).is_loopback:
+            print("Other machines can reach this server, and it doesn't encrypt. Put it behind HTTPS.", file=sys.stderr)
+        print("Stop with Ctrl+C.", file=sys.stderr)
+        server.run_until_interrupted()
+
+
+def progress(database: Database, idle_minutes: IdleMinutes = 30, as_json: AsJson = False) -> None:
+    """Count the people in each arm who have finished, are playing or have dropped out.
+
+    Example: `tipbench play progress study.sqlite`
+    """
+    from tipbench.play.progress import STATUSES, count_progress
+
+    with _opened(database, write=False) as store:
+        counts = count_progress(store, idle_minutes)
+    if as_json:
+        return print_json(counts)
+    rows = [[arm["arm"] or "(no arm yet)", arm["joined"], *map(arm.get, STATUSES)] for arm in counts["arms"]]
+    print_table(["arm", "joined", *(status.replace("_", " ") for status in STATUSES)], rows)
+    if counts["in_lobby"]:
+        print(f"In the lobby: {counts['in_lobby']}. To go ahead without more: tipbench play start {database}")
+    return print(f"Earned so far: {counts['currency']}{counts['earned']:,.2f}")
+
+
+def export(
+    database: Database,
+    out: Annotated[Path | None, typer.Option(help="A folder for the logs. By default, a new one in results/.")] = None,
+    payments: Annotated[
+        Path | None, typer.Option(help="Also write who is owed what to this file. It alone holds platform ids.")
+    ] = None,
+    idle_minutes: IdleMinutes = 30,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write the logs under pseudonyms, for `analyze`, `infer` and `fit`. The server may be running.
+
+    Example: `tipbench play export study.sqlite --out logs --payments pay.csv`
+    """
+    from tipbench.benchmarks.folders import fresh_folder
+    from tipbench.core.files import refuse_overwrite
+    from tipbench.play.export import export_logs, export_payments
+
+    if payments:
+        refuse_overwrite(payments, overwrite)
+    with _opened(database, write=False) as store:
+        if not store.value("SELECT count(*) FROM participants"):
+            raise InputError(f"{database}: nobody has joined yet, so there is nothing to export.")
+        files = export_logs(store, fresh_folder("play", out, overwrite), idle_minutes)
+        if payments:
+            files["payments"] = export_payments(store, payments, idle_minutes)
+    if as_json:
+        return print_json({"files": files})
+    for path in files.values():
+        print(f"Wrote {path}")
+    for name in files.keys() & {"kitchen", "quizbowl"}:
+        print(f"Next: tipbench analyze {shlex.quote(str(files[name]))}")
+    return None
+
+
+def release(database: Database, participant: Annotated[str, typer.Argument(help="The id from their link.")]) -> None:
+    """Let a participant carry on in another browser. Their old one is shut out.
+
+    Example: `tipbench play release study.sqlite 5f3a9c`
+    """
+    from tipbench.play import enrolment
+
+    with _opened(database) as store:
+        enrolment.release(store, participant)
+    print("Released. The next browser to open their link carries on from their place.")
+
+
+def start(database: Database) -> None:
+    """Start a Quizbowl tournament with those in the lobby, without waiting for more.
+
+    Example: `tipbench play start study.sqlite`
+    """
+    with _opened(database) as store:
+        if not store.participants("stage = 'lobby'"):
+            raise InputError(f"{database}: nobody is in the lobby.")
+        store.set_setting("start now", True)
+    print("The tournament starts now, for those in the lobby who have their page open.")
+
+
+@contextmanager
+def _opened(database: Path, write: bool = True) -> Iterator["Store"]:
+    from tipbench.play.store import Store
+
+    with closing(Store(database)) as store, store.transaction(write=write):
+        yield store

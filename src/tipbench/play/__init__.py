@@ -1,0 +1,1 @@
+"""Both games in a browser: the server, its database and its pages."""

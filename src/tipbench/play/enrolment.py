@@ -1,0 +1,99 @@
+"""Joining a study, being recognised again, being given an arm, and finishing."""
+
+import secrets
+import time
+
+from tipbench.benchmarks.studies.design import Study
+from tipbench.core.errors import InputError
+from tipbench.core.seeding import digest
+from tipbench.play.messages import Join, RefusedError
+from tipbench.play.programme import STUDY, Programme
+from tipbench.play.store import Participant, Store
+
+MIN_KEY_LENGTH = 32
+CODE_LETTERS = "ACDEFGHJKLMNPQRTUVWXY"  # none that is easily misread, and nothing that a spreadsheet takes for a number
+
+
+def places_in_arm(study: Study) -> int:
+    """Room for the planned players, and for many who leave."""
+    return max(4 * study.players, 500)
+
+
+def find(store: Store, key: str) -> Participant | None:
+    """The participant whose browser holds `key`. An id alone opens nothing, because others may know it."""
+    return next(iter(store.participants("key_hash = ?", digest(key))), None)
+
+
+def join(store: Store, programme: Programme, key: str, request: Join) -> Participant:
+    if len(key) < MIN_KEY_LENGTH:
+        raise RefusedError("This browser sent no key. Reload the page.", 401)
+    if person := find(store, key):
+        return person
+    if programme.casual:
+        study = programme.studies.get(request.study)
+        if study is None or request.arm not in [arm.name for arm in study.arms]:
+            raise RefusedError("That game isn't on offer. Reload the page.", 400)
+        return _enrol(store, key, None, request.study, request.arm)
+
+    study = programme.studies[STUDY]
+    if not (request.participant and request.participant.isprintable()):
+        raise RefusedError("Please enter your participant ID.", 400)
+    if study.consent and not request.agreed:
+        raise RefusedError("Please agree to take part first.", 400)
+    for person in store.participants("platform_id = ?", request.participant):
+        if person.key_hash:
+            raise RefusedError(
+                "This ID has already started in another browser. Please carry on there, or ask the researcher to "
+                "release it."
+            )
+        store.execute("UPDATE participants SET key_hash = ? WHERE number = ?", digest(key), person.number)
+        return person
+    if store.value("SELECT count(*) FROM participants") >= places_in_arm(study) * len(study.arms):
+        raise RefusedError("Sorry, this study is full.")
+    person = _enrol(store, key, request.participant, STUDY, None)
+    store.record(person, "consent", {"text": study.consent})
+    return person
+
+
+def assign_arm(store: Store, study: Study, person: Participant) -> int:
+    """Draw among the smallest arms, so that sizes never differ by more than one. Returns their place in the arm."""
+    if person.arm is not None:
+        return 0  # a casual player, who chose it and has it alone
+    query = "SELECT arm, count(*) FROM participants WHERE study = ? GROUP BY arm"
+    counts = dict(store.execute(query, person.study).fetchall())
+    sizes = {arm.name: counts.get(arm.name, 0) for arm in study.arms}
+    person.arm = secrets.choice([name for name, size in sizes.items() if size == min(sizes.values())])
+    store.save(person)
+    return sizes[person.arm]
+
+
+def finish(study: Study, person: Participant) -> None:
+    person.stage, person.code = "done", study.completion_code or person.code
+    person.earned += study.pay.completion
+
+
+def release(store: Store, platform_id: str) -> None:
+    """Let the next browser that brings this id carry on where its participant stopped."""
+    if not store.execute("UPDATE participants SET key_hash = NULL WHERE platform_id = ?", platform_id.strip()).rowcount:
+        raise InputError(f"{store.path}: nobody has joined with the id {platform_id!r}.")
+
+
+def _enrol(store: Store, key: str, platform_id: str | None, study: str, arm: str | None) -> Participant:
+    now = time.time()
+    person = Participant(
+        number=1 + (store.value("SELECT max(number) FROM participants") or 0),
+        key_hash=digest(key),
+        platform_id=platform_id,
+        pseudonym=f"p{secrets.token_hex(6)}",
+        code="".join(secrets.choice(CODE_LETTERS) for _ in range(8)),
+        study=study,
+        arm=arm,
+        stage="instructions",
+        step=0,
+        earned=0.0,
+        joined=now,
+        active=now,
+        state={},
+    )
+    store.add(person)
+    return person

@@ -1,0 +1,111 @@
+"""From the database to the logs that `analyze`, `infer` and `fit` read. Only the payments file names anyone."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tipbench.core.tables import write_table
+from tipbench.envs.kitchen import traces
+from tipbench.envs.kitchen.games import Ending
+from tipbench.envs.quizbowl import logs
+from tipbench.play.progress import status_of
+from tipbench.play.store import Participant, Store
+
+FORMAT_VERSION = 1  # of the participants and payments files
+LOGGED = (
+    "player",
+    "condition",
+    "question",
+    "turn",
+    "words",
+    "heard",
+    "buzzed",
+    "correct",
+    "ew",
+    "propensity",
+    "room",
+    "round",
+)
+FROM_STATE = ("check_attempts", "vote", "strategy", "comments", "played", "right", "points")
+
+
+def export_logs(store: Store, folder: Path, idle_minutes: float) -> dict[str, Path]:
+    """A game's log is written once anyone has a row in it."""
+    people = sorted(store.participants(), key=lambda person: person.pseudonym)  # not in the order of arrival
+    tables = {
+        "kitchen": _kitchen_log(people, idle_minutes),
+        "quizbowl": _quizbowl_log(store, people),
+        "participants": _participants(people, idle_minutes),
+    }
+    files = {name: folder / f"{name}.csv" for name, table in tables.items() if len(table)}
+    for name, path in files.items():
+        write = logs.write_log if name == "quizbowl" else write_table
+        write(tables[name], path)
+    return files
+
+
+def export_payments(store: Store, path: Path, idle_minutes: float) -> Path:
+    rows = [
+        {
+            "participant": person.platform_id,
+            "player": person.pseudonym,
+            "status": status_of(person, idle_minutes),
+            "completion_code": person.code if person.stage == "done" else None,
+            "earned": round(person.earned, 6),
+            "format_version": FORMAT_VERSION,
+        }
+        for person in store.participants()
+    ]
+    write_table(pd.DataFrame(rows), path)
+    return path
+
+
+def _participants(people: list[Participant], idle_minutes: float) -> pd.DataFrame:
+    rows = [
+        {
+            "player": person.pseudonym,
+            "arm": person.arm,
+            "status": status_of(person, idle_minutes),
+            "stage": person.stage,
+            "minutes": round((person.active - person.joined) / 60, 1),
+            **{name: person.state.get(name) for name in FROM_STATE},
+            "format_version": FORMAT_VERSION,
+        }
+        for person in people
+    ]
+    table = pd.DataFrame(rows, dtype=object)
+    return table.drop(columns=[name for name in FROM_STATE if table[name].isna().all()])
+
+
+def _kitchen_log(people: list[Participant], idle_minutes: float) -> pd.DataFrame:
+    rows = [row for person in people for row in _kitchen_rows(person, idle_minutes)]
+    return pd.DataFrame(rows, columns=[*traces.REQUIRED, "arm", *traces.OPTIONAL], dtype=object)
+
+
+def _kitchen_rows(person: Participant, idle_minutes: float) -> Iterator[dict[str, Any]]:
+    """The rounds that they played out, and the one at which they stopped."""
+    stopped = Ending.DROPPED_OUT if status_of(person, idle_minutes) == "dropped_out" else Ending.UNFINISHED
+    own = {"player": person.pseudonym, "arm": person.arm, "vote": person.state.get("vote")}
+    for number, played in enumerate(person.state.get("rounds", [])[1:], start=1):
+        if person.platform_id is None and not (played["moves"] or played["outcome"]):
+            return  # a casual player may stop after any round
+        game = {"round": number, "scenario": played["scenario"], "tip": played["tip"]}
+        ending = {"outcome": played["outcome"] or stopped.label, "format_version": traces.FORMAT_VERSION}
+        for move in played["moves"] or [[]]:
+            yield own | game | ending | dict(zip(traces.MOVE_COLUMNS, move, strict=False))
+        if not played["outcome"]:
+            return
+
+
+def _quizbowl_log(store: Store, people: list[Participant]) -> pd.DataFrame:
+    rows = pd.DataFrame(
+        played | {"player": person.pseudonym, "condition": person.arm, "turn": turn}
+        for person in people
+        for turn, played in enumerate(store.events(person, "played"), start=1)
+    )
+    if rows.empty:
+        return rows
+    columns = {name: rows[name].to_numpy() for name in rows.columns.intersection(LOGGED)}
+    return logs.make_log(**columns, shown=rows["shown"].tolist(), contexts=rows["context"].tolist())

@@ -1,0 +1,1 @@
+"""Quizbowl in a browser."""

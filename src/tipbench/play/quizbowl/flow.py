@@ -1,0 +1,143 @@
+"""The way through a Quizbowl study: instructions, practice, and then solo play or the lobby and a tournament."""
+
+from typing import Any
+
+from tipbench.benchmarks.studies.design import QuizbowlStudy
+from tipbench.envs.quizbowl.configurations import EXPLANATIONS
+from tipbench.envs.quizbowl.scoring import RIGHT_POINTS, WRONG_POINTS
+from tipbench.play.messages import Action, Answer, Press, RefusedError, Switch
+from tipbench.play.presence import Presence
+from tipbench.play.quizbowl.hall import Hall
+from tipbench.play.quizbowl.moderator import Moderator
+from tipbench.play.quizbowl.room import Room, load_room, load_rooms
+from tipbench.play.quizbowl.screen import complete, question_view, scores_view
+from tipbench.play.quizbowl.selectors import Selectors
+from tipbench.play.store import Participant, Store
+
+LOBBY_SECONDS = 0.5  # between looks at the lobby
+
+
+class QuizbowlFlow:
+    def __init__(self, store: Store, study: QuizbowlStudy, casual: bool, presence: Presence) -> None:
+        self.store, self.study, self.presence = store, study, presence
+        self.selectors = Selectors(store, study, casual)
+        self.moderator = Moderator(store, study, self.selectors)
+        self.hall = Hall(store, study, casual, presence, self.moderator)
+        self.tournament_size = study.players * len(study.arms)
+        self._in_lobby, self._since_lobby = 0, 0.0
+
+    def reload(self) -> None:
+        self.selectors.get.cache_clear()
+        self.hall.clocks.keep_only(load_rooms(self.store))
+
+    def menu(self) -> dict[str, Any]:
+        arms = [arm.name for arm in self.study.arms]
+        return {"game": "quizbowl", "arms": arms, "questions": self.study.questions, "demo": self.study.bank == "demo"}
+
+    def act(self, person: Participant, action: Action) -> None:
+        if person.stage == "room":
+            self._act_in_room(person, load_room(self.store, person.state["room"]), action)
+        elif person.stage == "instructions" and action.kind == "continue":
+            switches = [True] * len(EXPLANATIONS)
+            person.state = {"switches": switches, "practice_wins": {}, "played": 0, "right": 0, "points": 0}
+            (self.hall.open_practice if self.study.practice else self._start)(person)
+        else:
+            raise RefusedError
+
+    def pass_time(self, seconds: float) -> None:
+        due = self.hall.clocks.run(seconds)
+        # All rooms' next words share one write to the disk. The rest can fail in a selector, so each goes alone.
+        reading = [room for room in due if room.phase == "reading"]
+        for rooms in filter(None, [reading, *([room] for room in due if room.phase != "reading")]):
+            with self.store.transaction():
+                for room in rooms:
+                    self.hall.time_up(load_room(self.store, room.number))
+        self._since_lobby += seconds
+        if self.study.mode == "rooms" and self._since_lobby >= LOBBY_SECONDS:
+            self._since_lobby = 0
+            with self.store.transaction():
+                self._look_at_lobby()
+
+    def view(self, person: Participant) -> dict[str, Any]:
+        study, state = self.study, person.state
+        if person.stage == "instructions":
+            rules = study.model_dump(include={"questions", "rounds", "mode", "practice", "answer_seconds"})
+            return {"rules": rules | {"right": RIGHT_POINTS, "wrong": WRONG_POINTS, "bonus": study.pay.correct}}
+        view: dict[str, Any] = {"totals": {name: state[name] for name in ("points", "right", "played")}}
+        if person.stage == "lobby":
+            view["lobby"] = {"here": max(self._in_lobby, 1), "needed": self.tournament_size}
+        elif person.stage == "room":
+            room = load_room(self.store, state["room"])
+            view |= question_view(self.moderator.bank, room, person)
+            view["room"] = self._room_view(room, person)
+            view["scores"] = scores_view(room, person) if room.contest else None
+        return view
+
+    def completions(self, person: Participant, typed: str) -> list[str]:
+        is_answering = person.stage == "room" and load_room(self.store, person.state["room"]).buzzer == person.number
+        return complete(self.moderator.bank, typed[:200]) if is_answering else []
+
+    def _start(self, person: Participant) -> None:
+        if self.study.mode == "solo":
+            self.hall.open_solo(person)
+        else:
+            person.stage = "lobby"
+            self.store.save(person)
+
+    def _can_start(self, room: Room, person: Participant) -> bool:
+        """A study's participants first play one practice question to its end."""
+        return room.practice and (self.hall.casual or bool(person.state["practice_wins"]))
+
+    def _act_in_room(self, person: Participant, room: Room, action: Action) -> None:
+        match action:
+            case Press(kind="buzz"):
+                self.moderator.buzz(room, person.number)
+            case Answer(text=text) if room.buzzer == person.number:
+                self.moderator.judge(room, text)
+            case Press(kind="continue") if room.phase in ("intro", "result"):
+                room.ready = sorted({*room.ready, person.number})
+                if all(member in room.ready for member in room.members if self.presence.around(member)):
+                    return self.hall.go_on(room)
+            case Press(kind="pause" | "resume") if room.practice:
+                room.paused = action.kind == "pause"
+            case Switch(explanation=name, on=on) if room.practice and name in EXPLANATIONS:
+                person.state["switches"][EXPLANATIONS.index(name)] = on
+                self.store.save(person)
+            case Press(kind="end practice") if self._can_start(room, person):
+                self.hall.close(room)
+                return self._start(person)
+            case _:
+                raise RefusedError
+        return self.hall.save(room)
+
+    def _look_at_lobby(self) -> None:
+        """Start a tournament once enough people are waiting, or the researcher has said to go ahead with fewer."""
+        lobby = self.store.participants("stage = 'lobby'")
+        waiting = [person for person in lobby if self.presence.connected(person.number)]
+        if len(waiting) != self._in_lobby:
+            self._in_lobby = len(waiting)
+            self.presence.wake(person.number for person in waiting)
+        if go_ahead := self.store.setting("start now"):
+            self.store.set_setting("start now", False)
+        if waiting and (go_ahead or len(waiting) >= self.tournament_size):
+            self.hall.open_tournament(waiting[: self.tournament_size])
+
+    def _room_view(self, room: Room, person: Participant) -> dict[str, Any]:
+        view = {
+            "phase": room.phase,
+            "practice": room.practice,
+            "can_start": self._can_start(room, person),
+            "paused": room.paused,
+            "turn": room.turn,
+            "of": len(room.questions),
+            "can_buzz": room.can_buzz(person.number),
+            "answering": room.buzzer == person.number,
+            "ready": person.number in room.ready,
+            "switches": dict(zip(EXPLANATIONS, person.state["switches"], strict=True)) if room.practice else None,
+        }
+        if room.phase != "reading" and (seconds := self.hall.clocks.duration(room)):
+            view["timer"] = {"seconds": seconds, "left": self.hall.clocks.left(room)}
+        if room.contest:
+            levels = {"level": room.level, "last_level": person.state["last_level"]}
+            view["contest"] = {"round": room.round, "rounds": self.study.rounds, **levels}
+        return view

@@ -1,0 +1,125 @@
+"""All of a study's rooms: opening them, moving them on, and moving people between them."""
+
+import secrets
+
+from tipbench.benchmarks.studies.design import QuizbowlStudy
+from tipbench.core.seeding import rng_for
+from tipbench.envs.quizbowl.tournament import next_rooms, seed_rooms
+from tipbench.play import enrolment
+from tipbench.play.presence import Presence
+from tipbench.play.programme import PRACTICE_QUESTIONS
+from tipbench.play.quizbowl.clocks import Clocks
+from tipbench.play.quizbowl.moderator import Moderator
+from tipbench.play.quizbowl.room import Room, load_rooms, write_room
+from tipbench.play.store import Participant, Store
+
+SHARE_TO_COMPLETE = 0.5  # of a tournament's questions, which go on without an absent player
+
+
+class Hall:
+    """Methods save the rooms and the people that they change."""
+
+    def __init__(self, store: Store, study: QuizbowlStudy, casual: bool, presence: Presence, moderator: Moderator):
+        self.store, self.study, self.casual, self.presence, self.moderator = store, study, casual, presence, moderator
+        self.clocks = Clocks(study, presence)
+        self.clocks.keep_only(load_rooms(store))
+
+    def open_practice(self, person: Participant) -> None:
+        self._open(Room([person.number], self._questions(person)[0], practice=True), [person])
+
+    def open_solo(self, person: Participant) -> None:
+        person.state["seat"] = enrolment.assign_arm(self.store, self.study, person)
+        shuffled = rng_for(self.store.setting("secret"), person.pseudonym).permutation(self._questions(person)[1])
+        self._open(Room([person.number], shuffled.tolist()), [person])
+
+    def open_tournament(self, people: list[Participant]) -> None:
+        """Rooms are seeded by the practice questions, and each room mixes the arms."""
+        people = secrets.SystemRandom().sample(people, len(people))  # ties go to the first listed
+        for person in people:
+            person.state["seat"] = enrolment.assign_arm(self.store, self.study, person)
+        levels = seed_rooms([sum(person.state["practice_wins"].values()) for person in people], self.study.rooms)
+        self._open_round(people, levels.tolist(), 1)
+
+    def save(self, room: Room) -> None:
+        write_room(self.store, room)
+        self.clocks.set(room)
+        self.presence.wake(room.members)
+
+    def close(self, room: Room) -> None:
+        self.store.execute("DELETE FROM rooms WHERE number = ?", room.number)
+        self.clocks.stop(room.number)
+        self.presence.wake(room.members)
+
+    def time_up(self, room: Room) -> None:
+        if room.phase in ("intro", "result"):
+            return self.go_on(room)
+        if room.phase == "reading":
+            self.moderator.read_on(room)
+        elif room.phase == "answering":
+            self.moderator.judge(room, "")
+        else:
+            self.moderator.end(room)
+        return self.save(room)
+
+    def go_on(self, room: Room) -> None:
+        """The next question, for those who are there to hear it, or the end of the round."""
+        players = [member for member in room.members if not room.contest or self.presence.around(member)]
+        if room.practice:
+            room.turn %= len(room.questions)  # practice goes round until the player ends it
+        if players and room.turn < len(room.questions):
+            self.moderator.begin(room, players)
+            self.save(room)
+        elif room.contest and room.round < self.study.rounds:
+            room.phase = "waiting"
+            self.save(room)
+            self._promote(room)
+        else:
+            self._finish(room)
+
+    def _questions(self, person: Participant) -> tuple[list[int], list[int]]:
+        """Those for practice and those that count. A study's are the same for everyone."""
+        stream = self.store.setting("secret"), "questions", person.pseudonym if self.casual else ""
+        order = rng_for(*stream).permutation(len(self.moderator.bank)).tolist()
+        return order[:PRACTICE_QUESTIONS], order[-self.study.questions :]
+
+    def _open(self, room: Room, people: list[Participant]) -> None:
+        write_room(self.store, room)
+        for person in people:
+            person.stage, person.state["room"] = "room", room.number
+            self.store.record(person, "seated", {"practice": room.practice, "round": room.round, "room": room.level})
+        if room.contest:
+            self.save(room)
+        else:
+            self.go_on(room)
+
+    def _open_round(self, people: list[Participant], levels: list[int], number: int) -> None:
+        size = self.study.questions // self.study.rounds
+        questions = self._questions(people[0])[1][(number - 1) * size : number * size]
+        contest = [person.number for person in people]
+        for level in sorted(set(levels)):
+            seated = [person for person, place in zip(people, levels, strict=True) if place == level]
+            for person in seated:
+                person.state |= {"last_level": person.state.get("level"), "level": level + 1}
+            members = [person.number for person in seated]
+            self._open(Room(members, questions, contest=contest, round=number, level=level + 1), seated)
+
+    def _promote(self, room: Room) -> None:
+        """Once every room of the tournament has ended the round, seat everyone for the next."""
+        rooms = load_rooms(self.store, "json_extract(state, '$.contest[0]') = ?", room.contest[0])
+        if any(other.phase != "waiting" for other in rooms):
+            return
+        points = {member: score for other in rooms for member, score in zip(other.members, other.points, strict=True)}
+        people = list(map(self.store.participant, room.contest))
+        for other in rooms:
+            self.close(other)
+        levels = next_rooms([p.state["level"] - 1 for p in people], [points[p.number] for p in people])
+        self._open_round(people, levels.tolist(), room.round + 1)
+
+    def _finish(self, room: Room) -> None:
+        self.close(room)
+        for person in map(self.store.participant, room.members):
+            if person.state["played"] >= SHARE_TO_COMPLETE * self.study.questions:
+                enrolment.finish(self.study, person)
+            else:
+                person.stage = "missed"
+            self.store.record(person, "ended", {})

@@ -1,0 +1,75 @@
+"""A room: people hearing the same questions at the same time. A solo player has a room alone."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tipbench.play.store import Store
+
+# intro: before a round in rooms. last call: all words are read. waiting: for the other rooms to end the round.
+Phase = Literal["intro", "reading", "last call", "answering", "result", "waiting"]
+
+
+@dataclass
+class Hand:
+    """One player's part in the current question."""
+
+    player: int
+    shown: list[bool]
+    arm: int | None = None  # these three are the selector's, so practice has none
+    propensity: float | None = None
+    context: list[float] | None = None
+    buzzed_at: int | None = None  # words heard
+    typed: str = ""
+    correct: bool = False
+
+
+@dataclass
+class Room:
+    members: list[int]
+    questions: list[int]
+    number: int = 0
+    practice: bool = False
+    contest: list[int] = field(default_factory=list)  # everyone in the tournament, or nobody in solo play
+    round: int = 1
+    level: int = 1  # 1 is the top room
+    points: list[int] = field(default_factory=list)  # in this round, by member
+    phase: Phase = "intro"
+    turn: int = 0  # questions begun
+    words: int = 0
+    paused: bool = False
+    buzzer: int | None = None
+    ready: list[int] = field(default_factory=list)  # who has asked to go on
+    hands: list[Hand] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.points = self.points or [0] * len(self.members)
+
+    @property
+    def question(self) -> int:
+        return self.questions[self.turn - 1]
+
+    def hand(self, player: int) -> Hand | None:
+        return next((hand for hand in self.hands if hand.player == player), None)
+
+    def can_buzz(self, player: int) -> bool:
+        hand = self.hand(player)
+        return hand is not None and hand.buzzed_at is None and self.phase in ("reading", "last call")
+
+
+def load_rooms(store: Store, condition: str = "1", *values: object) -> list[Room]:
+    rooms = []
+    for number, text in store.execute(f"SELECT * FROM rooms WHERE {condition}", *values):
+        state = json.loads(text)
+        rooms.append(Room(**state | {"number": number, "hands": [Hand(**hand) for hand in state["hands"]]}))
+    return rooms
+
+
+def load_room(store: Store, number: int) -> Room:
+    return load_rooms(store, "number = ?", number)[0]
+
+
+def write_room(store: Store, room: Room) -> None:
+    """A new room gets its number here."""
+    written = store.execute("REPLACE INTO rooms VALUES (?, ?)", room.number or None, json.dumps(room, default=vars))
+    room.number = written.lastrowid or 0

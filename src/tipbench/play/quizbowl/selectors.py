@@ -1,0 +1,77 @@
+"""Selectors that outlive the server.
+
+Every call is written down in the transaction of the move that caused it. Making the same calls again rebuilds what
+a selector had learned, and its random state, whether or not it can save itself.
+"""
+
+import functools
+import json
+
+from tipbench.agents.selectors import SELECTORS, make_selector
+from tipbench.agents.selectors.checked import CheckedSelector
+from tipbench.benchmarks.studies.design import MAX_ARMS, QuizbowlStudy
+from tipbench.core.seeding import derive_seed
+from tipbench.envs.quizbowl.configurations import standard_configurations
+from tipbench.envs.quizbowl.context import FEATURES
+from tipbench.play.enrolment import places_in_arm
+from tipbench.play.quizbowl.room import Hand
+from tipbench.play.store import Participant, Store
+
+CONFIGURATIONS = standard_configurations()
+
+
+class Selectors:
+    """One for each arm of a study, or for each casual player."""
+
+    def __init__(self, store: Store, study: QuizbowlStudy, casual: bool) -> None:
+        self._store, self._casual = store, casual
+        self._arms = {arm.name: arm for arm in study.arms}
+        self._places = 1 if casual else places_in_arm(study)
+        self.get = functools.lru_cache(maxsize=MAX_ARMS)(self._rebuild)
+        for arm in study.arms:
+            spare = self._make(arm.name, "rehearsal")
+            if not casual and callable(SELECTORS.load(arm.selector)):  # a ready-made object has no spare copy
+                blank = [[0.0] * len(FEATURES)]
+                spare.update([0], blank, spare.select([0], blank), [0.0])  # finds faults, and compiles, before play
+                self.get(arm.name, arm.name)
+
+    def choose(self, person: Participant, context: list[float]) -> Hand:
+        selector, seat = self.get(str(person.arm), self._name(person)), person.state["seat"]
+        chances = selector.probabilities([seat], [context])[0] if selector.supports("probabilities") else None
+        arm = int(selector.select([seat], [context])[0])
+        propensity = None if chances is None else float(chances[arm])
+        hand = Hand(person.number, CONFIGURATIONS[arm].tolist(), arm, propensity, context)
+        self._write(person, hand, None)
+        return hand
+
+    def learn(self, person: Participant, hand: Hand, reward: float) -> None:
+        selector = self.get(str(person.arm), self._name(person))
+        selector.update([person.state["seat"]], [hand.context], [hand.arm], [reward])  # type: ignore[arg-type]
+        self._write(person, hand, reward)
+
+    def _name(self, person: Participant) -> str:
+        return person.pseudonym if self._casual else str(person.arm)
+
+    def _write(self, person: Participant, hand: Hand, reward: float | None) -> None:
+        call = self._name(person), person.state["seat"], json.dumps(hand.context), hand.arm, reward
+        self._store.execute("INSERT INTO selector_calls VALUES (NULL, ?, ?, ?, ?, ?)", *call)
+
+    def _make(self, arm: str, name: str) -> CheckedSelector:
+        return make_selector(
+            self._arms[arm].selector,
+            configurations=CONFIGURATIONS,
+            n_players=self._places,
+            n_features=len(FEATURES),
+            seed=derive_seed(self._store.setting("secret"), "selector", name),
+            **self._arms[arm].settings,
+        )
+
+    def _rebuild(self, arm: str, name: str) -> CheckedSelector:
+        selector = self._make(arm, name)
+        query = "SELECT seat, context, arm, reward FROM selector_calls WHERE selector = ? ORDER BY number"
+        for seat, context, chosen, reward in self._store.execute(query, name):
+            if reward is None:
+                selector.select([seat], [json.loads(context)])
+            else:
+                selector.update([seat], [json.loads(context)], [chosen], [reward])
+        return selector

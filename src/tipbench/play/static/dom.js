@@ -1,0 +1,71 @@
+// Building the page. Text only ever goes in as text nodes, so nothing that anyone types can become markup.
+
+/** h("button.primary", {onclick}, "Go"). Children that are null or false are left out. */
+export function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag || "div");
+  element.classList.add(...classes.filter(Boolean));
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name.startsWith("--")) element.style.setProperty(name, value);
+    else if (name.startsWith("aria-")) element.setAttribute(name, value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  return element;
+}
+
+/** An element that redraws only when its data changes, and gives the focus back to the same `data-key`. */
+export function part(selector, draw) {
+  const element = h(selector);
+  let drawn;
+  element.show = (...data) => {
+    const text = JSON.stringify(data);
+    if (text === drawn) return;
+    drawn = text;
+    const focused = element.contains(document.activeElement) && document.activeElement.dataset.key;
+    fill(element, draw(...data));
+    if (focused) element.querySelector(`[data-key="${CSS.escape(focused)}"]`)?.focus();
+  };
+  return element;
+}
+
+/** Run `action` on a key, unless the person is typing or holding it down. */
+export function onKey(signal, keys, action) {
+  const listener = (event) => {
+    const typing = event.target.matches("input[type=text], textarea, select");
+    if (typing || event.ctrlKey || event.metaKey || event.altKey || !keys.includes(event.key.toLowerCase())) return;
+    event.preventDefault();
+    if (!event.repeat) action(event.key);
+  };
+  document.addEventListener("keydown", listener, { signal });
+}
+
+export function form(selector, submit, ...children) {
+  const onsubmit = (event) => {
+    event.preventDefault();
+    submit(new FormData(event.target));
+  };
+  return h(`form${selector}`, { onsubmit }, children);
+}
+
+let toastTimer;
+
+export function toast(message) {
+  const element = document.getElementById("toast");
+  fill(element, message).hidden = false;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (element.hidden = true), 4000);
+}
+
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+export const score = (number) => String(number).replace("-", "−");
+export const signed = (number) => (number < 0 ? score(number) : `+${number}`);
+export const money = (amount, currency) => `${currency}${currency.length > 1 ? " " : ""}${amount.toFixed(2)}`;
+export const listed = (names) => new Intl.ListFormat("en").format(names);

@@ -1,0 +1,159 @@
+// Quizbowl in play: alternatives on the left, the question in the middle and evidence on the right.
+import { capital, fill, h, onKey, part, score, signed } from "../dom.js";
+import { icon } from "../icons.js";
+import { alternativesPanel, evidencePanel, guessPanel, questionText, revealHighlights } from "./advice.js";
+import { answerBox } from "./answer.js";
+
+function verdictLine(verdict, result) {
+  const kind = !verdict ? "" : verdict.correct ? "right" : "wrong";
+  const own = !verdict
+    ? "You didn't buzz."
+    : verdict.correct
+      ? "Right!"
+      : verdict.typed
+        ? `“${verdict.typed}” is wrong.`
+        : "Time ran out.";
+  return h(
+    `.verdict.${kind}`,
+    verdict && icon(verdict.correct ? "check" : "cross"),
+    h(
+      "p",
+      h("b", own),
+      " ",
+      result ? ["The answer is ", h("b", { id: "truth" }, result.answer), "."] : "The others play on.",
+    ),
+    verdict && h("b.points", signed(verdict.points)),
+  );
+}
+
+function interlude({ phase, contest }, playing) {
+  if (phase === "waiting") return ["Round over", "The next round starts when the other rooms have finished."];
+  if (phase !== "intro") return playing ? null : ["A question is under way", "You will join at the next one."];
+  const { round, level, last_level: last } = contest;
+  const move = !last
+    ? "You start in"
+    : level < last
+      ? "You moved up to"
+      : level > last
+        ? "You moved down to"
+        : "You stay in";
+  return [`Round ${round} is about to start`, `${move} room ${level}. Room 1 is the top room.`];
+}
+
+const scoreRow = ({ name, you, points, status }) =>
+  h(
+    `li.${you ? "you" : ""}`,
+    h("span", you ? "You" : name),
+    status && h(`span.badge.${status}`, status),
+    h("b", score(points)),
+  );
+
+export function roomScreen(view, connection, signal) {
+  const press = (kind) => () => connection.send(kind);
+  const button = (selector, kind, ...label) =>
+    h(`button${selector}`, { "data-key": kind, onclick: press(kind) }, label);
+
+  const status = part(".status", ({ practice, can_start, turn, of, contest }, points) => [
+    h("h1", practice ? "Practice" : turn ? `Question ${turn} of ${of}` : "Quizbowl"),
+    contest && h(".meter", h("span", "Round"), h("b", contest.round), h("span", `of ${contest.rounds}`)),
+    can_start && button("", "end practice", "Start the game", icon("arrow")),
+    !practice && h(".meter", h("span", "Points"), h("b", { id: "points" }, score(points))),
+  ]);
+  const toggle = ([name, on], allowed) => {
+    const onclick = (event) => {
+      if (event.detail) event.currentTarget.blur(); // so that the space bar still buzzes
+      connection.send("switch", { explanation: name, on: !on });
+    };
+    const attributes = { role: "switch", "aria-checked": on && allowed, "data-key": name, disabled: !allowed, onclick };
+    return h("button.switch", attributes, capital(name));
+  };
+  const switches = part(".switches", (all) => {
+    const allowed = (name) => name !== "evidence highlights" || (all.evidence && all["question highlights"]);
+    return (
+      all && [
+        h("span.muted", "Try each explanation:"),
+        Object.entries(all).map((entry) => toggle(entry, allowed(entry[0]))),
+      ]
+    );
+  });
+  const question = part(".card.question", (pause, ...text) =>
+    pause ? [h("h2", pause[0]), h("p", pause[1])] : h("p", { id: "question" }, questionText(...text)),
+  );
+  const guess = part(".guess-panel", (playing, ...shown) => playing && guessPanel(...shown));
+  const alternatives = part("aside.alternatives", (on, rows) => on && alternativesPanel(rows));
+  const evidence = part("aside.evidence", (on, items) => on && evidencePanel(items));
+  const scores = part(
+    "aside.scores",
+    (rows, level) =>
+      rows &&
+      h(".card", h(".heading", h("h2", `Room ${level}`), h("span.muted", "this round")), h("ol", rows.map(scoreRow))),
+  );
+  const verdict = part(".outcome", (own, result) => (own || result) && verdictLine(own, result));
+  const buttons = part(".buttons", (phase, { can_buzz, answering, ready, practice, paused, turn, of, contest }) => {
+    if (answering || phase === "waiting") return null;
+    if (phase === "answering") return h("p.notice", "Another player is answering…");
+    if (phase === "reading") {
+      return (
+        can_buzz && [
+          button(".buzzer", "buzz", icon("bolt"), "Buzz", h("kbd", "Space")),
+          practice && button("", paused ? "resume" : "pause", paused ? "Resume" : "Pause"),
+        ]
+      );
+    }
+    if (ready) return h("p.notice", "Waiting for the others…");
+    return button(
+      ".primary",
+      "continue",
+      phase === "intro" ? "I'm ready" : practice || turn < of ? "Next question" : contest ? "End the round" : "Finish",
+      h("kbd", "N"),
+    );
+  });
+  const answer = h(".answering");
+  const timer = h(".timer", h("span"));
+  verdict.ariaLive = "polite";
+  const centre = h(".centre", guess, question, h(".desk", timer, verdict, answer, buttons));
+  const page = h(".quizbowl", status, switches, h(".stage", h(".left", alternatives, scores), centre, evidence));
+
+  const onSpace = (event) => {
+    if (event.key !== " " || event.target.matches("input, button:focus-visible:not(.buzzer)")) return;
+    event.preventDefault();
+    if (view.room.can_buzz && !event.repeat) connection.send("buzz");
+  };
+  document.addEventListener("keydown", onSpace, { signal });
+  onKey(signal, ["n"], () => ["intro", "result"].includes(view.room.phase) && connection.send("continue"));
+
+  function showAnswerBox({ room, advice }) {
+    if (!room.answering) fill(answer);
+    else if (answer.firstChild) answer.firstChild.update(room.timer);
+    else fill(answer, answerBox(connection, advice?.guess, room.timer)).firstChild.focus();
+  }
+
+  function showTimer(time) {
+    timer.classList.toggle("running", Boolean(time));
+    for (const animation of timer.firstChild.getAnimations()) animation.cancel();
+    if (time)
+      timer.firstChild.animate(
+        { scale: [`${time.left / time.seconds} 1`, "0 1"] },
+        { duration: Math.max(0, 1000 * time.left), fill: "forwards" },
+      );
+  }
+
+  page.update = (latest) => {
+    const { room, words, shown, advice, result } = (view = latest);
+    const { phase, timer: time, ...steady } = room;
+    status.show(steady, view.totals.points);
+    switches.show(room.switches);
+    question.show(interlude(room, words), words, advice?.highlights, view.buzzed_at, result?.heard);
+    guess.show(Boolean(words), advice && { guess: advice.guess, autopilot: advice.autopilot }, shown?.autopilot);
+    alternatives.show(shown?.alternatives, advice?.alternatives);
+    evidence.show(shown?.evidence, advice?.evidence);
+    scores.show(view.scores, room.contest?.level);
+    verdict.show(view.verdict, result);
+    buttons.show(phase === "last call" ? "reading" : phase, steady);
+    showAnswerBox(view);
+    showTimer(time);
+    revealHighlights(evidence);
+    if (phase === "reading") question.scrollTop = question.scrollHeight;
+  };
+  return page;
+}

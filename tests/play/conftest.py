@@ -1,0 +1,223 @@
+import itertools
+import json
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+import tomli_w
+
+from tipbench.play.host import Host
+from tipbench.play.messages import Join, Move
+from tipbench.play.programme import study_programme
+from tipbench.play.store import Store
+
+KITCHEN = {
+    "consent": "We record your moves.",
+    "practice": False,
+    "pay": {"completion": 1.0},
+    "rounds": [
+        {"scenario": "fully-staffed", "tip": "chef:plate:0", "pay": 0.1, "bonuses": [{"within": 20, "pay": 0.75}]},
+        {"scenario": "understaffed", "pay": 0.1, "bonuses": [{"within": 34, "pay": 0.5}, {"within": 36, "pay": 0.2}]},
+    ],
+    "arms": [{"name": "algorithm", "tip": "server:cook:2"}],
+}
+QUIZBOWL = {
+    "game": "quizbowl",
+    "bank": "demo",
+    "questions": 4,
+    "practice": False,
+    "arms": [{"name": "selective", "selector": "linucb"}],
+}
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+PATIENCE_MS = 120_000
+
+
+@pytest.fixture
+def study_file(tmp_path):
+    """Write study.toml: a short study of one game, with some keys changed."""
+
+    def write(game, **changes):
+        path = tmp_path / "study.toml"
+        path.write_text(tomli_w.dumps({"kitchen": KITCHEN, "quizbowl": QUIZBOWL}[game] | changes))
+        return path
+
+    return write
+
+
+class Site:
+    """A study's host in this process, whose clock the test moves."""
+
+    def __init__(self, study, database):
+        self.study, self.database, self.ids = study, database, itertools.count(1)
+        self.players, self.store = [], None
+        self.restart()
+
+    def restart(self):
+        self.close()
+        self.store = Store(self.database, create=True)
+        self.host = Host(self.store, study_programme(str(self.study)))
+        for player in self.players:
+            player.connect()
+
+    def close(self):
+        if self.store:
+            self.store.close()
+
+    def join(self, participant=None, key=None):
+        key = key or secrets.token_hex(24)
+        self.host.join(key, Join(participant=participant or f"worker-{next(self.ids)}", agreed=True))
+        self.players.append(Player(self, key))
+        return self.players[-1]
+
+    def wait_until(self, condition):
+        for _ in range(10_000):
+            if condition():
+                return
+            self.host.pass_time(0.25)
+        pytest.fail("the game never got there")
+
+
+class Player:
+    def __init__(self, site, key):
+        self.site, self.key, self.page = site, key, ExitStack()
+        self.connect()
+
+    def connect(self):
+        self.page.enter_context(self.site.host.presence.watching(self.person.number))
+
+    def disconnect(self):
+        self.page.close()
+
+    @property
+    def person(self):
+        return self.site.host.recognise(self.key)
+
+    @property
+    def view(self):
+        """As the browser gets it, less the time stamp."""
+        return json.loads(json.dumps(self.site.host.view(self.person) | {"serial": 0}))
+
+    def do(self, kind, request=None, step=None, **details):
+        step = self.person.step if step is None else step
+        move = Move(request=request or secrets.token_hex(8), step=step, action={"kind": kind, **details})
+        return self.site.host.move(self.key, move)
+
+    def pass_check(self):
+        return self.do("check", choices=[1, 2, 0, 1])
+
+    def follow(self, schedule):
+        """Play a kitchen round to its end."""
+        for tick, worker, order, subtask in schedule:
+            while self.view["board"]["tick"] < tick:
+                self.do("tick")
+            self.do("assign", worker=worker, order=order, subtask=subtask)
+        while self.person.stage == "round":
+            self.do("skip")
+
+    def answer(self, text):
+        self.do("buzz")
+        return self.do("answer", text=text)
+
+
+@pytest.fixture
+def site(study_file, tmp_path):
+    sites = []
+
+    def open_site(game, **changes):
+        sites.append(Site(study_file(game, **changes), tmp_path / f"site-{len(sites)}.sqlite"))
+        return sites[-1]
+
+    yield open_site
+    for opened in sites:
+        opened.close()
+
+
+class Server:
+    """`tipbench play` in its own process, which keeps its port across restarts."""
+
+    def __init__(self, arguments, folder):
+        self.arguments, self.folder = arguments, folder
+        self.reserved = socket.socket()
+        self.reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self.reserved.bind(("127.0.0.1", 0))
+        self.port = self.reserved.getsockname()[1]
+        if sys.platform != "linux":  # only Linux lets the server bind a port that is held for it
+            self.reserved.close()
+
+    def start(self):
+        command = [sys.executable, "-m", "tipbench", "play", "--json", "--port", self.port, *self.arguments]
+        with (self.folder / "server.log").open("a") as log:
+            self.process = subprocess.Popen(map(str, command), cwd=self.folder, stdout=subprocess.PIPE, stderr=log)
+        lines = b"".join(itertools.takewhile(lambda line: not line.startswith(b"}"), self.process.stdout))
+        assert lines, self.log
+        printed = json.loads(lines + b"}")
+        self.url, self.database = printed["url"], self.folder / printed["database"]
+
+    def kill(self):
+        self.process.kill()
+        self.process.communicate()
+
+    @property
+    def log(self):
+        return (self.folder / "server.log").read_text()
+
+
+@pytest.fixture
+def serve(tmp_path):
+    servers = []
+
+    def start(*arguments):
+        servers.append(Server(arguments, tmp_path))
+        servers[-1].start()
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        if server.process.poll() is None:
+            server.kill()
+        server.reserved.close()
+        assert "Traceback" not in server.log, server.log
+
+
+@pytest.fixture(scope="module")
+def browser():
+    sync_api = pytest.importorskip("playwright.sync_api")
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        pytest.skip("there is no chromium on PATH")
+    sync_api.expect.set_options(timeout=PATIENCE_MS)
+    with sync_api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a URL as a new person. The test fails on a script error, or on a request to any other server."""
+    contexts, faults = [], []
+
+    def open_page(url, **options):
+        context = browser.new_context(**options)
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("weberror", lambda error: faults.append(error.error))
+        origin = url.partition("?")[0]
+        context.on("request", lambda request: request.url.startswith(origin) or faults.append(request.url))
+        page = context.new_page()
+        page.goto(url)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults

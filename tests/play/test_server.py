@@ -1,0 +1,66 @@
+import json
+import signal
+
+import httpx
+import pandas as pd
+import pytest
+
+from tipbench.play.messages import MAX_REQUEST_BYTES
+
+KEY = {"Authorization": f"Bearer {'k' * 48}"}
+
+
+def test_a_study_over_http_and_its_commands(serve, study_file, cli, tmp_path):
+    study = study_file("kitchen", rounds=[{"scenario": "practice", "pay": 0.25}], arms=[{"name": "=control"}])
+    server = serve("--study", study)
+    assert server.url == f"http://127.0.0.1:{server.port}/"
+    assert server.database == tmp_path / "study.sqlite"
+    assert "another `tipbench play`" in cli("play", "--study", study, "--port", 0, code=2).stderr
+
+    with httpx.Client(base_url=server.url, headers=KEY, timeout=120, trust_env=False) as client:
+        assert "default-src 'self'" in client.get("/").headers["Content-Security-Policy"]
+        for path in ("api/view", "api/stream", "api/completions?typed=a"):
+            assert client.get(path).status_code == 401
+        too_large = b" " * (MAX_REQUEST_BYTES + 1)
+        for body, status in [(too_large, 413), (iter([too_large]), 413), (b"{", 400), (b'{"arm": 1}', 400)]:
+            assert client.post("api/join", content=body).status_code == status
+
+        view = client.post("api/join", json={"participant": "007", "agreed": True, "arm": "other"}).json()
+        for action in [
+            {"kind": "check", "choices": [1, 2, 0, 1]},
+            *[{"kind": "tick"}] * 50,
+            {"kind": "continue"},
+            {"kind": "survey", "vote": "keep-busy", "strategy": "=1+1"},
+        ]:
+            view = client.post("api/move", json={"request": "r", "step": view["step"], "action": action}).json()
+
+        with client.stream("GET", "api/stream") as stream:
+            lines = stream.iter_lines()
+            assert json.loads(next(lines).removeprefix("data: "))["code"] == view["code"]
+            counts = cli("play", "progress", server.database, "--json")
+            cli("play", "export", server.database, "--out", "logs", "--payments", "private/pay.csv")
+            server.process.send_signal(signal.SIGINT)
+            list(lines)  # an open page doesn't hold the server up, and its stream ends whole
+    server.process.communicate()
+    assert server.process.returncode == 0
+
+    assert counts["arms"][0] == {"arm": "=control", "joined": 1, "finished": 1, "playing": 0, "dropped_out": 0}
+    (pay,) = pd.read_csv(tmp_path / "private/pay.csv", dtype=str).to_dict("records")
+    assert (pay["participant"], pay["completion_code"], pay["earned"]) == ("007", view["code"], "1.0")
+    logs = "".join(path.read_text() for path in (tmp_path / "logs").iterdir())
+    assert "007" not in logs.replace(pay["player"], "")
+    assert ",'=1+1" in logs
+    assert "--overwrite" in cli("play", "export", server.database, "--out", "logs", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["progress", "missing.sqlite"], "no such database"),
+        (["--study", "crowd"], "--bank demo"),
+        (["--selector", "linucbb", "--scenario", "practice", "--port", 0], "Did you mean 'linucb'"),
+    ],
+)
+def test_a_mistake_exits_2_and_leaves_no_database(cli, tmp_path, arguments, cause):
+    assert cause in cli("play", *arguments, code=2).stderr
+    assert not list(tmp_path.iterdir())
