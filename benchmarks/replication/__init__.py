@@ -1,0 +1,1 @@
+"""The two published studies, rerun on simulated people."""

@@ -1,0 +1,135 @@
+"""The Quizbowl half of `tipbench replicate`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from tipbench.benchmarks import pages
+from tipbench.benchmarks.replication import quizbowl_figures as figures
+from tipbench.benchmarks.replication.findings import Finding, Replication
+from tipbench.benchmarks.replication.quizbowl_claims import CLAIMS, FAR, LEVEL, Study, Verdict, judge
+from tipbench.benchmarks.replication.quizbowl_study import AI_ONLY, CONDITIONS, run_random_rooms, run_study
+from tipbench.core.files import read_toml
+from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION, POPULATIONS
+from tipbench.synthetic_humans.quizbowl.populations import CALIBRATED_FILE
+
+STUDIES = 60
+SOURCE = "Feng and Boyd-Graber, “Learning to Explain Selectively: A Case Study on Question Answering”."
+# Aggregates of the authors' public log: (name, published value, how near counts as matching)
+PUBLIC_LOG = (
+    ("buzzes on", 0.35, 0.05),
+    ("right", 0.65, 0.05),
+    ("mean EW", 0.18, 0.02),
+    ("median right buzz at", 0.34, 0.05),
+)
+RATIO_TOLERANCE = 0.015  # in EW
+
+
+def replicate(seed: int, studies: int | None = None, advance: Callable[[float], None] = lambda _: None) -> Replication:
+    count, runs = studies or STUDIES, {name: [] for name in POPULATIONS.builtins}  # type: ignore[var-annotated]
+    for population, done in runs.items():
+        for number in range(count):
+            done.append(run_study(population, seed, number))
+            advance(1 / count / len(runs))
+    verdicts = {population: [judge(claim, done) for claim in CLAIMS] for population, done in runs.items()}
+    fit = read_toml(CALIBRATED_FILE)["fit"]
+    gains = {group: fit[group]["gains_2019"] for group in CONDITIONS}
+    findings = [*map(_finding, verdicts[DEFAULT_POPULATION]), _public_log(seed, min(count, 10)), _ratios(gains)]
+    blocks = [
+        pages.note(
+            f"How explanations help is an assumption. The findings above are for the population {DEFAULT_POPULATION}, "
+            f"over {count} studies of 20 crowdworkers and 20 experts, with the TF-IDF guesser. A finding holds if the "
+            f"95% interval of every comparison in it is as published. Far means over {FAR} EW, and level within "
+            f"{LEVEL}. The paper's curves aren't available as numbers, so only their order is compared."
+        ),
+        figures.cumulative_wins(runs[DEFAULT_POPULATION]),
+        figures.explanations_shown(runs[DEFAULT_POPULATION]),
+        figures.ratios_2019(gains),
+        *_across_populations(runs, verdicts),
+    ]
+    data = {
+        population: {"mean_ew": _mean_wins(runs[population]), "findings": list(map(_as_json, judged))}
+        for population, judged in verdicts.items()
+    }
+    return Replication("Quizbowl", SOURCE, findings, blocks, {"studies": count, "populations": data})
+
+
+def _finding(verdict: Verdict) -> Finding:
+    claim, held = verdict.claim, verdict.parts_hold
+    missed = [
+        f"{part.name} is {mean:+.3f} ± {margin:.3f}"
+        for part, mean, margin, holds in zip(claim.parts, verdict.means, verdict.margins, held, strict=True)
+        if not holds
+    ]
+    reason = f"Not as published: {'; '.join(missed)}. {claim.rests_on}" if missed else ""
+    simulated = f"{held.sum()} of {len(held)} comparisons as published"
+    return Finding(claim.text, "seen in one study", simulated, claim.basis, verdict.holds, reason, verdict.found_rate)
+
+
+def _public_log(seed: int, count: int) -> Finding:
+    simulated = []
+    for number in range(count):
+        log, buzzed = run_random_rooms(DEFAULT_POPULATION, seed, number)
+        simulated.append([buzzed.mean(), log.correct[buzzed].mean(), log.score, np.median(log.position[log.correct])])
+    names, published, tolerance = zip(*PUBLIC_LOG, strict=True)
+    means = np.mean(simulated, axis=0)
+    missed = np.array(names)[np.abs(means - published) > tolerance]
+    reason = (
+        f"Outside ±0.05 (±0.02 for EW): {', '.join(missed)}. The authors' questions and guesser differ from the "
+        "bank's, and simulated experts don't change how they buzz when they have rivals."
+    )
+
+    def listed(values: Sequence[float]) -> str:
+        return ", ".join(f"{name} {value:.2f}" for name, value in zip(names, values, strict=True))
+
+    claim = "The authors' public log of 15 experts in rooms, under the random condition"
+    return Finding(claim, listed(published), listed(means), "predicted", not len(missed), reason if len(missed) else "")
+
+
+def _ratios(gains: Mapping[str, Mapping[str, Mapping[str, float]]]) -> Finding:
+    worst = max(
+        abs(row["simulated"][name] - target) for row in gains.values() for name, target in row["target"].items()
+    )
+    claim = "What alternatives, highlights, evidence and all three gave each group in the authors' 2019 study"
+    return Finding(claim, "eight ratios", f"all within {worst:.3f} EW when fitted", "fitted", worst < RATIO_TOLERANCE)
+
+
+def _mean_wins(studies: Sequence[Study]) -> dict[str, dict[str, float]]:
+    return {
+        group: {name: float(np.mean([study[group].wins[name] for study in studies])) for name in (*names, AI_ONLY)}
+        for group, names in CONDITIONS.items()
+    }
+
+
+def _across_populations(runs: Mapping[str, Sequence[Study]], verdicts: Mapping[str, list[Verdict]]) -> list[Markup]:
+    def badge(verdict: Verdict) -> Markup:
+        text = f"{'holds' if verdict.holds else 'no'}, {verdict.found_rate:.0%}"
+        return pages.badge(text, "good" if verdict.holds else "bad")
+
+    by_claim = list(zip(*verdicts.values(), strict=True))
+    means = [_mean_wins(studies) for studies in runs.values()]
+    wins = [[f"{g}: {name}", *(f"{m[g][name]:.3f}" for m in means)] for g in CONDITIONS for name in means[0][g]]
+    parts = [
+        [f"{row[0].claim.text[:2]} {part.name}", *(f"{v.means[at]:+.3f} ± {v.margins[at]:.3f}" for v in row)]
+        for row in by_claim
+        for at, part in enumerate(row[0].claim.parts)
+    ]
+    return [
+        pages.heading("Under other assumptions about explanations", 3),
+        pages.table(
+            ["Finding", *runs],
+            [[row[0].claim.text, *map(badge, row)] for row in by_claim],
+            "Whether each finding holds, and the share of single studies that show it",
+        ),
+        pages.table(
+            ["Condition", *runs], wins, "Mean EW. For experts, AI-only sits in each seat against the same rivals."
+        ),
+        pages.folded("Every comparison, with its 95% interval", [pages.table(["Comparison", *runs], parts)]),
+    ]
+
+
+def _as_json(verdict: Verdict) -> dict[str, Any]:
+    comparisons = {part.name: float(mean) for part, mean in zip(verdict.claim.parts, verdict.means, strict=True)}
+    return {"claim": verdict.claim.text, "holds": verdict.holds, "found_rate": verdict.found_rate, **comparisons}

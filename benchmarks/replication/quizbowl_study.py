@@ -1,0 +1,70 @@
+"""Feng and Boyd-Graber's study as designed: 20 crowdworkers alone, 20 experts in rooms, each split among conditions."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tipbench.benchmarks.tracks.selectors_play import Log, play
+from tipbench.benchmarks.tracks.selectors_tournament import play_tournament
+from tipbench.benchmarks.tracks.selectors_trial import Trial, make_trial
+from tipbench.core.seeding import rng_for
+from tipbench.envs.quizbowl.bank_summary import autopilot_wins
+from tipbench.envs.quizbowl.explain_sitting import deal_questions
+
+SELECTORS = {"none": "none", "everything": "everything", "autopilot": "autopilot", "random": "random", "selective": "linucb"}  # fmt: skip
+CONDITIONS = {"crowd": list(SELECTORS), "experts": [name for name in SELECTORS if name != "none"]}
+AI_ONLY = "AI-only"
+
+
+@dataclass(frozen=True)
+class GroupResult:
+    wins: dict[str, np.ndarray]  # each condition's mean EW by question, AI-only's too
+    shown: np.ndarray  # (questions, explanations): the share of the selective condition's players shown each
+    shown_everything: float  # the share of its questions with all five
+
+
+class BetweenSubjects:
+    """A selector that leaves each player to the selector of their own condition."""
+
+    def __init__(self, trial: Trial, conditions: np.ndarray) -> None:
+        self.conditions = conditions
+        self.selectors = {name: trial.selector(SELECTORS[name]) for name in np.unique(conditions)}
+
+    def select(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        arms = np.empty(len(players), dtype=np.int64)
+        for name, selector in self.selectors.items():
+            own = self.conditions[players] == name
+            arms[own] = selector.select(players[own], contexts[own])
+        return arms
+
+    def update(self, players: np.ndarray, contexts: np.ndarray, arms: np.ndarray, rewards: np.ndarray) -> None:
+        own = self.conditions[players] == "selective"  # the others learn nothing
+        self.selectors["selective"].update(players[own], contexts[own], arms[own], rewards[own])
+
+
+def run_study(population: str, seed: int, number: int) -> dict[str, GroupResult]:
+    """Every population's study of one `number` has the same questions, assignment and luck."""
+    results = {}
+    for group, names in CONDITIONS.items():
+        trial = replace(make_trial(group, population, number), purpose=f"replication {seed}")
+        rng = rng_for("Quizbowl study", group, seed, number)
+        conditions = rng.permutation(np.resize(names, trial.n_players))
+        selector = BetweenSubjects(trial, conditions)
+        if group == "experts":
+            tournament = play_tournament(trial, selector)
+            log, ai_only = tournament.log, tournament.ai_only
+        else:
+            dealt = deal_questions(len(trial.bank), trial.n_questions, rng)
+            questions = rng.permuted(np.tile(dealt, (trial.n_players, 1)), axis=1)
+            log, ai_only = play(trial.sitting(questions), selector), autopilot_wins(trial.bank)[questions]
+        wins = {name: log.wins[conditions == name].mean(axis=0) for name in names} | {AI_ONLY: ai_only.mean(axis=0)}
+        shown = trial.configurations[log.last_arms[conditions == "selective"]]
+        results[group] = GroupResult(wins, shown.mean(axis=0), float(shown.all(axis=2).mean()))
+    return results
+
+
+def run_random_rooms(population: str, seed: int, number: int) -> tuple[Log, np.ndarray]:
+    """The setting of the authors' public log: 15 experts in rooms, under the random condition. Also who buzzed."""
+    trial = replace(make_trial("experts", population, number, players=15), purpose=f"public log {seed}")
+    tournament = play_tournament(trial, trial.selector("random"))
+    return tournament.log, tournament.buzzed
