@@ -132,6 +132,16 @@ def test_completions_come_only_after_a_buzz_and_ignore_the_question(site):
     assert offered[0] and offered == [offered[0]] * 3
 
 
+@pytest.mark.parametrize("beat", [0.025, 0.07, 0.25])
+def test_words_keep_the_study_s_pace_however_often_the_server_looks(site, beat):
+    study = site("quizbowl", words_per_minute=180)
+    player = study.join()
+    player.do("continue")
+    for _ in range(round(11.2 / beat)):
+        study.host.pass_time(beat)
+    assert len(player.view["words"]) == 31  # the first after a second, then three a second
+
+
 def test_solo_reading_waits_for_the_player_and_survives_a_restart(site):
     study = site("quizbowl")
     player = study.join()

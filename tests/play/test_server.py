@@ -1,3 +1,4 @@
+import itertools
 import json
 import signal
 
@@ -6,6 +7,7 @@ import pandas as pd
 import pytest
 
 from tipbench.play.messages import MAX_REQUEST_BYTES
+from tipbench.play.programme import study_programme
 
 KEY = {"Authorization": f"Bearer {'k' * 48}"}
 
@@ -51,6 +53,27 @@ def test_a_study_over_http_and_its_commands(serve, study_file, cli, tmp_path):
     assert "007" not in logs.replace(pay["player"], "")
     assert ",'=1+1" in logs
     assert "--overwrite" in cli("play", "export", server.database, "--out", "logs", code=2).stderr
+
+
+def test_the_server_notices_a_page_being_closed(serve, study_file):
+    server = serve("--study", study_file("quizbowl", mode="rooms"))
+    with httpx.Client(base_url=server.url, timeout=120, trust_env=False) as client:
+        stays, leaves = ({"Authorization": letter * 48} for letter in "ab")
+        for key in (stays, leaves):
+            view = client.post("api/join", headers=key, json={"participant": key["Authorization"]}).json()
+            move = {"request": "r", "step": view["step"], "action": {"kind": "continue"}}
+            client.post("api/move", headers=key, json=move)
+        with client.stream("GET", "api/stream", headers=stays) as stream:
+            news = itertools.islice(filter(None, stream.iter_lines()), 15)  # heartbeats put an end to the wait
+            with client.stream("GET", "api/stream", headers=leaves):
+                assert any('"here": 2' in line for line in news)
+            assert any('"here": 1' in line for line in news)
+
+
+def test_the_manual_s_study_can_be_played(repository, tmp_path):
+    manual = (repository / "docs/play.md").read_text(encoding="utf-8")
+    (tmp_path / "study.toml").write_text(manual.split("```toml\n")[1].split("```")[0])
+    assert study_programme(str(tmp_path / "study.toml")).studies["study"].completion_code == "C1A2B3"
 
 
 @pytest.mark.parametrize(

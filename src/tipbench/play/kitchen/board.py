@@ -39,6 +39,7 @@ def board_view(game: Game, known: Collection[list[Any]]) -> dict[str, Any]:
     return {
         "tick": game.tick,
         "time_limit": scenario.time_limit,
+        "slots": scenario.slots,
         "total_orders": scenario.orders,
         "served": int(game.states["opened"][0]) - len(orders),
         "recipe": recipe_view(scenario),

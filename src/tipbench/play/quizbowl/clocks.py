@@ -14,6 +14,7 @@ RETRY_SECONDS = 3.0
 class _Clock:
     room: Room
     left: float
+    late: float = 0  # by how much it overran, which comes off the next wait to keep the pace
 
 
 class Clocks:
@@ -40,7 +41,7 @@ class Clocks:
         if seconds is None:
             self.stop(room.number)
         elif clock is None or _moment(clock.room) != _moment(room):
-            self._clocks[room.number] = _Clock(room, seconds)
+            self._clocks[room.number] = _Clock(room, seconds - (min(clock.late, seconds) if clock else 0))
 
     def stop(self, number: int) -> None:
         self._clocks.pop(number, None)
@@ -56,8 +57,8 @@ class Clocks:
         for clock in self._clocks.values():
             if self._is_running(clock.room):
                 clock.left -= seconds
-                if clock.left <= seconds / 2:  # the nearest beat, so that words are neither early nor late on average
-                    clock.left = RETRY_SECONDS
+                if clock.left <= 0:
+                    clock.left, clock.late = RETRY_SECONDS, -clock.left
                     due.append(clock.room)
         return due
 

@@ -20,17 +20,18 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** An element that redraws only when its data changes, and gives the focus back to the same `data-key`. */
+/** An element whose `show` redraws it, and says so, only if its data changed. The focus keeps its `data-key`. */
 export function part(selector, draw) {
   const element = h(selector);
   let drawn;
   element.show = (...data) => {
     const text = JSON.stringify(data);
-    if (text === drawn) return;
+    if (text === drawn) return false;
     drawn = text;
     const focused = element.contains(document.activeElement) && document.activeElement.dataset.key;
     fill(element, draw(...data));
     if (focused) element.querySelector(`[data-key="${CSS.escape(focused)}"]`)?.focus();
+    return true;
   };
   return element;
 }

@@ -111,6 +111,7 @@ export function boardScreen(view, connection, signal) {
   );
   const page = h(
     ".kitchen",
+    { "--columns": Math.max(view.board.slots, view.board.workers.length) > 3 ? 4 : 3 },
     status,
     banners,
     h("section", h(".heading", h("h2", "Orders"), queue), orders),

@@ -55,6 +55,6 @@ export function evidencePanel(evidence) {
 export function revealHighlights(panel) {
   for (const passage of panel.querySelectorAll("li p")) {
     const first = passage.querySelector("mark");
-    if (first && !passage.scrollTop) passage.scrollTop = first.offsetTop - 2;
+    if (first) passage.scrollTop = first.offsetTop - 2;
   }
 }

@@ -146,14 +146,13 @@ export function roomScreen(view, connection, signal) {
     question.show(interlude(room, words), words, advice?.highlights, view.buzzed_at, result?.heard);
     guess.show(Boolean(words), advice && { guess: advice.guess, autopilot: advice.autopilot }, shown?.autopilot);
     alternatives.show(shown?.alternatives, advice?.alternatives);
-    evidence.show(shown?.evidence, advice?.evidence);
+    if (evidence.show(shown?.evidence, advice?.evidence)) revealHighlights(evidence);
     scores.show(view.scores, room.contest?.level);
     verdict.show(view.verdict, result);
     buttons.show(phase === "last call" ? "reading" : phase, steady);
     showAnswerBox(view);
     showTimer(time);
-    revealHighlights(evidence);
-    if (phase === "reading") question.scrollTop = question.scrollHeight;
+    if (phase === "reading" || phase === "last call") question.scrollTop = question.scrollHeight;
   };
   return page;
 }
