@@ -1,0 +1,55 @@
+"""The kitchen paper's figures, with the published values as dots and the simulated as lines."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from tipbench.benchmarks import pages
+from tipbench.benchmarks.replication.kitchen_study import CROSS_COMPLIANCE, METHODS, PHASE_ONE, Figures
+from tipbench.benchmarks.studies.figures import add_legend, colors_of, label_panel, panel_grid
+
+ARM_COLORS = colors_of(["control", *METHODS])
+KEY = "Dots are published and lines simulated. A band spans the parameter sets, and a dashed line is a prediction."
+
+
+class Panel(NamedTuple):
+    title: str
+    study: str
+    metric: str
+    rounds: range
+
+
+def _both_studies(metric: str) -> list[Panel]:
+    return [Panel("normal", "normal", metric, range(1, 4)), Panel("disrupted", "disrupted", metric, range(3, 7))]
+
+
+CROSS_PANELS = [Panel(tip, "disrupted", f"share:{tip}", range(3, 7)) for tip in CROSS_COMPLIANCE]
+FIGURES = (
+    ("Mean ticks, as in the paper's figure 4.", "ticks", _both_studies("mean_ticks")),
+    ("The share who reach the optimum, as in figure 4.", "optimal games", _both_studies("share_optimal")),
+    ("The share who match their own tip, as in figure 5.", "matching games", _both_studies("share_matching_own_tip")),
+    ("Cross-compliance in the disrupted study, as in figure 6.", "matching games", CROSS_PANELS),
+)
+
+
+def redrawn_figures(published: Figures, ensemble: Sequence[Figures]) -> Iterator[Markup]:
+    """The ensemble's first member is the best fit."""
+    fitted_arms = {key[:2] for key in published if key[1] != PHASE_ONE}
+    for caption, label, panels in FIGURES:
+        figure, axes = panel_grid(len(panels))
+        for panel, (title, study, metric, rounds) in zip(axes, panels, strict=True):
+            for arm, color in ARM_COLORS.items():
+                keys = [(study, arm, metric, number) for number in rounds]
+                if keys[0] not in ensemble[0]:
+                    continue
+                spread = [[member[key] for member in ensemble] for key in keys]
+                style = "-" if (study, arm) in fitted_arms else "--"
+                panel.plot(rounds, [values[0] for values in spread], style, color=color)
+                panel.fill_between(
+                    rounds, [*map(min, spread)], [*map(max, spread)], color=color, alpha=0.15, linewidth=0
+                )
+                panel.plot(rounds, [published.get(key, float("nan")) for key in keys], "o", color=color)
+            label_panel(panel, title, "round", label, is_share=metric != "mean_ticks")
+        add_legend(figure, ARM_COLORS)
+        yield pages.plot(figure, f"{caption} {KEY}")

@@ -1,0 +1,120 @@
+"""What the analyses of both games share: who completed, each arm's outcomes, and the effects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tipbench.benchmarks.studies.design import CONTROL
+from tipbench.benchmarks.studies.inference import (
+    ALPHA,
+    Sample,
+    compare_means,
+    compare_shares,
+    mean_interval,
+    sample_of,
+    share_interval,
+)
+from tipbench.core.errors import unknown_name
+from tipbench.core.tables import fold
+
+UNKNOWN_ARM = "unknown"  # for those who left before their log showed which arm they were in
+EFFECT_COLUMNS = ["measure", "arm", "against", "gain", "low", "high", "p", "p_corrected", "significant"]
+
+
+class Measure(NamedTuple):
+    column: str  # of the table of players; NaN where a player has no value
+    label: str
+    is_share: bool = False
+    sign: int = 1  # -1 where less is better
+
+
+COMPLETION = Measure("completed", "share who completed", is_share=True)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    game: str
+    control: str
+    measures: Sequence[Measure]  # the first is the primary outcome
+    tables: dict[str, pd.DataFrame]  # players, arms, effects and curves, then the game's own
+    notes: list[str] = field(default_factory=list)
+
+
+def compare_arms(
+    game: str, players: pd.DataFrame, measures: Sequence[Measure], control: str | None, **tables: pd.DataFrame
+) -> Analysis:
+    """`players` has one row each: `arm` (categorical), `completed`, `cost` if there is pay, and the measures."""
+    arms = {str(name): group for name, group in players.groupby("arm", observed=False)}
+    control = _control_among(list(arms), control)
+    measures = [*measures, COMPLETION]
+    summary = pd.DataFrame([_summary(name, group, measures) for name, group in arms.items()])
+    rivals = [name for name, group in arms.items() if name not in (control, UNKNOWN_ARM) and len(group)]
+    effects = pd.DataFrame(
+        [_effect(measure, arms, name, control, len(rivals)) for measure in measures for name in rivals],
+        columns=EFFECT_COLUMNS,
+    )
+    tables = {"players": players, "arms": summary, "effects": effects, **tables}
+    return Analysis(game, control, measures, tables, _dropout_notes(players, effects))
+
+
+def means_by(rows: pd.DataFrame, keys: list[str], column: str, is_share: bool = False) -> pd.DataFrame:
+    """The keys, then `players`, `mean` and its 95% interval, `low` to `high`."""
+    groups = rows[column].astype(float).groupby([rows[key] for key in keys], observed=True)
+    table = groups.agg(players="count", mean="mean", variance="var").query("players > 0")
+    sample = Sample(*(table[name].to_numpy() for name in table))
+    low, high = share_interval(sample) if is_share else mean_interval(sample)
+    return table.drop(columns="variance").assign(low=low, high=high).reset_index()
+
+
+def in_order(arms: pd.Series, planned: Sequence[str] = ()) -> pd.Categorical:
+    """Arms as planned, then by name with the control first. Names that differ in case or spacing are one arm."""
+    found = sorted(arms.unique(), key=lambda name: (name == UNKNOWN_ARM, fold(name) != CONTROL, fold(name), name))
+    spelling: dict[str, str] = {}
+    for name in (*planned, *found):
+        spelling.setdefault(fold(name), name)
+    return pd.Categorical(arms.map({name: spelling[fold(name)] for name in found}), list(spelling.values()))
+
+
+def _control_among(arms: list[str], asked: str | None) -> str:
+    by_fold = {fold(name): name for name in arms}
+    if asked is None:
+        return by_fold.get(CONTROL, by_fold.get("none", arms[0]))
+    if fold(asked) not in by_fold:
+        raise unknown_name("arm", asked, arms)
+    return by_fold[fold(asked)]
+
+
+def _summary(name: str, group: pd.DataFrame, measures: Sequence[Measure]) -> dict[str, object]:
+    primary, completed = sample_of(group[measures[0].column].dropna()), int(group["completed"].sum())
+    low, high = mean_interval(primary)
+    row = {"arm": name, "players": len(group), "completed": completed, "dropped_out": len(group) - completed}
+    row |= {"mean": float(primary.mean), "low": float(low), "high": float(high)}
+    row |= {measure.column: group[measure.column].mean() for measure in measures[1:-1]}
+    return row | ({"cost": group["cost"].sum()} if "cost" in group else {})
+
+
+def _effect(measure: Measure, arms: dict[str, pd.DataFrame], name: str, control: str, comparisons: int) -> tuple:
+    better, worse = (sample_of(arms[arm][measure.column].dropna()) for arm in (name, control)[:: measure.sign])
+    compare = compare_shares if measure.is_share else compare_means
+    gain, low, high, p = map(float, compare(better, worse, ALPHA / comparisons))
+    corrected = float(np.minimum(p * comparisons, 1))
+    return measure.column, name, control, gain, low, high, p, corrected, corrected < ALPHA
+
+
+def _dropout_notes(players: pd.DataFrame, effects: pd.DataFrame) -> list[str]:
+    notes, left = [], int((~players["completed"]).sum())
+    if left:
+        notes.append(
+            f"{left:,} of {len(players):,} players didn't complete the study. They count in the learning curves for "
+            "as long as they played, and have no final outcome."
+        )
+    if left > len(players) / 2:
+        notes.append("Most players stopped short. If the study was shorter than its longest log, pass --length.")
+    if unknown := int((players["arm"] == UNKNOWN_ARM).sum()):
+        notes.append(f"The arm of {unknown:,} players can't be told from their rows. An `arm` column would settle it.")
+    for row in effects[(effects["measure"] == COMPLETION.column) & effects["significant"]].itertuples():
+        notes.append(f"Dropout differs between {row.arm} and {row.against}, which may bias their comparison.")
+    return notes

@@ -1,0 +1,160 @@
+"""The kitchen paper's analysis: last-round ticks, learning, compliance, and where the ticks are lost."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from tipbench.benchmarks.studies.comparison import Analysis, Measure, compare_arms, means_by
+from tipbench.benchmarks.studies.design import KitchenStudy
+from tipbench.benchmarks.studies.kitchen_logs import KitchenLogs
+from tipbench.core.errors import InputError
+from tipbench.envs.kitchen.games import Ending, Games
+from tipbench.envs.kitchen.replay import replay_steps
+from tipbench.envs.kitchen.rules import NEXT_TICK
+from tipbench.envs.kitchen.solver import Solution, try_solve
+from tipbench.envs.kitchen.tips import Tip, parse_tip
+
+TICKS = Measure("ticks", "ticks in the last round", sign=-1)
+OPTIMAL = Measure("optimal", "share optimal in the last round", is_share=True)
+WAITING = "waiting"
+GAMES_AT_ONCE = 2000
+BY_ROUND = ["round", "scenario", "arm"]
+
+
+def analyze_kitchen(
+    logs: KitchenLogs,
+    study: KitchenStudy | None = None,
+    *,
+    control: str | None = None,
+    length: int | None = None,
+    tips: Sequence[str | Tip] = (),
+) -> Analysis:
+    """`length` is the number of the last round. Compliance is measured with every tip shown, and with `tips`."""
+    games = pd.concat([_game_rows(batch, logs.arms, study) for batch in logs.games], ignore_index=True)
+    length = length or (len(study.schedule) if study else int(games["round"].max()))
+    played = games.dropna(subset="ticks")
+    last = played[played["round"] == length].set_index("player")
+    players = logs.arms.rename("arm").rename_axis("player").to_frame()
+    players = players.assign(completed=players.index.isin(last.index), ticks=last["ticks"], optimal=last["optimal"])
+    players["rounds_played"] = played.groupby("player").size().reindex(players.index, fill_value=0)
+    if study:
+        players["earned"] = games.groupby("player")["earned"].sum() + study.pay.completion * players["completed"]
+        players["cost"] = players["earned"] * (1 + study.pay.fee)
+    if control is None:
+        control = _arm_without_tip(games[games["round"] == length])
+
+    optimal = means_by(played, BY_ROUND, "optimal", is_share=True)
+    endings = pd.crosstab([games["arm"], games["round"]], games["outcome"])
+    analysis = compare_arms(
+        "kitchen",
+        players.reset_index(),
+        [TICKS, OPTIMAL] if len(optimal) else [TICKS],
+        control,
+        curves=means_by(played, BY_ROUND, "ticks"),
+        optimal=optimal,
+        endings=endings.reindex(columns=[ending.label for ending in Ending], fill_value=0).reset_index(),
+        compliance=_compliance(logs, tips),
+        losses=_losses(logs, length),
+        votes=_votes(logs),
+    )
+    if cut_off := int((games["outcome"] == Ending.TIMED_OUT.label).sum()):
+        analysis.notes.append(f"{cut_off:,} games reached the time limit, and count as taking that long.")
+    if abandoned := len(games) - len(played):
+        analysis.notes.append(f"{abandoned:,} games were left unfinished, and have no ticks.")
+    if played["optimal"].isna().any():
+        analysis.notes.append("A kitchen is too large to solve, so its optimum and its lost ticks are unknown.")
+    if last["scenario"].nunique() > 1:
+        analysis.notes.append("The last round wasn't in the same kitchen for everyone, so its ticks may not compare.")
+    return analysis
+
+
+def ticks_lost(games: Games, solution: Solution) -> np.ndarray:
+    """float (games, workers × subtasks + 1): what each kind of assignment cost, and then what waiting cost.
+
+    A move costs the ticks by which it delays the best possible finish, so a finished game's row adds up to its ticks
+    above the optimum.
+    """
+    (workers, subtasks), steps = games.scenario.shape, replay_steps(games)
+    before = solution.ticks_to_go(steps.states)
+    after, ends = np.roll(before, -1), np.flatnonzero(np.diff(steps.game, append=-1))
+    after[ends] = solution.ticks_to_go(steps.final_states)[steps.game[ends]]
+    waits = steps.actions == NEXT_TICK
+    worker, _, subtask = np.unravel_index(np.maximum(steps.actions - 1, 0), games.scenario.action_shape)
+    lost = np.zeros((len(games), workers * subtasks + 1))
+    np.add.at(lost, (steps.game, np.where(waits, -1, worker * subtasks + subtask)), after + waits - before)
+    return lost
+
+
+def _game_rows(games: Games, arms: pd.Series, study: KitchenStudy | None) -> pd.DataFrame:
+    solution, played_out = try_solve(games.scenario), games.outcome <= Ending.TIMED_OUT
+    optimal = games.finished & (games.ticks == solution.optimal_ticks()) if solution else np.nan
+    rows = _keys(games, arms).assign(
+        player=games.player,
+        has_tip=pd.notna(games.tip),
+        outcome=np.array([ending.label for ending in Ending])[games.outcome],
+        ticks=np.where(played_out, games.ticks, np.nan),
+        optimal=np.where(played_out, optimal, np.nan),
+        earned=0.0,
+    )
+    for number, block in enumerate(study.schedule if study else (), start=1):
+        now = games.round == number
+        rows.loc[now, "earned"] = block.earnings(games.ticks[now], games.outcome[now] == Ending.FINISHED)
+    return rows
+
+
+def _keys(games: Games, arms: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"arm": arms.reindex(games.player).array, "round": games.round, "scenario": games.scenario.name}
+    )
+
+
+def _arm_without_tip(last_round: pd.DataFrame) -> str | None:
+    advised = last_round.groupby("arm", observed=True)["has_tip"].any()
+    return str(advised.idxmin()) if (~advised).sum() == 1 else None
+
+
+def _compliance(logs: KitchenLogs, extra: Sequence[str | Tip]) -> pd.DataFrame:
+    """The share of games that match each tip, among players who were shown it and players who weren't."""
+    shown = {(games.scenario, tip) for games in logs.games for tip in set(games.tip) if tip}
+    rows, placed = [], set()
+    for games in map(Games.played_out, logs.games):
+        keys, here = _keys(games, logs.arms), {tip for kitchen, tip in shown if kitchen == games.scenario}
+        for text in extra:
+            with suppress(InputError):  # its worker isn't in this kitchen
+                here.add(parse_tip(text, games.scenario))
+                placed.add(text)
+        for tip in here:
+            on_show = np.array([other == tip for other in games.tip], bool)
+            rows.append(keys.assign(tip=str(tip), shown=on_show, matches=games.matches(tip)))
+    for text in extra:
+        if text not in placed:
+            parse_tip(text, logs.games[-1].scenario)  # says why it fits no kitchen
+    if not rows:
+        return pd.DataFrame(columns=["tip", *BY_ROUND, "shown", "players", "mean", "low", "high"])
+    return means_by(pd.concat(rows, ignore_index=True), ["tip", *BY_ROUND, "shown"], "matches", is_share=True)
+
+
+def _losses(logs: KitchenLogs, last_round: int) -> pd.DataFrame:
+    """The mean ticks that each kind of move cost in the last round."""
+    parts = []
+    for batch in logs.games:
+        games, solution = batch.take(batch.round == last_round).played_out(), try_solve(batch.scenario)
+        moves = [f"{worker}: {subtask}" for worker in games.scenario.workers for subtask in games.scenario.subtasks]
+        for first in range(0, len(games), GAMES_AT_ONCE):
+            some = games.take(slice(first, first + GAMES_AT_ONCE))
+            if solution:
+                lost = pd.DataFrame(ticks_lost(some, solution), columns=[*moves, WAITING])
+                parts.append(lost.assign(arm=_keys(some, logs.arms)["arm"]))
+    if not parts:
+        return pd.DataFrame(columns=["arm", "move", "players", "mean", "low", "high"])
+    lost = pd.concat(parts, ignore_index=True).fillna(dict.fromkeys(parts[0].columns[:-1], 0))
+    return means_by(lost.melt("arm", var_name="move"), ["arm", "move"], "value")
+
+
+def _votes(logs: KitchenLogs) -> pd.DataFrame:
+    votes = Counter(str(tip) for games in logs.games for tip in games.votes.values())
+    ranked = sorted(votes.items(), key=lambda item: (-item[1], item[0]))
+    return pd.DataFrame([(tip, n, n / votes.total()) for tip, n in ranked], columns=["tip", "votes", "share"])

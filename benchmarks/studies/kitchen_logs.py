@@ -1,0 +1,168 @@
+"""The games of a whole kitchen study, with each player's arm: read from trace files, or simulated."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tipbench.benchmarks.studies.comparison import UNKNOWN_ARM, in_order
+from tipbench.benchmarks.studies.design import CONTROL, KitchenStudy
+from tipbench.core.errors import InputError
+from tipbench.core.seeding import derive_seed, rng_for
+from tipbench.core.tables import Table, fold, write_table
+from tipbench.envs.kitchen.catalogue import SCENARIOS, load_scenario
+from tipbench.envs.kitchen.cohorts import Population
+from tipbench.envs.kitchen.games import Ending, Games
+from tipbench.envs.kitchen.scenario import Scenario
+from tipbench.envs.kitchen.traces import MOVE_COLUMNS, games_in_table, read_trace_table, trace_frame
+from tipbench.synthetic_humans.kitchen.simulation import record_cohort
+
+
+@dataclass(frozen=True)
+class KitchenLogs:
+    games: Sequence[Games]  # any number of batches, each in one kitchen
+    arms: pd.Series  # categorical, by player
+
+
+def read_kitchen_logs(
+    paths: Sequence[Path | str], study: KitchenStudy | None = None, scenarios: Sequence[str | Scenario] = ()
+) -> KitchenLogs:
+    """Different files hold different people. `study` or `scenarios` supplies what the files don't say."""
+    kitchens = [load_scenario(source) for source in scenarios]
+    batches, stated = [], {}
+    for path in paths:
+        table = _with_scenarios(read_trace_table(path, ["arm"]), study, kitchens)
+        prefix = f"{path}: " if len(paths) > 1 else ""
+        arms = _stated_arms(table, study)
+        if study and "arm" in table and "tip" not in table:
+            table = _with_planned_tips(table, study, arms)
+        batches += [_renamed(games_in_table(table, kitchen), prefix) for kitchen in _kitchens(table, study, kitchens)]
+        stated |= {prefix + player: arm for player, arm in arms.items()}
+    by_tips = _arms_by_tips(batches, study)
+    arms_found = pd.Series({player: stated.get(player, arm) for player, arm in by_tips.items()}, dtype=object)
+    planned = [arm.name for arm in study.arms] if study else []
+    return KitchenLogs(
+        batches, pd.Series(in_order(arms_found, planned), arms_found.index).cat.remove_unused_categories()
+    )
+
+
+def simulate_logs(study: KitchenStudy, population: str | Population, seed: int) -> KitchenLogs:
+    """One trial with different people in each arm, all of whom complete it."""
+    batches, arms = [], {}
+    for number, arm in enumerate(study.arms, start=1):
+        cohort = record_cohort(population, study.rounds_of(arm), study.players, derive_seed("arm", seed, number))
+        batches += [_renamed(games, f"a{number}") for games in cohort.games()]
+        arms |= dict.fromkeys(batches[-1].player, arm.name)
+    return KitchenLogs(batches, pd.Series(arms, dtype=pd.CategoricalDtype([arm.name for arm in study.arms])))
+
+
+def write_logs(logs: KitchenLogs, path: Path | str, dropout: float = 0.0, seed: int = 0) -> None:
+    """A trace file with an `arm` column. A share `dropout` of the players leave, each before a random round."""
+    rows, rng = trace_frame(logs.games), rng_for("dropout", seed)
+    rows["arm"] = rows["player"].map(logs.arms)
+    leaves = rng.random(len(logs.arms)) < dropout
+    leaves_in = np.where(leaves, rng.integers(1, rows["round"].max() + 1, len(leaves)), np.inf)
+    last = rows["player"].map(pd.Series(leaves_in, logs.arms.index))
+    farewell = (rows["round"] == last) & ~rows.duplicated(["player", "round"])
+    rows.loc[farewell, list(MOVE_COLUMNS)] = None
+    rows.loc[farewell, "outcome"] = Ending.DROPPED_OUT.label
+    rows.loc[np.isfinite(last), "vote"] = None
+    write_table(rows[(rows["round"] < last) | farewell], path)
+
+
+def _with_scenarios(table: Table, study: KitchenStudy | None, kitchens: Sequence[Scenario]) -> Table:
+    if study:
+        table.integers("round", minimum=1, maximum=len(study.schedule))
+    if "scenario" in table and (table.rows["scenario"] != "").any():
+        return table
+    if study:
+        names = np.array([round_.scenario.name for round_ in study.rounds_of(study.arms[0])])
+        return _with_column(table, "scenario", names[table.integers("round", minimum=1) - 1])
+    if len(kitchens) != 1:
+        raise InputError(f"{table.source}: the file doesn't name its scenarios. Pass --study, or one --scenario.")
+    return _with_column(table, "scenario", np.full(len(table.rows), kitchens[0].name, object))
+
+
+def _with_planned_tips(table: Table, study: KitchenStudy, arms: Mapping[str, str]) -> Table:
+    tips = np.array([[str(round_.tip or "") for round_ in study.rounds_of(arm)] for arm in study.arms], object)
+    players, numbers = table.text("player"), {arm.name: number for number, arm in enumerate(study.arms)}
+    arm = np.array([numbers.get(arms.get(player, ""), -1) for player in players.categories])[players.codes]
+    if (arm < 0).any():
+        raise table.error(int(arm.argmin()), "this player has no arm, and the file has no tip column.")
+    return _with_column(table, "tip", tips[arm, table.integers("round", minimum=1) - 1])
+
+
+def _with_column(table: Table, name: str, values: np.ndarray) -> Table:
+    return Table(table.source, table.rows.assign(**{name: pd.Categorical(values)}))
+
+
+def _kitchens(table: Table, study: KitchenStudy | None, given: Sequence[Scenario]) -> list[Scenario]:
+    """A name in a log stands for a kitchen that the user gave or a built-in, and is never opened as a path."""
+    planned = [round_.scenario for round_ in study.rounds_of(study.arms[0])] if study else []
+    known, found = {fold(kitchen.name): kitchen for kitchen in (*planned, *given)}, {}
+    for cell in filter(None, table.rows["scenario"].cat.categories):
+        name = fold(Path(cell).name.removesuffix(".toml"))
+        built_in = name.replace("_", "-")
+        kitchen = known.get(name) or (load_scenario(built_in) if re.sub(r"\d+$", "N", built_in) in SCENARIOS else None)
+        rows = (table.rows["scenario"] == cell).to_numpy()
+        if kitchen is None:
+            raise table.error(int(rows.argmax()), f"{cell!r} isn't a built-in scenario. Pass its file as --scenario.")
+        if planned:
+            elsewhere = rows & np.array([other != kitchen for other in planned])[table.integers("round") - 1]
+            if elsewhere.any():
+                raise table.error(int(elsewhere.argmax()), f"the study doesn't play {cell} in this round.")
+        found[name] = kitchen
+    return [found[name] for name in sorted(found)]
+
+
+def _stated_arms(table: Table, study: KitchenStudy | None) -> dict[str, str]:
+    if "arm" not in table:
+        return {}
+    stated = table.take((table.rows["arm"] != "").to_numpy())
+    if study:
+        names = [arm.name for arm in study.arms]
+        codes = stated.choices("arm", {name: code for code, name in enumerate(names)})
+    else:
+        cells = stated.text("arm")
+        spelled = in_order(pd.Series(cells.categories, dtype=object))
+        names, codes = list(spelled.categories), spelled.codes[cells.codes]
+    pairs = pd.DataFrame({"player": stated.text("player"), "arm": codes}).drop_duplicates()
+    if (twice := pairs[pairs.duplicated("player")]).size:
+        raise stated.error(int(twice.index[0]), f"player {twice['player'].iloc[0]} is in two arms.")
+    return {player: names[code] for player, code in pairs.itertuples(index=False)}
+
+
+def _arms_by_tips(batches: Sequence[Games], study: KitchenStudy | None) -> dict[str, str]:
+    """Each player's arm, where the tips that they saw fit just one."""
+    seen: dict[str, set[tuple[int, str]]] = {}
+    for games in batches:
+        for player, number, tip in zip(games.player, games.round.tolist(), games.tip, strict=True):
+            seen.setdefault(player, set()).add((number, str(tip or "")))
+    histories = {frozenset(history) for history in seen.values()}
+    designs = {history: _named(history) for history in histories if not any(history < other for other in histories)}
+    if study:
+        planned = {
+            frozenset(
+                (number, str(round_.tip or "")) for number, round_ in enumerate(study.rounds_of(arm), 1)
+            ): arm.name
+            for arm in study.arms[::-1]
+        }
+        designs = planned | {key: name for key, name in designs.items() if not any(key <= other for other in planned)}
+    for history, name in list(designs.items()):
+        if _named(history) == name and sum(_named(other) == name for other in designs) > 1:
+            designs[history] = " > ".join(tip or "none" for _, tip in sorted(history))
+    fitting = {history: [name for design, name in designs.items() if history <= design] for history in histories}
+    arm = {history: names[0] if len(names) == 1 else UNKNOWN_ARM for history, names in fitting.items()}
+    return {player: arm[frozenset(seen[player])] for player in sorted(seen)}
+
+
+def _named(history: frozenset[tuple[int, str]]) -> str:
+    return max(history)[1] or CONTROL
+
+
+def _renamed(games: Games, prefix: str) -> Games:
+    votes = {prefix + player: tip for player, tip in games.votes.items()}
+    return replace(games, player=prefix + games.player, votes=votes) if prefix else games

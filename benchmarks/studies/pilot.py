@@ -1,0 +1,125 @@
+"""A study in simulation: each arm's effect, power, size and cost, and how far they depend on the simulated people."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tipbench.benchmarks.studies.design import Pay, Study
+from tipbench.benchmarks.studies.inference import ALPHA, mean_interval, sample_of
+from tipbench.benchmarks.studies.pools import Pool, control_first, draw_pools, other_people, pool_size
+from tipbench.benchmarks.studies.power import MOST_PLAYERS, Trials
+from tipbench.core.errors import InputError
+
+TOO_SMALL = "too small to detect"
+UNCLEAR = "unclear: raise --pool"  # the simulation's own noise could hide an effect that AFFORDABLE players would find
+AFFORDABLE = 1000
+OTHERS_POOL_SHARE = 0.2  # of the main pool, for each of the other populations
+CURVE_POINTS = 20
+
+
+class Forecast(NamedTuple):
+    """One arm against the control. A positive gain is an improvement."""
+
+    arm: str
+    tip: str | None  # or the selector, in Quizbowl
+    gain: float
+    low: float  # the gain's 95% interval, from the size of the simulation alone
+    high: float
+    power: float
+    players_needed: int | None  # to recruit to each arm; None if the effect is too small to detect
+    fewest_needed: int | None  # at either end of the gain's interval
+    most_needed: int | None
+    cost: float  # of this arm, at the study's size
+    cost_needed: float | None  # of the whole study, with `players_needed` in every arm
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Pilot:
+    study: Study  # with the control as its first arm
+    alpha: float  # for each comparison
+    trials: int
+    control: dict[str, Any]
+    arms: list[Forecast]
+    curves: pd.DataFrame  # arm, players, power
+    sensitivity: pd.DataFrame  # kind, people, then as Forecast
+
+    @property
+    def cost(self) -> float:
+        return self.control["cost"] + sum(arm.cost for arm in self.arms)
+
+
+def run_pilot(
+    study: Study,
+    *,
+    seed: int = 0,
+    trials: int = 1000,
+    pool: int | None = None,
+    sensitivity: bool = True,
+    track: Callable[[Sequence[Any]], Any] = iter,
+) -> Pilot:
+    """Simulate `pool` people in every arm, and draw `trials` trials from them. `track` may show the progress."""
+    study = control_first(study)
+    if len(study.arms) < 2:
+        raise InputError("A pilot needs an arm besides the control. Give one with --tip or --selector.")
+    size, alpha = pool or pool_size(study), ALPHA / (len(study.arms) - 1)
+    pools = draw_pools(study, study.population, size, seed)
+    contrasts = _trials(study, pools, alpha, trials, seed)
+    arms = _forecasts(study, pools, contrasts)
+    rows = [("population", study.population, *arm) for arm in arms]
+    for kind, name, people in track(other_people(study) if sensitivity else []):
+        others = draw_pools(study, people, round(size * OTHERS_POOL_SHARE), seed)
+        rows += [(kind, name, *arm) for arm in _forecasts(study, others, _trials(study, others, alpha, trials, seed))]
+    control = {"arm": study.arms[0].name, "mean": pools[0].scores.mean(), "sd": pools[0].scores.std()}
+    control |= {"cost": study.players * cost_per_player(pools[0], study.pay, study.dropout)}
+    table = pd.DataFrame(rows, columns=["kind", "people", *Forecast._fields])
+    return Pilot(study, alpha, trials, control, arms, _curves(study, arms, contrasts), table)
+
+
+def cost_per_player(pool: Pool, pay: Pay, dropout: float) -> float:
+    """Dropouts leave evenly over the rounds or questions, and are paid for those that they finished."""
+    staying = 1 - dropout * np.arange(1, len(pool.earned) + 1) / len(pool.earned)
+    return float(staying @ pool.earned + (1 - dropout) * pay.completion) * (1 + pay.fee)
+
+
+def _trials(study: Study, pools: Sequence[Pool], alpha: float, count: int, seed: int) -> list[Trials]:
+    return [
+        Trials(pool.scores.ravel(), pools[0].scores.ravel(), alpha, study.dropout, count, seed) for pool in pools[1:]
+    ]
+
+
+def _forecasts(study: Study, pools: Sequence[Pool], contrasts: Sequence[Trials]) -> list[Forecast]:
+    costs = [cost_per_player(pool, study.pay, study.dropout) for pool in pools]
+    forecasts = []
+    for number, trials in enumerate(contrasts, start=1):
+        # Every arm has the same people, so the pools can be compared row by row.
+        gains = sample_of(pools[number].sign * (pools[number].scores - pools[0].scores).mean(axis=1))
+        gain, (low, high) = float(gains.mean), map(float, mean_interval(gains))
+        is_clear = low * high > 0
+        needed = replace(trials, count=max(trials.count, 2000)).players_needed() if is_clear else None
+        fewest, most = map(trials.players_by_formula, sorted((abs(low), abs(high)), reverse=True))
+        if needed:
+            verdict, fewest, most = (
+                "helps" if gain > 0 else "harms",
+                min(fewest or needed, needed),
+                most and max(most, needed),
+            )
+        else:
+            verdict, most = UNCLEAR if not is_clear and fewest and fewest <= AFFORDABLE else TOO_SMALL, None
+        sizes = trials.power(study.players), needed, fewest, most
+        money = study.players * costs[number], needed and needed * sum(costs)
+        forecasts.append(
+            Forecast(study.arms[number].name, pools[number].advice, gain, low, high, *sizes, *money, verdict)
+        )
+    return forecasts
+
+
+def _curves(study: Study, arms: Sequence[Forecast], contrasts: Sequence[Trials]) -> pd.DataFrame:
+    marks = [study.players, *(arm.players_needed for arm in arms if arm.players_needed)]
+    grid = np.geomspace(max(min(marks) / 8, 2), max(min(3 * max(marks), MOST_PLAYERS), *marks), CURVE_POINTS)
+    sizes = sorted({*grid.round().astype(int).tolist(), study.players})
+    rows = [(arm.arm, n, trials.power(n)) for arm, trials in zip(arms, contrasts, strict=True) for n in sizes]
+    return pd.DataFrame(rows, columns=["arm", "players", "power"])

@@ -1,0 +1,93 @@
+"""The simulated people behind a pilot: the same large pool, put through each arm."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tipbench.benchmarks.studies.design import CONTROL, KitchenStudy, QuizbowlStudy, Study
+from tipbench.benchmarks.studies.kitchen_logs import simulate_logs, write_logs
+from tipbench.benchmarks.studies.quizbowl_trials import cohort_size, play_every_arm, simulate_quizbowl_log
+from tipbench.benchmarks.studies.study_file import revised
+from tipbench.core.seeding import derive_seed
+from tipbench.core.tables import fold
+from tipbench.envs.quizbowl.logs import write_log
+from tipbench.synthetic_humans import kitchen, quizbowl
+from tipbench.synthetic_humans.kitchen.simulation import load_population
+
+KITCHEN_POOL, QUIZBOWL_POOL = 40_000, 1000
+MOST_COHORTS = {"solo": 50, "rooms": 15}  # a small cohort takes nearly as long as a large one
+SAMPLE_PLAYERS = {"kitchen": 1000, "quizbowl": 100}
+
+
+class Pool(NamedTuple):
+    advice: str | None  # the arm's tip or selector
+    scores: np.ndarray  # (cohorts, players): the primary outcome. Players in different cohorts are independent.
+    sign: int  # -1 where a lower score is better
+    earned: np.ndarray  # the mean pay in each round, or for each question
+
+
+class OtherPeople(NamedTuple):
+    kind: str  # "population" or "parameters"
+    name: str
+    people: Any
+
+
+def pool_size(study: Study) -> int:
+    if isinstance(study, KitchenStudy):
+        return KITCHEN_POOL
+    return min(QUIZBOWL_POOL, MOST_COHORTS[study.mode] * cohort_size(study))
+
+
+def control_first(study: Study) -> Study:
+    """A kitchen's control shows no tip, and is added if missing. Quizbowl's is `none`, or else its first arm."""
+    arms = [arm.model_dump() for arm in study.arms]
+    if isinstance(study, KitchenStudy):
+        controls = [arm for arm in arms if fold(arm["tip"] or "none") == "none"] + [{"name": CONTROL}]
+    else:
+        controls = [arm for arm in arms if fold(arm["name"]) == "none"] + arms
+    control = next((arm for arm in arms if fold(arm["name"]) == CONTROL), controls[0])
+    return revised(study, arms=[control, *(arm for arm in arms if arm is not control)])
+
+
+def draw_pools(study: Study, people: Any, size: int, seed: int) -> list[Pool]:
+    """One for each arm."""
+    if isinstance(study, QuizbowlStudy):
+        return [
+            Pool(
+                arm.selector, won.mean(axis=2), 1, study.pay.question + study.pay.correct * (won > 0).mean(axis=(0, 1))
+            )
+            for arm, won in zip(study.arms, play_every_arm(study, people, size, seed), strict=True)
+        ]
+    population, pools = load_population(people), []
+    for arm in study.arms:
+        rounds = population.play(study.rounds_of(arm), size, derive_seed("pilot", seed)).results
+        pay = [block.earnings(r.ticks, r.finished).mean() for block, r in zip(study.schedule, rounds, strict=True)]
+        pools.append(Pool(arm.tip, rounds[-1].ticks[:, None].astype(float), -1, np.array(pay)))
+    return pools
+
+
+def other_people(study: Study) -> list[OtherPeople]:
+    """The other built-in populations, then the other parameters that fit this one's data about as well."""
+    if isinstance(study, KitchenStudy):
+        built_in, variants = (
+            kitchen.POPULATIONS.builtins,
+            getattr(load_population(study.population), "variants", list)(),
+        )
+    else:
+        built_in, variants = quizbowl.POPULATIONS.builtins, []
+    return [
+        *(OtherPeople("population", name, name) for name in built_in if name != study.population),
+        *(OtherPeople("parameters", f"parameter set {n}", people) for n, people in enumerate(variants, start=1)),
+    ]
+
+
+def write_sample_log(study: Study, path: Path, seed: int) -> Path:
+    """One trial's log, as the real study would give it, with at most SAMPLE_PLAYERS in an arm."""
+    study = revised(study, players=min(study.players, SAMPLE_PLAYERS[study.game]))
+    if isinstance(study, KitchenStudy):
+        write_logs(simulate_logs(study, study.population, seed), path, study.dropout, seed)
+    else:
+        log = simulate_quizbowl_log(study, seed)
+        write_log(log.drop(columns=log.filter(like="context_").columns), path)
+    return path

@@ -1,0 +1,59 @@
+"""Power and sample size, from a large pool of simulated players' scores in each arm."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from tipbench.benchmarks.studies.inference import ALPHA, Sample, compare_means, sample_of
+from tipbench.core.seeding import rng_for
+
+TARGET_POWER = 0.8
+MOST_PLAYERS = 100_000  # an arm. An effect that needs more is too small to detect.
+TRIALS_AT_ONCE = 1000
+SCORE_BINS = 100  # scores in one bin are drawn as their mean
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Two-arm trials that draw their players from the pools afresh, lose some, and run the test that `analyze` runs."""
+
+    treated: np.ndarray
+    control: np.ndarray
+    alpha: float = ALPHA
+    dropout: float = 0.0
+    count: int = 1000
+    seed: int = 0
+
+    def power(self, players: int) -> float:
+        """The share of trials that reject, with `players` recruited to each arm."""
+        rng, rejections = rng_for("trials", self.seed, players), 0
+        for done in range(0, self.count, TRIALS_AT_ONCE):
+            size = min(TRIALS_AT_ONCE, self.count - done)
+            arms = (self._draw(pool, players, size, rng) for pool in (self.treated, self.control))
+            rejections += np.count_nonzero(compare_means(next(arms), next(arms)).p < self.alpha)
+        return rejections / self.count
+
+    def players_needed(self, target: float = TARGET_POWER) -> int | None:
+        """The formula's size, raised until the trials do reach the target, as skewed scores may require."""
+        players = self.players_by_formula(self.treated.mean() - self.control.mean(), target)
+        while players is not None and self.power(players) < target:
+            players = math.ceil(players * 1.02) if players < MOST_PLAYERS else None
+        return players
+
+    def players_by_formula(self, gain: float, target: float = TARGET_POWER) -> int | None:
+        """The normal approximation for a true effect of `gain`, with Guenther's correction for the t-test."""
+        critical = special.ndtri(1 - self.alpha / 2)
+        variance = self.treated.var() + self.control.var()
+        with np.errstate(divide="ignore", invalid="ignore"):
+            completing = (critical + special.ndtri(target)) ** 2 * variance / gain**2 + critical**2 / 4
+        players = max(completing, 2) / (1 - self.dropout)
+        return math.ceil(players) if players <= MOST_PLAYERS else None
+
+    def _draw(self, pool: np.ndarray, players: int, trials: int, rng: np.random.Generator) -> Sample:
+        """Counts of each score are drawn rather than players, so a large trial costs no more than a small one."""
+        counts, totals = (np.histogram(pool, SCORE_BINS, weights=weights)[0] for weights in (None, pool))
+        counts, totals = counts[counts > 0], totals[counts > 0]
+        completing = rng.binomial(players, 1 - self.dropout, trials)
+        return sample_of(totals / counts, rng.multinomial(completing, counts / len(pool)))

@@ -1,0 +1,99 @@
+"""A Quizbowl study on simulated people, each alone or with the arms mixed in rooms."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tipbench.benchmarks.studies.design import QuizbowlStudy
+from tipbench.benchmarks.tracks.selectors_logs import simulate_log
+from tipbench.benchmarks.tracks.selectors_tournament import play_tournament
+from tipbench.benchmarks.tracks.selectors_trial import Trial, make_trial
+from tipbench.core.seeding import derive_seed, rng_for
+
+LARGEST_COHORT, LARGEST_ROOM = 200, 8  # a larger study is simulated as several of this size
+FEWEST_COHORTS = 5
+
+
+class SideBySide:
+    """Several selectors as one. Player i is served by `selectors[arm_of[i]]`."""
+
+    def __init__(self, selectors: Sequence[Any], arm_of: np.ndarray) -> None:
+        self.selectors, self.arm_of = selectors, arm_of
+
+    def select(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        chosen = np.zeros(len(players), np.int64)
+        for number, selector in enumerate(self.selectors):
+            own = self.arm_of[players] == number
+            chosen[own] = selector.select(players[own], contexts[own])
+        return chosen
+
+    def update(self, players: np.ndarray, contexts: np.ndarray, arms: np.ndarray, rewards: np.ndarray) -> None:
+        for number, selector in enumerate(self.selectors):
+            own = self.arm_of[players] == number
+            selector.update(players[own], contexts[own], arms[own], rewards[own])
+
+
+def cohort_size(study: QuizbowlStudy) -> int:
+    """The people who are simulated together: one arm's, or in rooms a whole tournament's."""
+    if study.mode == "solo":
+        return min(study.players, LARGEST_COHORT)
+    return len(study.arms) * min(study.players, math.ceil(LARGEST_ROOM * study.rooms / len(study.arms)))
+
+
+def play_every_arm(study: QuizbowlStudy, people: Any, size: int, seed: int) -> np.ndarray:
+    """float (arms, cohorts, players, questions): the expected wins of at least `size` people, under each arm."""
+    cohorts = range(max(math.ceil(size / cohort_size(study)), FEWEST_COHORTS))
+    trials = (_trial(study, people, cohort_size(study), derive_seed("pilot", seed, cohort)) for cohort in cohorts)
+    return np.stack([_under_each_arm(study, trial) for trial in trials], axis=1)
+
+
+def simulate_quizbowl_log(study: QuizbowlStudy, seed: int) -> pd.DataFrame:
+    """One trial, with different people in each arm. Its dropouts each leave after a random question."""
+    if study.mode == "solo":
+        trials = (
+            _trial(study, study.population, study.players, derive_seed("arm", seed, arm.name)) for arm in study.arms
+        )
+        parts = [
+            simulate_log(trial, arm.selector, arm.name, **arm.settings)
+            for trial, arm in zip(trials, study.arms, strict=True)
+        ]
+    else:
+        sizes = np.diff(
+            [*range(0, len(study.arms) * study.players, cohort_size(study)), len(study.arms) * study.players]
+        )
+        parts = [_tournament_log(study, int(size), number, seed) for number, size in enumerate(sizes, start=1)]
+    log, rng = pd.concat(parts, ignore_index=True), rng_for("dropout", seed)
+    player, ids = pd.factorize(log["player"])
+    leaves = rng.random(len(ids)) < study.dropout
+    last_turn = np.where(leaves, rng.integers(1, max(study.questions, 2), len(ids)), study.questions)
+    return log[log["turn"] <= last_turn[player]]
+
+
+def _trial(study: QuizbowlStudy, people: Any, players: int, seed: int) -> Trial:
+    return make_trial(f"{study.cohort}@{study.bank}", people, seed, players=players, questions=study.questions)
+
+
+def _in_turn(study: QuizbowlStudy, trial: Trial, shift: int = 0) -> SideBySide:
+    selectors = [trial.selector(arm.selector, **arm.settings) for arm in study.arms]
+    return SideBySide(selectors, (np.arange(trial.n_players) + shift) % len(study.arms))
+
+
+def _under_each_arm(study: QuizbowlStudy, trial: Trial) -> Sequence[np.ndarray] | np.ndarray:
+    if study.mode == "solo":
+        return [trial.run(trial.selector(arm.selector, **arm.settings)).wins for arm in study.arms]
+    wins = np.zeros((len(study.arms), trial.n_players, trial.n_questions))
+    for shift in range(len(study.arms)):  # the tournament is repeated until everyone has been in every arm
+        selectors = _in_turn(study, trial, shift)
+        wins[selectors.arm_of, np.arange(trial.n_players)] = play_tournament(trial, selectors, study.rooms).log.wins
+    return wins
+
+
+def _tournament_log(study: QuizbowlStudy, players: int, number: int, seed: int) -> pd.DataFrame:
+    trial = _trial(study, study.population, players, derive_seed("tournament", seed, number))
+    selectors = _in_turn(study, trial)
+    log = simulate_log(trial, selectors, f"t{number}", rooms=True)
+    names = np.array([arm.name for arm in study.arms])
+    return log.assign(condition=names[selectors.arm_of[pd.factorize(log["player"])[0]]])

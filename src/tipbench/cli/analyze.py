@@ -1,0 +1,64 @@
+"""`analyze`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tipbench.cli._shared import STUDIES, AsJson, Overwrite, print_json, print_table, working
+
+Logs = Annotated[
+    list[Path], typer.Argument(help="Kitchen traces or Quizbowl logs, as CSV. Different files hold different people.")
+]
+StudyOption = Annotated[
+    str | None, typer.Option("--study", help="The study that was run: its file, or the name of a paper's design.")
+]
+Scenarios = Annotated[
+    list[str] | None, typer.Option("--scenario", help="The kitchen, if the logs don't say or it is a file. Repeatable.")
+]
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel=STUDIES)(analyze)
+
+
+def analyze(
+    logs: Logs,
+    study: StudyOption = None,
+    scenarios: Scenarios = None,
+    control: Annotated[str | None, typer.Option(help="The arm that the others are compared with.")] = None,
+    tip: Annotated[list[str] | None, typer.Option(help="Also count the games that match this tip. Repeatable.")] = None,
+    length: Annotated[
+        int | None, typer.Option(min=1, help="The rounds or questions in the whole study, if not the most in the logs.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="The report's folder; by default a new one in results/.")] = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Analyse a study's logs, real or simulated: effects, learning, compliance and dropout.
+
+    The header tells which game it is. With --study, the logs are checked against the design, and pay is added up.
+
+    Example: `tipbench analyze games.csv --study disrupted`
+    """
+    from tipbench.benchmarks.folders import fresh_folder
+    from tipbench.benchmarks.studies.analysis_report import write_analysis
+    from tipbench.benchmarks.studies.formats import arms_table, effects_table
+    from tipbench.benchmarks.studies.logs import analyze_logs
+
+    if out:
+        fresh_folder("analysis", out, overwrite)  # so that a refusal comes before the work
+    with working("Analysing"):
+        analysis = analyze_logs(logs, study, scenarios=scenarios or (), control=control, length=length, tips=tip or ())
+        folder = fresh_folder("analysis", out, overwrite)
+        report = write_analysis(analysis, folder, ", ".join(path.name for path in logs))
+    if as_json:
+        tables = {name: table.to_dict("records") for name, table in analysis.tables.items() if name != "players"}
+        print_json(
+            {"game": analysis.game, "control": analysis.control, **tables, "notes": analysis.notes, "report": report}
+        )
+        return
+    print_table(*arms_table(analysis))
+    if len(analysis.tables["effects"]):
+        print_table(*effects_table(analysis))
+    print(*analysis.notes, f"Report: {report}", sep="\n")

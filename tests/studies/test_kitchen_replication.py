@@ -1,0 +1,57 @@
+import pytest
+
+from tipbench.benchmarks.replication import kitchen
+from tipbench.benchmarks.replication.kitchen_claims import CLAIMS
+from tipbench.benchmarks.replication.kitchen_study import Run, as_the_paper_words_it, design, run_study
+from tipbench.envs.kitchen.tips import parse_tip
+from tipbench.synthetic_humans.kitchen.published import ARM_TIPS, published_figures
+from tipbench.synthetic_humans.kitchen.simulation import load_population
+
+
+class Deaf:
+    """People on whom no tip has any effect."""
+
+    def play(self, rounds, players, seed, *, record=False):
+        cohort = load_population("noisy").play(
+            [round_._replace(tip=None) for round_ in rounds], players, seed, record=record
+        )
+        return type(cohort)(rounds, cohort.results, cohort.votes)
+
+
+@pytest.fixture(scope="module")
+def replication():
+    return kitchen.replicate(seed=1000, studies=4)
+
+
+def test_the_designs_have_the_papers_arms_and_sizes():
+    assert {(study, arm.name): arm.tip for study in ("normal", "disrupted") for arm in design(study).arms} == ARM_TIPS
+    assert [4 * design(study).players for study in ("normal", "disrupted")] == pytest.approx([1317, 1011], abs=1)
+
+
+def test_every_claim_is_true_of_the_published_figures():
+    published = published_figures().set_index(kitchen.KEYS)["value"].to_dict()
+    assert all(claim.is_found(Run(published, {}, frozenset(ARM_TIPS))) for claim in CLAIMS)
+
+
+def test_people_who_ignore_tips_dont_replicate_their_effects():
+    runs = [run_study(Deaf(), seed) for seed in range(1000, 1010)]
+    assert sum(len(run.beaten) for run in runs) <= 2  # of 60 comparisons
+    assert all(sum(map(claim.is_found, runs)) <= 5 for claim in CLAIMS[:-1])
+
+
+def test_a_tips_twin_counts_as_the_same_tip():
+    assert str(as_the_paper_words_it(parse_tip("sous-chef:cook:3"), "disrupted")) == "server:cook:1"
+    assert str(as_the_paper_words_it(parse_tip("sous-chef:cook:3"), "normal")) == "sous-chef:cook:3"
+
+
+def test_withheld_arms_are_predicted_and_have_no_published_value(replication):
+    rows = [
+        row for row in replication.data["figures"] if row["study"] == "disrupted" and row["arm"] in kitchen.WITHHELD
+    ]
+    assert rows
+    assert all(row["published"] is None and row["low"] <= row["simulated"] <= row["high"] for row in rows)
+
+
+def test_every_failure_has_a_reason(replication):
+    assert {finding.basis for finding in replication.findings} == {"fitted", "predicted", "assumed"}
+    assert all(finding.holds or finding.reason for finding in replication.findings)

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from tipbench.benchmarks.studies.kitchen_analysis import analyze_kitchen
+from tipbench.benchmarks.studies.kitchen_logs import simulate_logs, write_logs
+from tipbench.benchmarks.studies.logs import analyze_logs
+from tipbench.benchmarks.studies.pilot import TOO_SMALL, run_pilot
+from tipbench.benchmarks.studies.study_file import load_study, revised
+from tipbench.synthetic_humans.kitchen.simulation import load_population
+
+PAPER = load_study("disrupted")
+
+
+def with_tips(*tips, **changes):
+    return revised(PAPER, arms=[{"name": f"arm {n}", "tip": tip} for n, tip in enumerate(tips)], **changes)
+
+
+def fresh_rejections(study, alpha, players, trials):
+    """Trials of newly simulated people, tested by SciPy: nothing is shared with the pilot's pools or its test."""
+    people, rng, arms = load_population(study.population), np.random.default_rng(0), []
+    for seed, arm in enumerate(study.arms[:2], start=1000):
+        ticks = people.play(study.rounds_of(arm), players * trials, seed).results[-1].ticks.reshape(trials, players)
+        arms.append([row[rng.random(players) >= study.dropout] for row in ticks])
+    summaries = [np.array([(row.mean(), row.std(ddof=1), len(row)) for row in arm]).T for arm in arms]
+    return np.mean(stats.ttest_ind_from_stats(*summaries[0], *summaries[1], equal_var=False).pvalue < alpha)
+
+
+@pytest.mark.parametrize("arms", [1, 3])
+def test_identical_arms_reject_at_the_nominal_rate(arms):
+    pilot = run_pilot(with_tips(*["none"] * (arms + 1)), seed=1000, trials=10_000, pool=3000, sensitivity=False)
+    assert pilot.alpha == 0.05 / arms
+    for arm in pilot.arms:
+        assert arm.power == pytest.approx(pilot.alpha, abs=3 * np.sqrt(pilot.alpha / 10_000))
+        assert (arm.gain, arm.players_needed, arm.verdict) == (0, None, TOO_SMALL)
+
+
+@pytest.mark.parametrize(
+    ("population", "tip", "dropout"),
+    [("calibrated", "server:cook:2", 0.0), ("greedy", "server:cook:2", 0.3), ("rule-of-thumb", "server:cook:1", 0.0)],
+)
+def test_fresh_trials_of_the_advised_size_reach_the_advised_power(population, tip, dropout):
+    pilot = run_pilot(with_tips(tip, "keep-busy", population=population, dropout=dropout), seed=1000, sensitivity=False)
+    assert 0.76 < fresh_rejections(pilot.study, 0.025, pilot.arms[0].players_needed, trials=1000) < 0.87
+
+
+def test_a_harmful_tip_is_called_that():
+    (arm,) = run_pilot(with_tips("server:cook:4", population="compliant"), pool=500, sensitivity=False).arms
+    assert arm.high < 0
+    assert arm.verdict == "harms"
+
+
+def test_the_forecast_is_what_a_large_trials_logs_show(tmp_path):
+    study = with_tips(
+        "server:cook:2", population="greedy", players=1000, dropout=0.3, pay={"completion": 1, "fee": 0.2}
+    )
+    pilot = run_pilot(study, seed=1000, sensitivity=False)
+    write_logs(simulate_logs(pilot.study, "greedy", 1001), tmp_path / "log.csv", study.dropout)
+    tables = analyze_logs([tmp_path / "log.csv"], pilot.study).tables
+    assert tables["arms"]["cost"].sum() == pytest.approx(pilot.cost, rel=0.04)
+    assert tables["effects"]["low"][0] < pilot.arms[0].gain < tables["effects"]["high"][0]
+
+
+def test_simulated_arms_hold_different_people():
+    study = with_tips("none", "none", players=50)
+    assert analyze_kitchen(simulate_logs(study, "noisy", 1000)).tables["arms"]["mean"].nunique() == 2
+
+
+def test_the_command_gives_an_arm_for_each_tip(cli, tmp_path):
+    tips = ["--tip", "server:cook:2", "--tip", "Leave Idle"]
+    result = cli("pilot", "--study", "disrupted", *tips, "--players", 40, "--pool", 500, "--out", "out", "--json")
+    assert [arm["tip"] for arm in result["arms"]] == ["server:cook:2", "leave-idle"]
+    assert all({"gain", "power", "players_needed", "cost"} <= set(arm) for arm in result["arms"])
+    assert (result["population"], result["alpha"]) == ("calibrated", 0.025)
+    assert {row["kind"] for row in result["sensitivity"]} == {"population", "parameters"}
+    assert (tmp_path / "out/report.html").read_text().count("<img") == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--study disrupted --tip chef:cook:1", "Unknown understaffed worker"),
+        ("--study crowd --tip chef:cook:1", "given with --selector"),
+        ("--scenario understaffed", "an arm besides the control"),
+    ],
+)
+def test_bad_flags_are_refused_and_leave_nothing(cli, tmp_path, arguments, cause):
+    assert cause in cli("pilot", *arguments.split(), code=2).stderr
+    assert not any(tmp_path.iterdir())
