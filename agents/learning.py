@@ -21,6 +21,7 @@ from pydantic import ConfigDict, Field
 from tipbench.core.cache import cached_arrays
 from tipbench.core.errors import InputError, require
 from tipbench.core.seeding import derive_seed
+from tipbench.envs.kitchen import rules, states
 from tipbench.envs.kitchen.games import Games
 
 if TYPE_CHECKING:
@@ -151,9 +152,10 @@ def _seeded_torch(training: "Training") -> Iterator[None]:
 
 @functools.cache
 def _source_hash() -> str:
-    """Of the learners' code, so that no edit or upgrade is hidden by an old cache entry."""
+    """Of the rules and the learners' code, so that no edit or upgrade is hidden by an old cache entry."""
     agents = Path(__file__).parent
-    paths = [Path(__file__), *sorted(agents.glob("experts/*.py")), *sorted(agents.glob("estimators/*.py"))]
+    paths = [Path(__file__), Path(rules.__file__), Path(states.__file__)]
+    paths += [path for folder in ("experts", "estimators") for path in sorted((agents / folder).glob("*.py"))]
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 

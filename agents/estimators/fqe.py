@@ -32,7 +32,7 @@ class FQE(Learner):
     hidden: Widths = (96, 96)
     learning_rate: Rate = 5e-3  # at the start; it falls to nothing
     batch_size: Size = 256
-    target_interval: Count = 15  # a value travels back one step for each of these, so d3rlpy's 100 is far too slow
+    target_interval: Count = 30  # a value travels back one step in each, so d3rlpy's 100 is too slow
 
     def fit(self, training: Training, expert: Expert) -> "FittedQ":
         scenario = training.scenario

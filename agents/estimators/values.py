@@ -4,6 +4,7 @@ The rules are public and deterministic, so Q(state, action) is minus the ticks t
 ticks from there. Only that last part is learned, and only the part of it that exceeds `Views.work_left`.
 """
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
@@ -13,7 +14,7 @@ import pydantic
 
 from tipbench.agents.experts import Expert
 from tipbench.agents.experts.decisions import next_decisions, start_states
-from tipbench.agents.experts.network import batches
+from tipbench.agents.experts.network import NetworkExpert, batches
 from tipbench.agents.experts.rollouts import play_on
 from tipbench.agents.experts.training import Training
 from tipbench.agents.experts.views import view_states
@@ -54,10 +55,11 @@ class RolloutLearner(Learner):
 
     def fit(self, training: Training, expert: Expert) -> ValueEstimator:
         scenario = training.scenario
-        # Rollouts are cheap, and they identify any expert, so the cache needs no name for it.
-        played = expert_rollouts(training, expert, self.rollouts)
-        inputs = hash_arrays(*played)
-        model = self.cached(training, lambda given: self.learn(given, *waste_examples(scenario, *played)), inputs)
+        played = functools.cache(lambda: expert_rollouts(training, expert, self.rollouts))
+        # The cache knows a built-in expert by its weights, and any other by how it plays.
+        inner = getattr(expert, "unwrapped", expert)
+        identity = hash_arrays(*(inner.layers if isinstance(inner, NetworkExpert) else played()))
+        model = self.cached(training, lambda given: self.learn(given, *waste_examples(scenario, *played())), identity)
 
         def ticks_to_go(states: np.ndarray) -> np.ndarray:
             views = view_states(scenario, states)

@@ -2,6 +2,8 @@
 
 Ticks that offer no choice pass by themselves. In the sorted view the reward is minus the ticks that a step *wastes*:
 those that pass, less the fall in `Views.work_left`. That is potential-based shaping, which changes no policy's rank.
+There, too, a wait usually lasts until a worker finishes. Ending one sooner never helps, and a learner that had to
+choose a long wait afresh at every tick would rarely find out what it is worth.
 """
 
 from collections.abc import Sequence
@@ -27,6 +29,8 @@ from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.states import as_blobs, initial_states, take_states
 from tipbench.envs.vector import NativeVectorEnv, Observed
 
+LONG_WAITS = 0.7  # their share; the rest last one tick, as in Kitchen-v0, so that the ticks between are learned too
+
 
 class DecisionEnv(NativeVectorEnv):
     """A share of the games, `midgame`, start after some random moves, so that a learner also meets others' mistakes."""
@@ -46,7 +50,10 @@ class DecisionEnv(NativeVectorEnv):
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         before, states, restarting = self.views, self.states, self.states["open"] == 0
-        self.states = next_decisions(self.scenario, states, before.actions(self.checked(actions)))
+        actions = before.actions(self.checked(actions))
+        if not self.plain:
+            actions[(actions == NEXT_TICK) & (self.rng.random(self.num_envs) < LONG_WAITS)] = WAIT
+        self.states = next_decisions(self.scenario, states, actions)
         if restarting.any():
             self.restart(restarting, None)
         else:
@@ -61,7 +68,7 @@ def step_rewards(ticks: np.ndarray, before: Views, after: Views, plain: bool = F
 
 
 def next_decisions(scenario: Scenario, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
-    """The first state after each action that offers a choice or ends the game."""
+    """The first state after each action (or long WAIT) that offers a choice or ends the game."""
     after = take_states(states, np.arange(len(states)))
     decide(scenario.rules, after, np.ascontiguousarray(actions, np.int64))
     return after
@@ -89,7 +96,10 @@ def decide(all_rules: np.ndarray, states: np.ndarray, actions: np.ndarray) -> No
     rules = all_rules[0]
     for row in range(len(states)):
         state = states[row]
-        act(rules, state, actions[row])
+        if actions[row] == WAIT:
+            advance(rules, state, ticks_to_event(rules, state))
+        else:
+            act(rules, state, actions[row])
         while not (is_finished(state) or offers_choice(rules, state)):
             advance(rules, state, ticks_to_event(rules, state))
 

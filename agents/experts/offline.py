@@ -16,7 +16,7 @@ from tipbench.agents.learning import CHECKED, Count, Learner, Rate, Size, Widths
 class OfflineLearner(Learner):
     libraries: ClassVar = ("torch", "d3rlpy")
 
-    updates: Count = 6000
+    updates: Count = 4000
     hidden: Widths = (128, 128)
     learning_rate: Rate = 3e-3  # at the start; it falls to nothing
     batch_size: Size = 256
@@ -54,7 +54,6 @@ class CQL(OfflineLearner):
 
     conservatism: Annotated[float, Field(ge=0, le=100)] = 0.05  # CQL's alpha
     target_interval: Count = 25
-    power: float = 0.25
 
     def learn(self, training: Training, transitions: Transitions) -> Layers:
         from d3rlpy.algos import DiscreteCQLConfig
@@ -69,5 +68,8 @@ class CQL(OfflineLearner):
             target_update_interval=self.target_interval,
         )
         model = config.create(d3rlpy_device(training.device))
-        run_updates(model, training, transitions, self, transitions.repeats**self.power)
+        unit = max(1, training.scenario.rules["longest_job"][0] / 16)  # so that long jobs need no other settings
+        transitions = transitions._replace(rewards=transitions.rewards / unit)
+        # The rules are deterministic, so a rare move's outcome is as sure as a common one's: draw them almost evenly.
+        run_updates(model, training, transitions, self, transitions.repeats**0.25)
         return model.impl.modules.q_funcs[0].layers()

@@ -16,12 +16,13 @@ from tipbench.envs.kitchen.states import initial_states
 
 CHECKPOINTS = 50
 MIDGAME_TRIALS = 63
+SMALLEST_GAIN = 0.05  # in the trials' mean ticks, to count against `patience`
 
 
 @dataclass(frozen=True, kw_only=True, config=CHECKED)
 class OnlineLearner(Learner):
     midgame: Share = 0.5  # of practice games, which start after some random moves
-    patience: Share = 1  # stop once this share of the training has passed since the best game got shorter
+    patience: Rate = 0.4  # stop once this share of the training has brought no better checkpoint
 
     @property
     def plain(self) -> bool:
@@ -40,15 +41,17 @@ class OnlineLearner(Learner):
         """The one with the shortest game and then, among those, the one that best finishes games begun at random."""
         scenario, rng = training.scenario, rng_for("practice", training.seed)
         trials = np.concatenate([initial_states(scenario), start_states(scenario, MIDGAME_TRIALS, rng)])
-        best, best_score, improved_at = [], (np.inf, np.inf), 0
+        best: Layers = []
+        best_score, record, improved_at = (np.inf, np.inf), (np.inf, np.inf), 0
         for number, layers in enumerate(self.learn(training, rng), start=1):
             ticks = ticks_to_go(scenario, NetworkExpert(scenario, layers, self.plain), trials)
             score = int(ticks[0]), float(ticks[1:].mean())
-            improved_at = number if score[0] < best_score[0] else improved_at
+            if score < (record[0], record[1] - SMALLEST_GAIN):
+                record, improved_at = score, number
             if score <= best_score or self.plain:
                 best, best_score = layers, score
             training.report(number / CHECKPOINTS, ticks=score[0], best_ticks=best_score[0], midgame_ticks=score[1])
-            if number - improved_at >= self.patience * CHECKPOINTS:
+            if number - improved_at >= self.patience * CHECKPOINTS and not self.plain:
                 break
         return pack_layers(best)
 
@@ -59,6 +62,7 @@ class PaperLearner(OnlineLearner):
 
     paper: bool = False
     hidden: Size = 50
+    patience: Rate = 1
     steps: Count | None = None  # updates: 10,000 with `paper`, else 4,000
     learning_rate: Rate | None = None  # 0.001 with `paper`, else 0.003
 

@@ -5,20 +5,22 @@ from collections.abc import Iterator
 import numpy as np
 from pydantic.dataclasses import dataclass
 
-from tipbench.agents.experts.decisions import decide, start_states
+from tipbench.agents.experts.decisions import LONG_WAITS, decide, start_states
 from tipbench.agents.experts.network import Layers, layers_of
 from tipbench.agents.experts.online import PaperLearner, intervals
 from tipbench.agents.experts.training import Training
 from tipbench.agents.experts.views import Views, view_size, write_views
 from tipbench.agents.learning import CHECKED, Share, Size, adam, torch_network
 from tipbench.core.jit import kernel
+from tipbench.envs.kitchen.graph import WAIT
+from tipbench.envs.kitchen.rules import NEXT_TICK
 from tipbench.envs.kitchen.states import take_states
 
 
 @dataclass(frozen=True, kw_only=True, config=CHECKED)
 class Reinforce(PaperLearner):
     games: Size = 16  # played for each update, all from one start, so that their mean length is the baseline
-    entropy: Share = 0.1  # its weight at the start, which falls to nothing; none with `paper`
+    entropy: Share = 0.1  # its weight at the start, which falls to nothing
 
     def learn(self, training: Training, rng: np.random.Generator) -> Iterator[Layers]:
         import torch
@@ -31,8 +33,8 @@ class Reinforce(PaperLearner):
         for interval in intervals(steps):
             starts = start_states(scenario, len(interval), rng, self.midgame_share)
             for step, start in zip(interval, range(len(starts)), strict=True):
-                states, luck = take_states(starts, np.full(self.games, start)), rng.random(room)
-                made = _play(scenario.rules, states, self.paper, *layers_of(network), luck, *views, choices, game)
+                states, luck = take_states(starts, np.full(self.games, start)), rng.random((room, 2))
+                made = _play(scenario.rules, states, self.paper, tuple(layers_of(network)), luck, views, choices, game)
                 ticks = states["tick"] + (states["open"] > 0) * scenario.time_limit
                 advantages = ((ticks.mean() - ticks) / (ticks.std() + 1)).astype(np.float32)[game[:made]]
                 seen, chosen, advantage = (
@@ -41,8 +43,7 @@ class Reinforce(PaperLearner):
                 )
                 log_odds = (network(seen) + (seen[:, -scenario.n_actions :] - 1) * 1e4).log_softmax(dim=1)
                 loss = -(advantage @ log_odds.gather(1, chosen)[:, 0])
-                if not self.paper:
-                    loss += self.entropy * (1 - step / steps) * (log_odds.exp() * log_odds).sum()
+                loss += self.entropy * (1 - step / steps) * (log_odds.exp() * log_odds).sum()
                 optimizer.zero_grad()
                 (loss / self.games).backward()
                 optimizer.step()
@@ -54,18 +55,14 @@ def _play(
     rules: np.ndarray,
     states: np.ndarray,
     plain: bool,
-    weights: np.ndarray,
-    biases: np.ndarray,
-    last_weights: np.ndarray,
-    last_biases: np.ndarray,
+    layers: tuple[np.ndarray, ...],
     luck: np.ndarray,
-    features: np.ndarray,
-    choice_of: np.ndarray,
-    work_left: np.ndarray,
+    views: Views,
     choices: np.ndarray,
     game_of: np.ndarray,
 ) -> int:
     """Sample each game to its end, writing one row a decision, and return the number of rows."""
+    (weights, biases, last_weights, last_biases), (features, choice_of, work_left) = layers, views
     hidden, odds, action = np.empty_like(biases), np.empty(len(last_biases)), np.zeros(1, np.int64)
     row, mask_at = 0, features.shape[1] - len(odds)
     for game in range(len(states)):
@@ -86,11 +83,13 @@ def _play(
                 total += np.exp(odds[choice] - highest) if features[row, mask_at + choice] else 0
                 odds[choice] = total
             choices[row], game_of[row] = 0, game
-            while odds[choices[row]] <= luck[row] * total and choices[row] < len(odds) - 1:
+            while odds[choices[row]] <= luck[row, 0] * total and choices[row] < len(odds) - 1:
                 choices[row] += 1
             for option in range(len(odds) - 1, -1, -1):
                 if choice_of[0, option] == choices[row]:
                     action[0] = option
+            if action[0] == NEXT_TICK and not plain and luck[row, 1] < LONG_WAITS:
+                action[0] = WAIT
             decide(rules, state, action)
             row += 1
     return row

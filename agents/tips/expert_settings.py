@@ -1,5 +1,6 @@
 """The settings by which a tip algorithm names its expert and its Q estimator."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -27,8 +28,8 @@ class UsesExpert(Filters):
     device: str = "cpu"
 
     def __post_init__(self) -> None:
-        if isinstance(self.expert, str):
-            make_expert(self.expert, **self.expert_settings)
+        if isinstance(self.expert, str | Path | int | float | list | dict):  # not a model, so it must be a name
+            make_expert(str(self.expert), **self.expert_settings)
         elif self.expert_settings:
             raise InputError("expert_settings needs an expert's name too, as in expert=ppo.")
 
@@ -36,11 +37,8 @@ class UsesExpert(Filters):
         """Train the parts, and keep them as `parts` for whoever wants to score them."""
         seed = int(rng.integers(2**31)) if self.training_seed == "vary" else self.training_seed
         training = Training(scenario, seed, games, self.device)
-        name = self.expert if self.expert is not None else "exact" if try_solve(scenario) else LEARNED_EXPERT
-        try:
-            expert = train_expert(training, name, **self.expert_settings)
-        except MissingExtraError as error:
-            raise MissingExtraError(f"{_too_large(scenario)} it needs a learned expert. {error}") from error
+        name = self.expert if self.expert is not None else _default_expert(scenario)
+        expert = train_expert(training, name, **self.expert_settings)
         vars(self)["parts"] = parts = expert, self._estimator(training, expert)
         return parts
 
@@ -77,6 +75,16 @@ class UsesEstimator(UsesExpert):
     def _estimator(self, training: Training, expert: CheckedExpert) -> CheckedEstimator:
         name = self.estimator or ("exact" if expert.name == "exact" else LEARNED_ESTIMATOR)
         return train_estimator(training, expert, name, **self.estimator_settings)
+
+
+def _default_expert(scenario: Scenario) -> str:
+    if try_solve(scenario):
+        return "exact"
+    try:
+        make_expert(LEARNED_EXPERT)
+    except MissingExtraError as error:
+        raise MissingExtraError(f"{_too_large(scenario)} it takes a learned expert. {error}") from error
+    return LEARNED_EXPERT
 
 
 def _too_large(scenario: Scenario) -> str:

@@ -106,6 +106,6 @@ def train(
     if logs:
         print(f"It was given {len(logs):,} games from {source}: mean {logs.ticks.mean():.1f}, best {logs.ticks.min()}.")
     print(f"Training took {trained.seconds:.1f} CPU seconds.")
-    for what, path in (("Its game", out), ("The model", saved)):
-        if path:
-            print(f"{what} is in {path}")
+    for what, place in (("Its game", out), ("The model", saved)):
+        if place:
+            print(f"{what} is in {place}")
