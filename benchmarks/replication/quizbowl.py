@@ -17,18 +17,19 @@ from tipbench.synthetic_humans.quizbowl.populations import CALIBRATED_FILE
 
 STUDIES = 60
 SOURCE = "Feng and Boyd-Graber, “Learning to Explain Selectively: A Case Study on Question Answering”."
-# Aggregates of the authors' public log: (name, published value, how near counts as matching)
-PUBLIC_LOG = (
-    ("buzzes on", 0.35, 0.05),
-    ("right", 0.65, 0.05),
-    ("mean EW", 0.18, 0.02),
-    ("median right buzz at", 0.34, 0.05),
-)
+# Aggregates of the authors' public log: (published value, how near counts as matching)
+PUBLIC_LOG = {
+    "buzzes on": (0.35, 0.05),
+    "right": (0.65, 0.05),
+    "mean EW": (0.18, 0.02),
+    "median right buzz at": (0.34, 0.05),
+}
 RATIO_TOLERANCE = 0.015  # in EW
 
 
 def replicate(seed: int, studies: int | None = None, advance: Callable[[float], None] = lambda _: None) -> Replication:
-    count, runs = studies or STUDIES, {name: [] for name in POPULATIONS.builtins}  # type: ignore[var-annotated]
+    count = studies or STUDIES
+    runs: dict[str, list[Study]] = {name: [] for name in POPULATIONS.builtins}
     for population, done in runs.items():
         for number in range(count):
             done.append(run_study(population, seed, number))
@@ -73,7 +74,7 @@ def _public_log(seed: int, count: int) -> Finding:
     for number in range(count):
         log, buzzed = run_random_rooms(DEFAULT_POPULATION, seed, number)
         simulated.append([buzzed.mean(), log.correct[buzzed].mean(), log.score, np.median(log.position[log.correct])])
-    names, published, tolerance = zip(*PUBLIC_LOG, strict=True)
+    names, (published, tolerance) = list(PUBLIC_LOG), np.array(list(PUBLIC_LOG.values())).T
     means = np.mean(simulated, axis=0)
     missed = np.array(names)[np.abs(means - published) > tolerance]
     reason = (
@@ -81,7 +82,7 @@ def _public_log(seed: int, count: int) -> Finding:
         "bank's, and simulated experts don't change how they buzz when they have rivals."
     )
 
-    def listed(values: Sequence[float]) -> str:
+    def listed(values: np.ndarray) -> str:
         return ", ".join(f"{name} {value:.2f}" for name, value in zip(names, values, strict=True))
 
     claim = "The authors' public log of 15 experts in rooms, under the random condition"

@@ -107,7 +107,8 @@ CLAIMS = (
         "4. Both groups do worse with autopilot only than AI-only does",
         "assumed",
         [lead(group, AI_ONLY, "autopilot") for group in CONDITIONS],
-        "How far players heed the autopilot is assumed, and so is the experts' skill relative to the guesser's.",
+        "How far players heed the autopilot is assumed. AI-only's threshold is tuned for playing alone, so in a room "
+        "the experts usually buzz before it does.",
     ),
     Claim(
         "5. The selector doesn't show everything; for experts it first favours alternatives, and later question "
@@ -121,6 +122,6 @@ CLAIMS = (
             preference(EVIDENCE, ALTERNATIVES, LATE),
         ],
         "Alternatives are in 10 of the 20 configurations, and evidence and question highlights in 12 each, so a "
-        "selector that is still exploring shows alternatives least.",
+        "selector that has learned little shows alternatives least.",
     ),
 )

@@ -11,7 +11,7 @@ from tipbench.core.seeding import rng_for
 from tipbench.envs.quizbowl.bank_summary import autopilot_wins
 from tipbench.envs.quizbowl.explain_sitting import deal_questions
 
-SELECTORS = {"none": "none", "everything": "everything", "autopilot": "autopilot", "random": "random", "selective": "linucb"}  # fmt: skip
+SELECTORS = {name: name for name in ("none", "everything", "autopilot", "random")} | {"selective": "linucb"}
 CONDITIONS = {"crowd": list(SELECTORS), "experts": [name for name in SELECTORS if name != "none"]}
 AI_ONLY = "AI-only"
 

@@ -39,8 +39,10 @@ def run_cell(cell: Cell) -> Outcome:
     trial = _trial(cell)
     references = trial.references()
     started = time.perf_counter()
+    details: dict[str, float] = {}
+    curves: dict[str, np.ndarray] = {}
     if cell.algorithm == "ai-only":
-        wins, details, curves = ai_only(trial), {}, {}
+        wins = ai_only(trial)
     else:
         is_fixed = cell.algorithm == "best-fixed"
         log = trial.run(best_fixed(trial) if is_fixed else trial.selector(cell.algorithm, **cell.settings))

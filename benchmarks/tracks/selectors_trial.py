@@ -41,10 +41,21 @@ class References:
     ai_only: np.ndarray
     best_fixed_arm: int
 
-    oracle_score = property(lambda self: float(self.oracle.mean()))
-    unaided_score = property(lambda self: float(self.unaided.mean()))
-    best_fixed_score = property(lambda self: float(self.best_fixed.mean()))
-    ai_only_score = property(lambda self: float(self.ai_only.mean()))
+    @property
+    def oracle_score(self) -> float:
+        return float(self.oracle.mean())
+
+    @property
+    def unaided_score(self) -> float:
+        return float(self.unaided.mean())
+
+    @property
+    def best_fixed_score(self) -> float:
+        return float(self.best_fixed.mean())
+
+    @property
+    def ai_only_score(self) -> float:
+        return float(self.ai_only.mean())
 
 
 @dataclass(frozen=True)
@@ -88,7 +99,7 @@ class Trial:
         return selector
 
     def untrained_selector(self, name: str, /, **settings: Any) -> Any:
-        sizes = {"configurations": self.configurations, "n_players": self.n_players, "n_features": self.n_features}
+        sizes: dict[str, Any] = {key: getattr(self, key) for key in ("configurations", "n_players", "n_features")}
         if fixed := settings.keys() & {*sizes, "seed", "name"}:
             raise InputError(f"The selector {name!r} can't be given {min(fixed)!r} as a setting: the track sets it.")
         seed = derive_seed("selector", self.purpose, self.design.name, self.seed)

@@ -57,7 +57,7 @@ def make_log(
     if contexts is not None:
         columns |= {f"context_{number + 1}": values for number, values in enumerate(np.asarray(contexts).T)}
     log = pd.DataFrame({name: values for name, values in columns.items() if values is not None})
-    kinds = dict.fromkeys(log.columns.intersection(["player", "condition", "question", "room"]), str)
+    kinds: dict[str, type] = dict.fromkeys(log.columns.intersection(["player", "condition", "question", "room"]), str)
     kinds |= dict.fromkeys(("buzzed", "correct", "guess_shown"), bool) | {"propensity": float}
     kinds |= dict.fromkeys(log.columns.intersection(["turn", "words", "heard", "round"]), np.int64)
     return log.astype(kinds).sort_values(["player", "turn"], ignore_index=True)

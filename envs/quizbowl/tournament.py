@@ -35,7 +35,7 @@ def next_rooms(rooms: ArrayLike, points: ArrayLike) -> np.ndarray:
     for upper, lower in pairwise(np.unique(rooms)):
         above = best_first[(rooms[best_first] == upper) & (moved[best_first] == upper)]
         below = best_first[rooms[best_first] == lower]
-        smaller = min(np.count_nonzero(rooms == upper), len(below))
+        smaller = min(int(np.sum(rooms == upper)), len(below))
         swaps = min(max(1, round(MOVING_SHARE * smaller)), len(above))
         moved[above[len(above) - swaps :]], moved[below[:swaps]] = lower, upper
     return moved

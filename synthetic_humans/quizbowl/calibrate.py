@@ -57,7 +57,8 @@ def calibrate(folder: Path) -> tuple[People, dict[str, Any]]:
     online, tournament = online_plays(folder / "buzzes_online.csv"), tournament_plays(folder / "buzzes_nsc2023.csv")
     crowd = fit_unaided(online)
     experts = fit_unaided(tournament, crowd.growth)  # a team's answer at the end isn't one player's
-    groups, report = {}, {}
+    groups = {}
+    report: dict[str, Any] = {}
     for name, unaided, plays, growth in (
         ("crowd", crowd, online, None),
         ("experts", as_accurate_as_guesser(experts, bank), tournament, crowd.growth),

@@ -1,7 +1,7 @@
 """Fitting a population to a user's own Quizbowl log.
 
-Rows with no guess on screen are fitted by likelihood. Rows with one have no closed form, so they are fitted by simulated
-moments: simulated players go through the log's own design, until they buzz as its players did under each explanation.
+Rows with no guess on screen are fitted by likelihood. Rows with one have no closed form, so they are fitted by
+simulated moments: simulated players go through the log's own design, until they buzz as its players did.
 """
 
 from collections.abc import Callable
@@ -146,7 +146,7 @@ def _turned(group: Group, turns: dict[str, float]) -> Group:
 
 
 def _figures(log: pd.DataFrame, play: Callable[[pd.DataFrame], pd.DataFrame]) -> dict[str, float]:
-    figures = {}
+    figures: dict[str, float] = {}
     for guess_shown, rows in log.groupby("guess_shown"):
         plays, varied = play(rows), varied_switches(rows)
         wins = expected_wins(plays.correct, plays.position)

@@ -24,7 +24,7 @@ def rehearse(
 
     The table has a row for each element of `arms`, in the same order.
     """
-    n_players, n_turns = arms.shape
+    n_players, n_turns = len(arms), arms.shape[1]
     seeds, questions = rng.integers(2**63, size=n_players), rng.integers(len(bank), size=arms.shape)
     cohort = People(crowd=group, experts=group).recruit(bank, seeds, np.zeros(n_players, dtype=bool), sees_guess)
     sitting = Sitting(bank, cohort, questions, standard_arms())
