@@ -11,6 +11,7 @@ import pytest
 
 from tipbench.envs.kitchen.traces import read_games
 from tipbench.play.export import export_logs
+from tipbench.play.server import allow_many_connections
 from tipbench.play.store import Store
 
 PEOPLE = 200
@@ -106,6 +107,7 @@ class Person:
 
 @pytest.mark.parametrize("game", STUDIES)
 def test_a_kill_under_load_loses_no_acknowledged_move(serve, study_file, tmp_path, game):
+    allow_many_connections()
     server, acknowledged = serve("--study", study_file(game, **STUDIES[game])), []
 
     async def run():

@@ -31,7 +31,7 @@ def register(app: typer.Typer) -> None:
 def play(
     context: typer.Context,
     study: Annotated[str | None, typer.Option(help="A study file, or a built-in design such as disrupted.")] = None,
-    database: Annotated[Path | None, typer.Option(help="Where play is kept. By default, by the study file.")] = None,
+    database: Annotated[Path | None, typer.Option(help="Where play is kept; study.sqlite for study.toml.")] = None,
     bank: Annotated[str | None, typer.Option(help="Quizbowl questions: demo, or from `tipbench bank build`.")] = None,
     scenario: Annotated[str | None, typer.Option(help="A kitchen to try, in place of the paper's two.")] = None,
     selector: Annotated[list[str] | None, typer.Option(help="Another selector to try, such as mine.py:Name.")] = None,

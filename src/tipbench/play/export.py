@@ -59,6 +59,7 @@ def export_payments(store: Store, path: Path, idle_minutes: float) -> Path:
         for person in store.participants()
     ]
     write_table(pd.DataFrame(rows), path)
+    path.chmod(0o600)
     return path
 
 

@@ -17,6 +17,7 @@ from tipbench.play.host import Host
 from tipbench.play.programme import Programme
 from tipbench.play.store import Store, sole_server
 
+MAX_CONNECTIONS = 10_000
 BEAT_SECONDS = 0.025
 LONGEST_BEAT = 0.25  # if the server stalls, the games' clocks stall with it
 
@@ -65,8 +66,19 @@ class Server(uvicorn.Server):
 @contextmanager
 def serving(programme: Programme, database: Path, address: str, port: int) -> Iterator[Server]:
     """A server that holds its port and its database, ready to run."""
+    allow_many_connections()
     with _listen(address, port) as listener, closing(Store(database, create=True)) as store, sole_server(database):
         yield Server(Host(store, programme), listener)
+
+
+def allow_many_connections() -> None:
+    """Each open page takes two, and some systems start a process with room for only 256."""
+    with suppress(ImportError, ValueError):  # Windows has no such limit
+        import resource
+
+        now, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = MAX_CONNECTIONS if most == resource.RLIM_INFINITY else min(MAX_CONNECTIONS, most)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(now, wanted), most))
 
 
 def _listen(address: str, port: int) -> socket.socket:
