@@ -113,19 +113,17 @@ class KitchenEnv(gymnasium.Env):
 
 
 @inline_kernel
-def step_game(rules: np.void, state: np.void, action: int, observation: np.ndarray, mask: np.ndarray) -> int:
-    """Take an action, write what follows and return its flags. A game that is over stays as it is."""
-    flags, tick = 0, state["tick"]
-    if is_over(rules, state):
-        flags |= ILLEGAL * (action != NEXT_TICK)
-    elif not act(rules, state, action):
-        flags |= ILLEGAL
-    write_observation(rules, state, observation)
-    write_mask(rules, state, mask)
-    flags |= TICKED * (state["tick"] > tick)
+def step_game(rules: np.void, state: np.void, action: int) -> int:
+    """Take an action and return its flags. A game that is over stays as it is."""
+    tick = state["tick"]
+    legal = action == NEXT_TICK if is_over(rules, state) else act(rules, state, action)
+    flags = ILLEGAL * (not legal) | TICKED * (state["tick"] > tick)
     return flags | TERMINATED * is_finished(state) | TRUNCATED * is_cut_off(rules, state)
 
 
 @kernel
 def _step(rules: np.ndarray, states: np.ndarray, action: int, observation: np.ndarray, mask: np.ndarray) -> int:
-    return step_game(rules[0], states[0], action, observation, mask)
+    flags = step_game(rules[0], states[0], action)
+    write_observation(rules[0], states[0], observation)
+    write_mask(rules[0], states[0], mask)
+    return flags

@@ -5,6 +5,7 @@ are bit masks. Orders count from 0 here, and from 1 wherever people see them.
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from tipbench.core.jit import inline_kernel
 
@@ -65,8 +66,16 @@ def is_over(rules: np.void, state: np.void) -> bool:
 
 
 @inline_kernel
+def assignable(state: np.void, worker: int, slot: int) -> int:
+    """The slot's subtasks that the worker may be given."""
+    # All ones if idle, and 0 for any job under 2**14 ticks. A comparison here compiles to a branch that mispredicts.
+    if_idle = (state["busy_for"][worker] - 1) >> 14
+    return state["available"][slot] & if_idle
+
+
+@inline_kernel
 def can_assign(state: np.void, worker: int, slot: int, subtask: int) -> bool:
-    return (state["busy_for"][worker] == 0) & ((state["available"][slot] >> subtask) & 1 == 1)
+    return (assignable(state, worker, slot) >> subtask) & 1 == 1
 
 
 @inline_kernel
@@ -101,13 +110,16 @@ def ticks_to_event(rules: np.void, state: np.void) -> int:
 
 @inline_kernel
 def advance(rules: np.void, state: np.void, ticks: int) -> None:
-    """Let time pass. If anyone is busy, `ticks` is at most `ticks_to_event`."""
+    """Let time pass: if anyone is busy, at most `ticks_to_event`."""
     state["tick"] += ticks
+    finishing = 0  # a bit mask, so that the loop over workers has no branch to mispredict
     for worker in range(rules["workers"]):
-        if state["busy_for"][worker] > ticks:
-            state["busy_for"][worker] -= ticks
-        elif state["busy_for"][worker] > 0:
-            _finish_job(rules, state, worker)
+        left = state["busy_for"][worker]
+        finishing |= np.int64((left == ticks) & (left > 0)) << worker
+        state["busy_for"][worker] = max(left - ticks, 0)
+    while finishing:
+        _finish_job(rules, state, trailing_zeros(finishing))
+        finishing &= finishing - 1
 
 
 @inline_kernel
@@ -140,8 +152,9 @@ def write_mask(rules: np.void, state: np.void, mask: np.ndarray) -> None:
     mask[NEXT_TICK] = True
     for worker in range(rules["workers"]):
         for slot in range(rules["slots"]):
+            subtasks = assignable(state, worker, slot)
             for subtask in range(rules["subtasks"]):
-                mask[action_of(rules, worker, slot, subtask)] = can_assign(state, worker, slot, subtask)
+                mask[action_of(rules, worker, slot, subtask)] = (subtasks >> subtask) & 1
 
 
 @inline_kernel
@@ -165,8 +178,7 @@ def _finish_job(rules: np.void, state: np.void, worker: int) -> None:
     state["done"][slot] |= finished
     for subtask in range(rules["subtasks"]):
         needs = rules["needs"][subtask]
-        if needs & finished and needs & state["done"][slot] == needs:
-            state["available"][slot] |= 1 << subtask
+        state["available"][slot] |= ((needs & finished != 0) & (needs & state["done"][slot] == needs)) << subtask
     if state["done"][slot] == (1 << rules["subtasks"]) - 1:
         _close_order(rules, state, slot)
         _open_orders(rules, state)

@@ -1,18 +1,22 @@
 """`Kitchen-v0` as a native vector environment."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tipbench.core.jit import kernel
+from tipbench.core.jit import inline_kernel, kernel
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.env import ILLEGAL, TERMINATED, TICKED, TRUNCATED, HiddenSkills, spaces_of, step_game
 from tipbench.envs.kitchen.rules import is_over, start, write_mask
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.states import action_masks, initial_states, observation_size, observe, write_observation
 from tipbench.envs.vector import NativeVectorEnv, Observed
+
+MANY_GAMES = 256  # from here on, a second spent compiling for the one kitchen soon pays
+Outputs = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 class KitchenVectorEnv(NativeVectorEnv):
@@ -24,6 +28,7 @@ class KitchenVectorEnv(NativeVectorEnv):
         self.states = initial_states(self.scenario, num_envs)
         self._hidden = HiddenSkills(self.scenario, num_envs) if hide_skills else None
         self._rules, self._size = self.scenario.rules, observation_size(self.scenario)
+        self._step_all = _stepper_for(self.scenario) if num_envs >= MANY_GAMES else _step_all
 
     def restart(self, chosen: np.ndarray, seeds: Sequence[int | None] | None) -> Observed:
         self.states[chosen] = initial_states(self.scenario)
@@ -31,49 +36,53 @@ class KitchenVectorEnv(NativeVectorEnv):
         if self._hidden:
             self._hidden.tried[chosen] = False
             self._hidden.hide(observations)
-        return observations, self._info(action_masks(self.scenario, self.states), np.zeros(self.num_envs, bool))
+        everyone = np.ones(self.num_envs, bool)
+        return observations, self._info(action_masks(self.scenario, self.states), ~everyone, present=everyone)
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         actions, games = self.checked(actions), self.num_envs
         observations, masks = np.empty((games, self._size), np.float32), np.empty((games, self._n_actions), bool)
-        flags = np.empty(games, np.uint8)
-        _step_all(self._rules, self.states, actions, observations, masks, flags)
+        rewards, flags = np.empty(games), np.empty((4, games), bool)
+        self._step_all(self._rules, self.states, actions, (observations, masks, rewards, flags))
         if self._hidden:
             restarted = (self.states["tick"] == 0) & ~self.states["busy_for"].any(axis=1)
-            assigned = np.flatnonzero(~restarted & (flags & TICKED == 0))
+            assigned = np.flatnonzero(~restarted & (rewards == 0))
             self._hidden.tried[restarted] = False
             self._hidden.learn(assigned, actions[assigned])
             self._hidden.hide(observations)
-        rewards = 0.0 - (flags & TICKED)
-        return (
-            observations,
-            rewards,
-            flags & TERMINATED != 0,
-            flags & TRUNCATED != 0,
-            self._info(masks, flags & ILLEGAL != 0),
-        )
+        return observations, rewards, flags[0], flags[1], self._info(masks, flags[2], present=flags[3])
 
-    def _info(self, masks: np.ndarray, illegal: np.ndarray) -> dict[str, Any]:
-        present = np.ones(self.num_envs, bool)
+    def _info(self, masks: np.ndarray, illegal: np.ndarray, present: np.ndarray) -> dict[str, Any]:
         return {"action_mask": masks, "_action_mask": present, "illegal_action": illegal, "_illegal_action": present}
 
 
-@kernel
-def _step_all(
-    all_rules: np.ndarray,
-    states: np.ndarray,
-    actions: np.ndarray,
-    observations: np.ndarray,
-    masks: np.ndarray,
-    flags: np.ndarray,
-) -> None:
+@functools.lru_cache(maxsize=16)
+def _stepper_for(scenario: Scenario) -> Callable[..., None]:
+    """`_step_all` compiled for one kitchen. With the rules as constants, its loops unroll."""
+    constant_rules = scenario.rules
+
+    @kernel
+    def step_all(_: np.ndarray, states: np.ndarray, actions: np.ndarray, outputs: Outputs) -> None:
+        _step_all(constant_rules, states, actions, outputs)
+
+    return step_all
+
+
+@inline_kernel
+def _step_all(all_rules: np.ndarray, states: np.ndarray, actions: np.ndarray, outputs: Outputs) -> None:
+    observations, masks, rewards, flags = outputs
     rules = all_rules[0]
     for game in range(len(states)):
-        state = states[game]
-        if is_over(rules, state):
-            start(rules, state)
-            write_observation(rules, state, observations[game])
-            write_mask(rules, state, masks[game])
-            flags[game] = 0
+        happened = 0
+        if is_over(rules, states[game]):
+            start(rules, states[game])
         else:
-            flags[game] = step_game(rules, state, actions[game], observations[game], masks[game])
+            happened = step_game(rules, states[game], actions[game])
+        rewards[game] = -(happened & TICKED)
+        flags[0, game], flags[1, game] = happened & TERMINATED, happened & TRUNCATED
+        flags[2, game], flags[3, game] = happened & ILLEGAL, True
+    # Separate loops run faster than one, as no mispredicted branch stalls these two.
+    for game in range(len(states)):
+        write_observation(rules, states[game], observations[game])
+    for game in range(len(states)):
+        write_mask(rules, states[game], masks[game])

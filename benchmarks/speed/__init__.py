@@ -1,0 +1,1 @@
+"""Timing tipbench beside its peers."""

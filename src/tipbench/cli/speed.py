@@ -1,0 +1,60 @@
+"""`speed`: tipbench beside its peers."""
+
+from typing import Annotated
+
+import typer
+
+from tipbench.cli._shared import BENCHMARK, AsJson, print_json, print_table, progress_bars
+from tipbench.core.errors import unknown_name
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel=BENCHMARK)(speed)
+
+
+def speed(
+    only: Annotated[str, typer.Option(help="Time only what has this in its name, such as Kitchen or solver.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Time the environments, people, LinUCB and solver beside their peers.
+
+    Both sides run in this process, on one thread, in turns. Machines differ, so read the ratios rather than the rates.
+
+    Example: `tipbench speed --only vector`
+    """
+    from tipbench.benchmarks.speed.races import races, run_race, solve_large_kitchen
+
+    chosen = [race for race in races() if only.lower() in race.name.lower()]
+    if not chosen:
+        raise unknown_name("workload", only, [race.name for race in races()])
+    with progress_bars() as progress:
+        results = [run_race(race) for race in progress.track(chosen, description="Timing")]
+    large = solve_large_kitchen() if only.lower() in "solver" else None
+    if as_json:
+        print_json({"comparisons": results, "large_kitchen": large})
+        return
+    rows = [
+        (
+            row["name"],
+            f"{_rate(row['ours_per_second'])} {row['unit']}",
+            row["peer"],
+            _rate(row["peer_per_second"]),
+            f"{row['ratio']:,.1f}×",
+            f"{row['target']}×, {'met' if row['ratio'] >= row['target'] else 'missed'}" if row["target"] else "",
+        )
+        for row in results
+        if row["ratio"]
+    ]
+    print_table(("ours", "a second", "peer", "a second", "ratio", "target"), rows)
+    for row in results:
+        if not row["ratio"]:
+            print(f"Skipped {row['name']}. {row['skipped']}")
+    if large:
+        print(
+            f"Solving 4 workers with 8 open orders ({large['states']:,} states) took {large['seconds']:.1f} s "
+            f"and {large['peak_mib']:,.0f} MiB."
+        )
+
+
+def _rate(value: float) -> str:
+    return f"{value / 1e6:.1f} M" if value >= 1e6 else f"{value / 1e3:.1f} k" if value >= 1e3 else f"{value:.3g}"

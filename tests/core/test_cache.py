@@ -1,0 +1,52 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from tipbench.core.cache import cache_folder, cached_arrays
+from tipbench.core.files import replacing
+from tipbench.core.seeding import derive_seed
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-20], lambda data: data[:300] + b"x" + data[301:], lambda _: b""]
+)
+def test_an_entry_is_built_once_and_again_when_damaged(tmp_path, damage):
+    builds = []
+
+    def fetch():
+        return cached_arrays(tmp_path.name, "key", lambda: builds.append(1) or {"a": np.arange(100)})["a"].sum()
+
+    assert (fetch(), fetch(), len(builds)) == (4950, 4950, 1)
+    (entry,) = (cache_folder() / tmp_path.name).iterdir()
+    entry.write_bytes(damage(entry.read_bytes()))
+    assert (fetch(), fetch(), len(builds)) == (4950, 4950, 2)
+
+
+def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
+    (tmp_path / "a.txt").write_text("old")
+    with pytest.raises(KeyboardInterrupt), replacing(tmp_path / "a.txt") as scratch:
+        scratch.write_text("half")
+        raise KeyboardInterrupt
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_seeds_are_the_same_in_a_fresh_process():
+    script = "from tipbench.core.seeding import derive_seed; print(derive_seed('a', 1))"
+    assert int(subprocess.check_output([sys.executable, "-c", script])) == derive_seed("a", np.int64(1))
+
+
+def test_compiled_code_is_cached_outside_an_unwritable_folder_and_follows_what_it_calls(tmp_path):
+    def run(value):
+        (tmp_path / "inner.py").write_text(f"from tipbench.core.jit import kernel\n@kernel\ndef f(): return {value}\n")
+        script = "from outer import g; print(g(), sum(g.stats.cache_hits.values()))"
+        environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "home")}
+        return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment, text=True).split()
+
+    (tmp_path / "__pycache__").touch()  # unlike permissions, this stops root too
+    (tmp_path / "outer.py").write_text(
+        "from tipbench.core.jit import kernel\nfrom inner import f\n@kernel\ndef g(): return f()\n"
+    )
+    assert [run(1), run(1), run(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]

@@ -1,0 +1,67 @@
+"""The layout that users and the leaderboard rely on: what may import what, and what an install holds."""
+
+import ast
+import re
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+import tipbench
+
+MAY_IMPORT = {
+    "src/tipbench/core": {"core"},
+    "envs": {"core", "envs"},
+    "synthetic_humans": {"core", "envs", "synthetic_humans"},
+    "agents": {"core", "envs", "agents"},
+    "benchmarks": {"core", "envs", "synthetic_humans", "agents", "benchmarks"},
+    "leaderboard": {"core", "envs", "synthetic_humans", "agents", "benchmarks", "leaderboard"},
+}
+
+
+def imported_modules(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_each_folder_imports_only_what_is_below_it(repository, folder):
+    for path in (repository / folder).rglob("*.py"):
+        if "starters" not in path.parts:  # users' code, which starts from the public names
+            ours = {f"{name}.".split(".")[1] for name in imported_modules(path) if name.split(".")[0] == "tipbench"}
+            assert ours <= MAY_IMPORT[folder], path
+
+
+def test_agents_never_name_the_simulator(repository):
+    assert not [path for path in (repository / "agents").rglob("*.py") if "synthetic_humans" in path.read_text()]
+
+
+def test_importing_and_help_load_nothing_heavy():
+    script = "import sys, tipbench.cli; tipbench.cli.build_app(); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert not loaded & {"numba", "pandas", "scipy", "sklearn", "matplotlib", "torch", "wandb", "fastapi", "pydantic"}
+
+
+def test_every_public_name_loads():
+    assert all(getattr(tipbench, name) is not None for name in tipbench.__all__)
+
+
+def test_links_in_the_docs_lead_somewhere(repository):
+    for page in [*repository.glob("*.md"), *(repository / "docs").glob("*.md")]:
+        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_a_wheel_holds_every_source_and_data_file(repository, tmp_path):
+    subprocess.run(["git", "clone", "--quiet", repository, tmp_path / "clone"], check=True)
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, tmp_path / "clone"]
+    tracked = subprocess.check_output(["git", "ls-files", "src", *MAY_IMPORT], cwd=tmp_path / "clone", text=True)
+    subprocess.run(build, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        packed = {name.removeprefix("tipbench/") for name in wheel.namelist() if ".dist-info" not in name}
+    assert packed == {name.removeprefix("src/tipbench/") for name in tracked.splitlines()}
