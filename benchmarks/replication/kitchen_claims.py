@@ -61,7 +61,7 @@ CLAIMS = (
         lambda first, final: final - first > 0.1,
     ),
     _of(
-        "“Chef never plates”, which fits people's beliefs, is followed more than “server cooks twice”",
+        "“Chef never plates”, which fits people's beliefs, is matched more often than “server cooks twice”",
         lambda figures: [last(figures, study, "algorithm", OWN_TIP) for study in LAST_ROUND],
         "{:.0%} against {:.0%}",
         lambda fitting, surprising: fitting > surprising,

@@ -70,7 +70,7 @@ def _arms(log: pd.DataFrame, study: QuizbowlStudy | None) -> pd.Categorical:
     arms = in_order(log["condition"], planned).remove_unused_categories()
     pairs = pd.DataFrame({"player": log["player"], "arm": arms}).drop_duplicates()
     if (twice := pairs[pairs.duplicated("player")]).size:
-        raise InputError(
-            f"Player {twice['player'].iloc[0]} is in two conditions. The analysis needs one for each player."
-        )
+        player, turn = log.loc[twice.index[0], ["player", "turn"]]
+        names = " to ".join(map(repr, pairs.loc[pairs["player"] == player, "arm"].tolist()[:2]))
+        raise InputError(f"Player {player} changes condition from {names} at turn {turn}. The analysis needs one each.")
     return arms

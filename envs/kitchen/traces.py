@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tipbench.core.errors import InputError
-from tipbench.core.tables import Table, fold, read_table, write_table
+from tipbench.core.tables import BLANK, Table, fold, read_table, write_table
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.games import Ending, Games
 from tipbench.envs.kitchen.replay import ImpossibleMoveError, check_moves
@@ -21,7 +21,6 @@ REQUIRED = ("player", "round", *MOVE_COLUMNS)
 OPTIONAL = ("scenario", "tip", "vote", "outcome", "format_version")
 UNSTATED = -1
 ENDINGS = {ending.label: int(ending) for ending in Ending} | {"": UNSTATED}
-BLANK = ("", "NA")  # R writes an empty cell as NA
 NO_TIP = (*map(fold, BLANK), "none", "control")
 
 

@@ -36,7 +36,7 @@ def test_every_claim_is_true_of_the_published_figures():
 def test_people_who_ignore_tips_dont_replicate_their_effects():
     runs = [run_study(Deaf(), seed) for seed in range(1000, 1010)]
     assert sum(len(run.beaten) for run in runs) <= 2  # of 60 comparisons
-    assert all(sum(map(claim.is_found, runs)) <= 5 for claim in CLAIMS[:-1])
+    assert all(sum(map(claim.is_found, runs)) <= 5 for claim in CLAIMS[:6])
 
 
 def test_a_tips_twin_counts_as_the_same_tip():

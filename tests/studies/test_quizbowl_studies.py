@@ -54,7 +54,11 @@ def test_a_messy_log_gives_the_clean_result(log_file, tmp_path):
 @pytest.mark.parametrize(
     ("rows", "study", "cause"),
     [
-        ("a,none,q1,1,90,40,1\na,everything,q2,2,90,40,1", None, "Player a is in two conditions"),
+        (
+            "a,none,q1,1,90,40,1\na,everything,q2,2,90,40,1",
+            None,
+            "Player a changes condition from 'none' to 'everything' at turn 2",
+        ),
         ("a,evrything,q1,1,90,40,1", STUDY, "Did you mean 'everything'"),
         ("a,none,q1,1,90,40,1", "disrupted", "is a quizbowl log, but the study is of the kitchen"),
     ],

@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from tipbench.core.files import read_text, replacing
 
 SEPARATORS = ",;\t|"
 HEADER_SEARCH_LINES = 50
+BLANK = ("", "NA")  # where a number or a choice may be left empty; R writes an empty cell as NA
 # Spreadsheets run a cell that starts with one of these. A quote in front stops that; reading takes it off again.
 FORMULA = r"'*[=+\-@\t\r]"
 
@@ -50,7 +52,7 @@ class Table:
         values = self.rows[column].array
         spelled = values.categories.str.replace(",", ".")
         numbers = np.asarray(pd.to_numeric(spelled, errors="coerce"), dtype=float)[values.codes]
-        self._refuse(column, ~np.isfinite(numbers) & ~(allow_empty & np.asarray(values == "")), "a number")
+        self._refuse(column, ~np.isfinite(numbers) & ~(allow_empty & values.isin(BLANK)), "a number")
         return numbers
 
     def integers(self, column: str, minimum: int = 0, maximum: int = 10**9) -> np.ndarray:
@@ -65,7 +67,8 @@ class Table:
     def choices(self, column: str, codes: Mapping[str, int]) -> np.ndarray:
         """Each cell's code, whatever its letter case."""
         values = self.rows[column].array
-        known = {fold(name): code for name, code in codes.items()}
+        blanks = dict.fromkeys(BLANK, codes[""]) if "" in codes else {}
+        known = {fold(name): code for name, code in {**blanks, **codes}.items()}
         names = [fold(name) for name in values.categories]
         unknown = np.array([name not in known for name in names], dtype=bool)[values.codes]
         self._refuse(column, unknown, f"one of {', '.join(filter(None, codes))}")
@@ -80,7 +83,7 @@ class Table:
 
 def fold(name: str) -> str:
     """A name without the differences that people don't mean: letter case, and spaces, hyphens or underscores."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
 
 
 def read_table(path: Path | str, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
@@ -154,6 +157,8 @@ def _find_header(text: str, source: str, required: Sequence[str]) -> tuple[int, 
 
 
 def _trim(column: pd.Series) -> pd.Categorical:
-    trimmed = column.cat.categories.str.strip().str.replace(f"^'(?={FORMULA})", "", regex=True)
+    """Texts that look the same become the same, however their accents are encoded and their ends padded."""
+    trimmed = column.cat.categories.str.normalize("NFC").str.rstrip("\0").str.strip()
+    trimmed = trimmed.str.replace(f"^'(?={FORMULA})", "", regex=True)
     codes, categories = pd.factorize(trimmed)
     return pd.Categorical.from_codes(codes[column.cat.codes], categories)
