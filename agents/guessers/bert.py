@@ -21,7 +21,7 @@ LEARNING_RATE, TUNED_SIZE = 5e-4, 6 * 384  # for the default model's layers × w
 HEAD_LEARNING_RATE = 1e-3
 WORD_DROPOUT = 0.1
 LABEL_SMOOTHING = 0.1
-WARM_UP = 0.05
+WARM_UP_SHARE, MIN_WARM_UP_STEPS = 0.05, 50
 
 
 class BertGuesser:
@@ -115,7 +115,8 @@ class BertGuesser:
         optimizer = torch.optim.AdamW(groups, lr=rate, fused=self.device.type in ("cpu", "cuda"))
         batches_per_epoch = math.ceil(len(texts) / self.batch_size)
         steps = self.epochs * batches_per_epoch
-        schedule = transformers.get_linear_schedule_with_warmup(optimizer, int(WARM_UP * steps), steps)
+        warm_up = max(int(WARM_UP_SHARE * steps), MIN_WARM_UP_STEPS)
+        schedule = transformers.get_linear_schedule_with_warmup(optimizer, warm_up, steps)
         typical_words = int(np.median([len(text.split()) for text in texts]))
         batches = (
             batch
@@ -124,15 +125,16 @@ class BertGuesser:
         )
         self._encoder.train()
         for _, batch in zip(track(range(steps), "Fine-tuning"), batches, strict=True):
-            length = WORDS_PER_UPDATE + int(typical_words * rng.random())  # one a batch: no padding
-            tokens = self._tokenize([random_prefix(texts[number], length, rng) for number in batch])
-            with torch.autocast("cuda", dtype=torch.bfloat16, enabled=self.device.type == "cuda"):
-                vectors = self._pool(tokens)
-            loss = torch.nn.functional.cross_entropy(
-                self._logits(vectors), labels[batch], label_smoothing=LABEL_SMOOTHING
-            )
+            length = WORDS_PER_UPDATE + int(typical_words * rng.random())  # one a batch, to pad little
             optimizer.zero_grad()
-            loss.backward()
+            for part in self._batches(batch):
+                tokens = self._tokenize([random_prefix(texts[number], length, rng) for number in part])
+                with torch.autocast("cuda", dtype=torch.bfloat16, enabled=self.device.type == "cuda"):
+                    vectors = self._pool(tokens)
+                loss = torch.nn.functional.cross_entropy(
+                    self._logits(vectors), labels[part], label_smoothing=LABEL_SMOOTHING
+                )
+                (loss * len(part) / len(batch)).backward()
             torch.nn.utils.clip_grad_norm_(self._encoder.parameters(), 1.0)
             optimizer.step()
             schedule.step()
@@ -143,9 +145,10 @@ class BertGuesser:
             self._last_encoded = (list(texts), torch.cat([self._vectors(batch) for batch in self._batches(texts)]))
         return self._last_encoded[1]
 
-    def _batches(self, texts: list[str]) -> Iterator[list[str]]:
-        size = 8 if self.device.type == "cpu" else 64  # a CPU pays for padding, and a GPU for each call
-        return (texts[start : start + size] for start in range(0, len(texts), size))
+    def _batches(self, items: Any) -> Iterator[Any]:
+        """As many as go through the model at once. A CPU pays for padding and memory, and a GPU for each call."""
+        size = 128 if self.device.type == "cuda" else 8
+        return (items[start : start + size] for start in range(0, len(items), size))
 
     def _tokenize(self, texts: list[str], **options: bool) -> Any:
         limits = {"padding": True, "truncation": True, "max_length": self._max_tokens}

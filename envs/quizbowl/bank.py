@@ -141,7 +141,7 @@ def assemble_bank(
             raise ValueError(f"{name} must be finite numbers of shape {shape}")
     numbers = {name: _widen(rows[name].astype(stored)[index]) for name, (stored, _) in UPDATE_FIELDS.items()}
     embedding = _widen(rows["embedding"].astype(np.float16))
-    words = BankText(**text, **{name: _read_only(rows[name][index]) for name in TEXT_UPDATE_FIELDS}) if text else None
+    words = BankText(**text | {name: _read_only(rows[name][index]) for name in TEXT_UPDATE_FIELDS}) if text else None
     return Bank(n_words, embedding, **numbers, threshold=float(threshold), about=about, text=words)
 
 

@@ -57,7 +57,7 @@ def buzzing_for(bank: Bank | Path | str, explanations: Sequence[str] | np.ndarra
 
 
 def draw_question(state: Any, n_questions: int) -> tuple[Any, Any]:
-    """A 64-bit congruential generator's next state, and a question. It takes an int, or a uint64 array of many games."""
+    """A 64-bit congruential generator's next state, and a question. `state` is an int, or a uint64 array."""
     state = (state * 6364136223846793005 + 1442695040888963407) & 0xFFFFFFFFFFFFFFFF
     return state, (state >> 32) * n_questions >> 32
 
