@@ -71,7 +71,7 @@ def replicate(seed: int, studies: int | None = None, advance: Callable[[float], 
         pages.heading("Predictions for the two withheld arms of the disrupted study", 3),
         pages.table(
             list(predictions[0]),
-            [row.values() for row in predictions],
+            [list(row.values()) for row in predictions],
             "In the last round. No published value was used or is shown; the range is over the parameter sets.",
         ),
         *_one_study_in_full(people, seed),

@@ -85,7 +85,7 @@ def _cohorts(people: Population, seed: int, players: int | None = None) -> Itera
 
 
 def _figures(cohorts: Mapping[Arm, Cohort]) -> Figures:
-    figures = {}
+    figures: dict[tuple[str, str, str, int], float] = {}
     for (study, arm), cohort in cohorts.items():
         for number, (results, (kitchen, tip)) in enumerate(zip(cohort.results, cohort.rounds, strict=True), start=1):
             metrics = ["mean_ticks", "share_optimal", *(["share_matching_own_tip"] if tip else [])]

@@ -26,7 +26,7 @@ class _Part(BaseModel):
 
 class Pay(_Part):
     completion: Money = 0  # for reaching the end of the study
-    fee: float = Field(0, ge=0, le=10)  # the platform's cut, as a share of what participants get
+    fee: float = Field(default=0, ge=0, le=10)  # the platform's cut, as a share of what participants get
     currency: Name = "$"
 
 

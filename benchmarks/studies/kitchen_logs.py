@@ -32,7 +32,8 @@ def read_kitchen_logs(
 ) -> KitchenLogs:
     """Different files hold different people. `study` or `scenarios` supplies what the files don't say."""
     kitchens = [load_scenario(source) for source in scenarios]
-    batches, stated = [], {}
+    batches: list[Games] = []
+    stated: dict[str, str] = {}
     for path in paths:
         table = _with_scenarios(read_trace_table(path, ["arm"]), study, kitchens)
         prefix = f"{path}: " if len(paths) > 1 else ""
@@ -51,7 +52,8 @@ def read_kitchen_logs(
 
 def simulate_logs(study: KitchenStudy, population: str | Population, seed: int) -> KitchenLogs:
     """One trial with different people in each arm, all of whom complete it."""
-    batches, arms = [], {}
+    batches: list[Games] = []
+    arms: dict[str, str] = {}
     for number, arm in enumerate(study.arms, start=1):
         cohort = record_cohort(population, study.rounds_of(arm), study.players, derive_seed("arm", seed, number))
         batches += [_renamed(games, f"a{number}") for games in cohort.games()]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tipbench.benchmarks.studies.design import Pay, Study
 from tipbench.benchmarks.studies.inference import ALPHA, mean_interval, sample_of
-from tipbench.benchmarks.studies.pools import Pool, control_first, draw_pools, other_people, pool_size
+from tipbench.benchmarks.studies.pools import Pool, caveats, control_first, draw_pools, other_people, pool_size
 from tipbench.benchmarks.studies.power import MOST_PLAYERS, Trials
 from tipbench.core.errors import InputError
 
@@ -46,6 +46,7 @@ class Pilot:
     arms: list[Forecast]
     curves: pd.DataFrame  # arm, players, power
     sensitivity: pd.DataFrame  # kind, people, then as Forecast
+    notes: list[str]
 
     @property
     def cost(self) -> float:
@@ -70,13 +71,18 @@ def run_pilot(
     contrasts = _trials(study, pools, alpha, trials, seed)
     arms = _forecasts(study, pools, contrasts)
     rows = [("population", study.population, *arm) for arm in arms]
+    notes = caveats(study)
     for kind, name, people in track(other_people(study) if sensitivity else []):
-        others = draw_pools(study, people, round(size * OTHERS_POOL_SHARE), seed)
+        try:
+            others = draw_pools(study, people, round(size * OTHERS_POOL_SHARE), seed)
+        except InputError as error:
+            notes.append(f"{name} is left out of the comparison: {error}")
+            continue
         rows += [(kind, name, *arm) for arm in _forecasts(study, others, _trials(study, others, alpha, trials, seed))]
     control = {"arm": study.arms[0].name, "mean": pools[0].scores.mean(), "sd": pools[0].scores.std()}
     control |= {"cost": study.players * cost_per_player(pools[0], study.pay, study.dropout)}
     table = pd.DataFrame(rows, columns=["kind", "people", *Forecast._fields])
-    return Pilot(study, alpha, trials, control, arms, _curves(study, arms, contrasts), table)
+    return Pilot(study, alpha, trials, control, arms, _curves(study, arms, contrasts), table, notes)
 
 
 def cost_per_player(pool: Pool, pay: Pay, dropout: float) -> float:

@@ -14,7 +14,6 @@ from tipbench.benchmarks.studies.power import TARGET_POWER
 from tipbench.core.tables import write_table
 
 GAINS = {"kitchen": "ticks saved in the last round", "quizbowl": "gain in mean expected wins"}
-CAVEAT = "These are simulated people. Plan for the least favourable of the populations that you find plausible."
 
 
 def arms_table(pilot: Pilot) -> TextTable:
@@ -66,7 +65,7 @@ def write_pilot(pilot: Pilot, folder: Path) -> Path:
     blocks = [
         pages.table(*arms_table(pilot)),
         pages.paragraph(" ".join(method_notes(pilot))),
-        pages.note(CAVEAT),
+        pages.note(" ".join(pilot.notes)),
         pages.heading("Power"),
         pages.plot(_power_figure(pilot), "Power by size. The dotted lines mark the study's size and 80%."),
     ]

@@ -1,5 +1,6 @@
 """The simulated people behind a pilot: the same large pool, put through each arm."""
 
+import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,8 +12,10 @@ from tipbench.benchmarks.studies.quizbowl_trials import cohort_size, play_every_
 from tipbench.benchmarks.studies.study_file import revised
 from tipbench.core.seeding import derive_seed
 from tipbench.core.tables import fold
+from tipbench.envs.kitchen.solver import try_solve
 from tipbench.envs.quizbowl.logs import write_log
 from tipbench.synthetic_humans import kitchen, quizbowl
+from tipbench.synthetic_humans.kitchen.calibrated import CalibratedPopulation
 from tipbench.synthetic_humans.kitchen.simulation import load_population
 
 KITCHEN_POOL, QUIZBOWL_POOL = 40_000, 1000
@@ -69,17 +72,25 @@ def draw_pools(study: Study, people: Any, size: int, seed: int) -> list[Pool]:
 
 def other_people(study: Study) -> list[OtherPeople]:
     """The other built-in populations, then the other parameters that fit this one's data about as well."""
-    if isinstance(study, KitchenStudy):
-        built_in, variants = (
-            kitchen.POPULATIONS.builtins,
-            getattr(load_population(study.population), "variants", list)(),
-        )
-    else:
-        built_in, variants = quizbowl.POPULATIONS.builtins, []
+    built_in = (kitchen if isinstance(study, KitchenStudy) else quizbowl).POPULATIONS.builtins
+    people = load_population(study.population) if isinstance(study, KitchenStudy) else None
+    variants = people.variants() if isinstance(people, CalibratedPopulation) else []
     return [
         *(OtherPeople("population", name, name) for name in built_in if name != study.population),
-        *(OtherPeople("parameters", f"parameter set {n}", people) for n, people in enumerate(variants, start=1)),
+        *(OtherPeople("parameters", f"parameter set {n}", other) for n, other in enumerate(variants, start=1)),
     ]
+
+
+def caveats(study: Study) -> list[str]:
+    notes = ["These are simulated people. Plan for the least favourable of the populations that you find plausible."]
+    if isinstance(study, KitchenStudy):
+        if not all(try_solve(round_.scenario) for round_ in dict.fromkeys(study.rounds_of(study.arms[0]))):
+            notes.append("A kitchen is too large to solve, so these people played it without looking ahead.")
+    else:
+        notes.append("How explanations help is an assumption in every Quizbowl population.")
+        if study.mode == "rooms":
+            notes.append(f"Rooms were simulated with about {math.ceil(cohort_size(study) / study.rooms)} people each.")
+    return notes
 
 
 def write_sample_log(study: Study, path: Path, seed: int) -> Path:

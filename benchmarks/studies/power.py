@@ -32,7 +32,7 @@ class Trials:
         for done in range(0, self.count, TRIALS_AT_ONCE):
             size = min(TRIALS_AT_ONCE, self.count - done)
             arms = (self._draw(pool, players, size, rng) for pool in (self.treated, self.control))
-            rejections += np.count_nonzero(compare_means(next(arms), next(arms)).p < self.alpha)
+            rejections += int(np.sum(compare_means(next(arms), next(arms)).p < self.alpha))
         return rejections / self.count
 
     def players_needed(self, target: float = TARGET_POWER) -> int | None:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from tipbench.benchmarks.studies.design import KitchenStudy
 from tipbench.benchmarks.studies.kitchen_logs import simulate_logs
 from tipbench.benchmarks.studies.study_file import load_study, revised
 from tipbench.core.seeding import rng_for
@@ -35,6 +36,7 @@ def recovery_errors(seed: int) -> pd.DataFrame:
     """Root mean square errors against the truth, before and after a fit to 200 players, half of whom see a tip."""
     arms = [{"name": "control"}, {"name": "tip", "tip": SHOWN}]
     truth, study = strangers(seed), revised(load_study("disrupted"), players=PLAYERS // 2, arms=arms)
+    assert isinstance(study, KitchenStudy)
     fitted = fit_logs(simulate_logs(study, truth, seed).games, calibrated(), seed).population
     true, before, after = (_behaviour(people, seed) for people in (truth, calibrated(), fitted))
     return pd.DataFrame(

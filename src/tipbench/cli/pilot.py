@@ -67,16 +67,16 @@ def pilot(
         facts = result.study.model_dump(include={"game", "population", "players", "dropout"})
         facts |= {"alpha": result.alpha, "trials": trials, "cost": result.cost, "control": result.control}
         tables = {"arms": [arm._asdict() for arm in result.arms], "sensitivity": result.sensitivity.to_dict("records")}
-        print_json({**facts, **tables, "report": report, "simulated_log": log})
+        print_json({**facts, **tables, "notes": result.notes, "report": report, "simulated_log": log})
         return
     print_table(*pilot_report.arms_table(result))
     if sensitivity:
         print_table(*pilot_report.sensitivity_table(result))
-    print(*pilot_report.method_notes(result), pilot_report.CAVEAT, f"Report: {report}", sep="\n")
+    print(*pilot_report.method_notes(result), *result.notes, f"Report: {report}", sep="\n")
 
 
 def _arms(study: "Study", tips: list[str], selectors: list[str]) -> list[dict[str, Any]] | None:
-    """The control and the arms that the flags ask for, or None for the study's own."""
+    """The control and the arms that the flags ask for, named as in the study. None if they ask for none."""
     from tipbench.benchmarks.studies.pools import control_first
     from tipbench.envs.kitchen.tips import parse_tip
 
@@ -86,8 +86,10 @@ def _arms(study: "Study", tips: list[str], selectors: list[str]) -> list[dict[st
     if not given:
         return None
     arms = [control_first(study).arms[0].model_dump()]
+    planned = {getattr(arm, key): arm.model_dump() for arm in study.arms[::-1]}
     for position, text in enumerate(given):
         advice = str(parse_tip(text)) if key == "tip" and text.lower() != "none" else text
-        repeated = any(arm["name"].lower() == advice.lower() for arm in arms)
-        arms.append({"name": f"{advice} (arm {position + 2})" if repeated else advice, key: advice})
+        arm = planned.get(advice, {"name": advice, key: advice})
+        repeated = any(other["name"].lower() == arm["name"].lower() for other in arms)
+        arms.append(arm | {"name": f"{arm['name']} (arm {position + 2})"} if repeated else arm)
     return arms
