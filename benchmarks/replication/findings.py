@@ -21,7 +21,7 @@ class Finding:
     simulated: str
     basis: Basis
     holds: bool
-    reason: str = ""  # why not, where it doesn't hold
+    reason: str = ""  # why it doesn't hold, or a caveat
     found_rate: float | None = None  # the share of simulated studies, of the real size, that find it
 
 

@@ -64,7 +64,7 @@ def _finding(verdict: Verdict) -> Finding:
         for part, mean, margin, holds in zip(claim.parts, verdict.means, verdict.margins, held, strict=True)
         if not holds
     ]
-    reason = f"Not as published: {'; '.join(missed)}. {claim.rests_on}" if missed else ""
+    reason = f"Not as published: {'; '.join(missed)}. {claim.rests_on}" if missed else claim.rests_on
     simulated = f"{held.sum()} of {len(held)} comparisons as published"
     return Finding(claim.text, "seen in one study", simulated, claim.basis, verdict.holds, reason, verdict.found_rate)
 

@@ -84,13 +84,14 @@ CLAIMS = (
     ),
     Claim(
         "2. For experts, selective beats everything and AI-only, and its lead over everything grows",
-        "predicted",
+        "assumed",
         [
             lead("experts", "selective", "everything"),
             lead("experts", "selective", AI_ONLY),
             lead("experts", "selective", "everything", turns=SECOND_HALF),
         ],
-        "It turns on how much attention five explanations take, which is assumed.",
+        "In a race, this turns on how late five explanations make a buzz, which is assumed, and on AI-only's "
+        "threshold, which is tuned for playing alone. Compare the random condition, which learns nothing.",
     ),
     Claim(
         "3. Crowdworkers with no explanation are far below AI-only; with selective, level with it and a little above "

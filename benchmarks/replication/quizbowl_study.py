@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tipbench.benchmarks.studies.quizbowl_trials import SideBySide
 from tipbench.benchmarks.tracks.selectors_play import Log, play
 from tipbench.benchmarks.tracks.selectors_tournament import play_tournament
-from tipbench.benchmarks.tracks.selectors_trial import Trial, make_trial
+from tipbench.benchmarks.tracks.selectors_trial import make_trial
 from tipbench.core.seeding import rng_for
 from tipbench.envs.quizbowl.bank_summary import autopilot_wins
 from tipbench.envs.quizbowl.explain_sitting import deal_questions
@@ -23,33 +24,15 @@ class GroupResult:
     shown_everything: float  # the share of its questions with all five
 
 
-class BetweenSubjects:
-    """A selector that leaves each player to the selector of their own condition."""
-
-    def __init__(self, trial: Trial, conditions: np.ndarray) -> None:
-        self.conditions = conditions
-        self.selectors = {name: trial.selector(SELECTORS[name]) for name in np.unique(conditions)}
-
-    def select(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
-        arms = np.empty(len(players), dtype=np.int64)
-        for name, selector in self.selectors.items():
-            own = self.conditions[players] == name
-            arms[own] = selector.select(players[own], contexts[own])
-        return arms
-
-    def update(self, players: np.ndarray, contexts: np.ndarray, arms: np.ndarray, rewards: np.ndarray) -> None:
-        own = self.conditions[players] == "selective"  # the others learn nothing
-        self.selectors["selective"].update(players[own], contexts[own], arms[own], rewards[own])
-
-
 def run_study(population: str, seed: int, number: int) -> dict[str, GroupResult]:
     """Every population's study of one `number` has the same questions, assignment and luck."""
     results = {}
     for group, names in CONDITIONS.items():
         trial = replace(make_trial(group, population, number), purpose=f"replication {seed}")
         rng = rng_for("Quizbowl study", group, seed, number)
-        conditions = rng.permutation(np.resize(names, trial.n_players))
-        selector = BetweenSubjects(trial, conditions)
+        assigned = rng.permutation(np.arange(trial.n_players) % len(names))
+        conditions = np.array(names)[assigned]
+        selector = SideBySide([trial.selector(SELECTORS[name]) for name in names], assigned)
         if group == "experts":
             tournament = play_tournament(trial, selector)
             log, ai_only = tournament.log, tournament.ai_only

@@ -19,12 +19,16 @@ _CROSSED = [FEATURES.index(name) for name in ("confidence 1", "previous confiden
 def fit_oracle(log: Log) -> dict[str, np.ndarray]:
     """From a log with every arm's reward. Each choice within a question gets its own model."""
     centre, scale = log.traits.mean(axis=0), log.traits.std(axis=0).clip(1e-6)
-    inputs, stage = _inputs((log.traits - centre) / scale, log.contexts), _stage(log.contexts)
-    advantages = log.arm_rewards - log.arm_rewards.mean(axis=1, keepdims=True)
-    weights = [
-        _cross_fit(inputs[stage == choice], advantages[stage == choice], log.questions[stage == choice] % FOLDS)
-        for choice in range(stage.max() + 1)
-    ]
+    advantages, stage = log.arm_rewards - log.arm_rewards.mean(axis=1, keepdims=True), _stage(log.contexts)
+    weights = []
+    for choice in range(stage.max() + 1):
+        grams, moments = [], []
+        for fold in range(FOLDS):  # one at a time, to save memory
+            rows = (stage == choice) & (log.questions % FOLDS == fold)
+            inputs = _inputs((log.traits[rows] - centre) / scale, log.contexts[rows])
+            grams.append(inputs.T @ inputs)
+            moments.append(inputs.T @ advantages[rows])
+        weights.append(_cross_fit(np.array(grams), np.array(moments), advantages[stage == choice]))
     return {"centre": centre, "scale": scale, "weights": np.array(weights)}
 
 
@@ -55,16 +59,15 @@ def _inputs(traits: np.ndarray, contexts: np.ndarray) -> np.ndarray:
     return np.column_stack([np.ones(len(traits)), traits, contexts, doubt, crossed[:, left] * crossed[:, right]])
 
 
-def _cross_fit(inputs: np.ndarray, targets: np.ndarray, fold: np.ndarray) -> np.ndarray:
-    """(folds, inputs, arms): weights from the other folds.
+def _cross_fit(grams: np.ndarray, moments: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """(folds, inputs, arms): each fold's weights, from the other folds' X'X and X'Y.
 
     Arms share most of their effects, so each principal contrast between arms is fitted with its own penalty.
     """
     contrasts = np.linalg.eigh(targets.T @ targets)[1]
-    grams = np.array([inputs[fold == k].T @ inputs[fold == k] for k in range(FOLDS)])
-    moments = np.array([inputs[fold == k].T @ targets[fold == k] @ contrasts for k in range(FOLDS)])
-    ridge = np.diag(inputs.var(axis=0) * len(inputs))
-    fitted_on = grams.sum(axis=0) - grams + 1e-3 * np.eye(inputs.shape[1])
+    moments, total = moments @ contrasts, grams.sum(axis=0)
+    ridge = np.diag(total.diagonal() - total[0] ** 2 / total[0, 0])  # each input's spread, as the first is constant
+    fitted_on = total - grams + 1e-3 * np.eye(len(total))
     weights = np.array([np.linalg.solve(fitted_on + size * ridge, moments.sum(axis=0) - moments) for size in PENALTIES])
     held_out_error = (weights * (grams @ weights - 2 * moments)).sum(axis=(1, 2))
     return np.take_along_axis(weights, held_out_error.argmin(axis=0)[None, None, None], axis=0)[0] @ contrasts.T

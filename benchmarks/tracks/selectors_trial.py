@@ -26,7 +26,7 @@ from tipbench.synthetic_humans import quizbowl as people
 from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION, POPULATIONS, load_population
 from tipbench.synthetic_humans.quizbowl.cohort import People
 
-ORACLE_PLAYS = 36_000  # each under every arm
+ORACLE_PLAYS = 96_000  # each under every arm
 FIXED_ARM_PLAYS = 18_000  # for each arm
 LONGEST_REHEARSAL = 200  # questions a player, so that long trials still rehearse on many players
 

@@ -1,4 +1,4 @@
-"""The Quizbowl log: a row for each player and question. docs/quizbowl-logs.md gives the format.
+"""The Quizbowl log: a row for each player and question. docs/selector-track.md gives the format.
 
 In memory it is a DataFrame sorted by player and turn. There `heard` and `buzzed` stand for the file's `buzz` and
 `cut_short`, and `position` and `arm` (a row of the standard configurations) are added.
@@ -23,6 +23,8 @@ MAX_FEATURES = 512
 CONTEXT_COLUMNS = tuple(f"context_{number + 1}" for number in range(MAX_FEATURES))
 OPTIONAL = ("condition", "cut_short", *SWITCHES, "guess_shown", "propensity", "ew", "room", "round", "format")
 YES_OR_NO = {"1": 1, "0": 0, "true": 1, "false": 0, "yes": 1, "no": 0, "1.0": 1, "0.0": 0}
+MAY_BE_EMPTY = ["buzz", "correct", "cut_short", "propensity"]
+EMPTY_SPELLINGS = ("na", "n/a", "nan", "none", "null")  # as R, pandas and databases write a missing value
 NO_CONDITION = "all"
 
 
@@ -85,6 +87,9 @@ def write_log(log: pd.DataFrame, path: Path | str) -> None:
 
 def read_log(path: Path | str) -> pd.DataFrame:
     table = read_table(path, REQUIRED, (*OPTIONAL, *CONTEXT_COLUMNS))
+    for column in table.rows.columns.intersection(MAY_BE_EMPTY):
+        cells = table.rows[column].map(lambda cell: "" if cell.casefold() in EMPTY_SPELLINGS else cell)
+        table.rows[column] = cells.astype("category")
     if "format" in table:
         newer = table.integers("format", minimum=1) > FORMAT_VERSION
         _refuse(table, newer, f"this tipbench reads logs up to format {FORMAT_VERSION}. Upgrade tipbench.")

@@ -1,4 +1,4 @@
-"""What describes a kind of player. docs/quizbowl-players.md says which values are fitted and which assumed."""
+"""What describes a kind of player. docs/people.md says which values are fitted and which assumed."""
 
 from typing import Annotated, Any, Self
 

@@ -12,7 +12,7 @@ from tipbench.core.files import read_toml, write_text
 from tipbench.synthetic_humans.quizbowl.cohort import People
 
 FORMAT_VERSION = 1
-HEADING = "# Simulated Quizbowl players. docs/quizbowl-players.md in tipbench says what each number means.\n"
+HEADING = "# Simulated Quizbowl players. docs/people.md in tipbench says what each number means.\n"
 
 
 def read_population(path: Path | str) -> People:

@@ -43,7 +43,7 @@ def test_buzzes_cuts_and_passes(read):
 
 
 def test_a_file_as_a_spreadsheet_saves_it(read):
-    header, *rows = CLEAN.replace(",", " ; ").splitlines()
+    header, *rows = CLEAN.replace("120,,,", "120,NA,NaN,").replace(",", " ; ").splitlines()
     messy = "\r\n".join(["\ufeffStudy 1", header.upper().replace("_", " "), "", *reversed(rows)])
     pd.testing.assert_frame_equal(read(messy), read(CLEAN))
 

@@ -121,6 +121,12 @@ def test_logs_hold_true_propensities_and_counterfactuals(task):
     np.testing.assert_array_equal(log.arm_rewards[final, log.arms[final]], log.rewards[final])
 
 
+def test_a_bank_smaller_than_the_sitting_repeats_its_questions():
+    outcome = track.run_cell(cell(task="experts@demo", population="overload"))
+    assert 0 < outcome.score < outcome.oracle_score < 1
+    assert track.data_hash("experts@demo") == load_bank("demo").content_hash != track.data_hash("experts")
+
+
 def test_handing_over_scores_as_the_guesser_alone():
     trial = track.make_trial("handover", seed=1000)
     assert trial.configurations.shape == (21, 6)
