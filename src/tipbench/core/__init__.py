@@ -1,1 +1,3 @@
 """The little that every other package needs."""
+
+VERSION = "0.1.0"

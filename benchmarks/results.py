@@ -1,0 +1,102 @@
+"""The results folder: its format, and reading it back."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from tipbench.benchmarks.suites import Algorithm, Grid, Strict, refuse_newer
+from tipbench.core.errors import InputError, invalid
+from tipbench.core.files import read_text, write_text
+from tipbench.core.tables import FORMULA, read_table
+
+FORMAT = 1
+COHORT = ["track", "variant", "task", "population", "seed"]  # cells that agree in these face the same people
+SCORES = ["score", "regret", "oracle_score", "unaided_score"]
+COLUMNS = [*COHORT[:4], "algorithm", "seed", *SCORES[:2], "status", *SCORES[2:], "seconds", "error"]
+CURVE_COLUMNS = [*COHORT[:4], "algorithm", "curve", "step", "value"]
+TEXT_COLUMNS = [*COHORT[:4], "algorithm", "status"]
+
+
+class Manifest(Strict):
+    """run.json: all that is needed to repeat a run."""
+
+    format: int = FORMAT
+    suite: str
+    suite_version: int
+    suite_hash: str
+    seed: int
+    time_limit: float
+    grids: list[Grid]  # as they were run
+    data_hashes: dict[str, dict[str, str]]  # by track and task
+    file_hashes: dict[str, str]  # the user's own files
+    code: dict[str, str]  # where in the folder each plug-in file was copied to
+    packages: dict[str, str]
+    started: str
+
+    @property
+    def size(self) -> int:
+        return sum(grid.size for grid in self.grids)
+
+    @property
+    def algorithms(self) -> dict[str, Algorithm]:
+        """By label."""
+        return {algorithm.label: algorithm for grid in self.grids for algorithm in grid.algorithms}
+
+    def save(self, folder: Path) -> None:
+        write_text(folder / "run.json", self.model_dump_json(indent=1) + "\n")
+
+
+@dataclass(frozen=True)
+class Results:
+    folder: Path
+    manifest: Manifest
+    rows: pd.DataFrame  # a row a cell
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / "run.json"
+    if not path.is_file():
+        raise InputError(f"{folder} isn't a results folder: it has no run.json.")
+    try:
+        content = json.loads(read_text(path, max_bytes=2**26))
+        refuse_newer(path, content, FORMAT)
+        return Manifest.model_validate(content)
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON: {error}") from error
+    except ValidationError as error:
+        raise invalid(path, error) from error
+
+
+def read_results(folder: Path | str) -> Results:
+    """A finished run's standard columns, checked. It may have been through a spreadsheet, or come from a stranger."""
+    folder = Path(folder)
+    manifest = read_manifest(folder)
+    if not (folder / "results.csv").is_file():
+        raise InputError(f"{folder} has no results.csv. If its run was cut short: tipbench run --resume {folder}")
+    table = read_table(folder / "results.csv", [*TEXT_COLUMNS, "seed", *SCORES, "seconds"])
+    rows = pd.DataFrame({name: table.rows[name].astype(str) for name in TEXT_COLUMNS})
+    rows["seed"] = table.integers("seed", maximum=2**53)
+    for name in (*SCORES, "seconds"):
+        rows[name] = table.numbers(name, allow_empty=True)
+        if (blank := np.asarray(rows[name].isna() & (rows.status == "ok"))).any():
+            raise table.error(int(blank.argmax()), f"the status is ok, but {name} is empty.")
+    if (repeated := np.asarray(rows.duplicated([*COHORT, "algorithm"]))).any():
+        raise table.error(int(repeated.argmax()), "this cell is repeated.")
+    return Results(folder, manifest, rows)
+
+
+def read_own_table(path: Path) -> pd.DataFrame:
+    """Every column of a results.csv or curves.csv that this run has just written."""
+    text = dict.fromkeys([*TEXT_COLUMNS, "error", "curve"], str)
+    rows = pd.read_csv(
+        path, dtype=text, keep_default_na=False, na_values=[""], float_precision="round_trip", low_memory=False
+    )
+    for name in text.keys() & rows.keys():
+        plain = {value: value for value in rows[name].dropna().unique()}
+        unescaped = pd.Series(plain, dtype=str).str.replace(f"^'(?={FORMULA})", "", regex=True)
+        rows[name] = rows[name].map(unescaped).fillna("").astype(str)
+    return rows

@@ -1,0 +1,96 @@
+"""The process that runs cells. It reads pickled requests from its parent, and answers each with a line of JSON.
+
+If it crashes or meets the time limit, the stack at that moment takes the answer's place.
+"""
+
+import faulthandler
+import json
+import math
+import os
+import pickle
+import random
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any
+
+import numpy as np
+from numba.core import event
+
+from tipbench.benchmarks.cells import Cell
+from tipbench.benchmarks.running import objects
+from tipbench.benchmarks.tracks import get_track
+from tipbench.core.errors import InputError
+from tipbench.core.seeding import derive_seed
+
+MAX_MESSAGE = 300
+
+
+class Clock(event.Listener):
+    """Ends the process at the time limit, even inside compiled code. It stands still while numba compiles."""
+
+    def __init__(self, report: IO[str]) -> None:
+        self.report = report
+        self.limit = self.used = self.since = 0.0
+        self.pauses = 1
+
+    def time(self, limit: float, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        self.limit, self.used = limit, 0.0
+        self.on_end()
+        record = work()
+        self.on_start()
+        return record | {"seconds": round(self.used, 4)}
+
+    def on_start(self, compiling: object = None) -> None:
+        self.pauses += 1
+        if self.pauses == 1:
+            faulthandler.cancel_dump_traceback_later()
+            self.used += time.perf_counter() - self.since
+
+    def on_end(self, compiling: object = None) -> None:
+        self.pauses -= 1
+        if self.pauses == 0:
+            faulthandler.dump_traceback_later(max(self.limit - self.used, 1e-3), file=self.report, exit=True)
+            self.since = time.perf_counter()
+
+
+def score_cell(cell: Cell) -> dict[str, Any]:
+    # A plug-in that draws from the global generators is then as repeatable as one that uses its own.
+    seed = derive_seed("global generators", cell.seed)
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    try:
+        outcome = get_track(cell.track).run_cell(cell)
+        scores = {name: float(getattr(outcome, name)) for name in ("score", "regret", "oracle_score", "unaided_score")}
+        if not all(map(math.isfinite, scores.values())):
+            raise ValueError(f"The scores aren't all finite: {scores}")
+        timings = {f"seconds.{name}": round(seconds, 4) for name, seconds in outcome.timings.items()}
+        return {"status": "ok", **scores, "details": {**outcome.details, **timings}, "curves": dict(outcome.curves)}
+    except BaseException as error:  # also a plug-in's sys.exit()
+        message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        return {"status": "failed", "error": message[:MAX_MESSAGE], "traceback": traceback.format_exc()}
+
+
+def serve() -> None:
+    # The pipes move aside, so that a plug-in's print() and input() can't reach them.
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    faulthandler.enable(answers)
+    clock = Clock(answers)
+    event.register("numba:compiler_lock", clock)
+    with suppress(EOFError, BrokenPipeError):  # the parent is done, or was killed
+        objects.restore(pickle.load(requests))
+        while True:
+            cell, limit = pickle.load(requests)
+            get_track(cell.track)  # imported before the clock starts
+            record = clock.time(limit, lambda: score_cell(cell))  # noqa: B023
+            print(json.dumps(record, default=lambda value: value.tolist()), file=answers, flush=True)
+    os._exit(0)  # without waiting for threads that a plug-in left
+
+
+if __name__ == "__main__":
+    serve()

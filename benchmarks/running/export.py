@@ -1,0 +1,75 @@
+"""Turning the journal into results.csv, curves.csv and failures.txt, a few cells at a time."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tipbench.benchmarks.results import COLUMNS, CURVE_COLUMNS, Manifest
+from tipbench.benchmarks.running.journal import Journal
+from tipbench.benchmarks.running.local import Record
+from tipbench.benchmarks.running.plan import Job, jobs_of
+from tipbench.benchmarks.suites import show_setting
+from tipbench.core.files import replacing
+from tipbench.core.tables import escape_formulas
+
+CHUNK_ROWS = 5000
+
+
+def export(folder: Path, manifest: Manifest, journal: Journal) -> None:
+    def cells() -> Iterator[tuple[Job, Record]]:
+        return zip(jobs_of(manifest.grids, manifest.seed), journal.records(), strict=True)
+
+    columns = list(dict.fromkeys(itertools.chain(COLUMNS, (name for cell in cells() for name in _row(*cell)))))
+    _write_rows(folder / "curves.csv", CURVE_COLUMNS, _curve_rows(cells()))
+    _write_failures(folder / "failures.txt", cells())
+    _write_rows(folder / "results.csv", columns, itertools.starmap(_row, cells()))
+
+
+def _row(job: Job, record: Record) -> dict[str, Any]:
+    cell = job.cell
+    settings = {f"setting.{name}": show_setting(value) for name, value in cell.settings.items()}
+    names = {"track": cell.track, "variant": job.variant, "task": cell.task, "population": cell.population}
+    scores = {name: record[name] for name in COLUMNS if name in record}
+    return settings | record.get("details", {}) | names | {"algorithm": job.label, "seed": cell.seed} | scores
+
+
+def _curve_rows(cells: Iterable[tuple[Job, Record]]) -> Iterator[tuple]:
+    """Each curve's mean over the seeds."""
+
+    def setting_of(cell: tuple[Job, Record]) -> tuple[str, ...]:
+        return cell[0].cell.track, cell[0].variant, cell[0].cell.task, cell[0].cell.population
+
+    for setting, group in itertools.groupby(cells, setting_of):
+        sums: dict[tuple[str, str, int], Any] = defaultdict(float)
+        counts: dict[tuple[str, str, int], int] = defaultdict(int)
+        for job, record in group:
+            for name, values in record.get("curves", {}).items():
+                key = (job.label, name, len(values))
+                sums[key] = sums[key] + np.asarray(values, dtype=float)
+                counts[key] += 1
+        for key, total in sums.items():
+            for step, value in enumerate(total / counts[key], start=1):
+                yield (*setting, *key[:2], step, round(float(value), 5))
+
+
+def _write_rows(path: Path, columns: Sequence[str], rows: Iterator[Any]) -> None:
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        pd.DataFrame(columns=columns).to_csv(file, index=False, lineterminator="\n")
+        while chunk := list(itertools.islice(rows, CHUNK_ROWS)):
+            table = escape_formulas(pd.DataFrame(chunk, columns=columns))
+            table.to_csv(file, index=False, header=False, lineterminator="\n")
+
+
+def _write_failures(path: Path, cells: Iterable[tuple[Job, Record]]) -> None:
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace") as file:
+        for job, record in cells:
+            if record["status"] != "ok":
+                place = f"{job.cell.task}, {job.cell.population}, seed {job.cell.seed}"
+                file.write(f"== {job.label} on {place}: {record['error']}\n{record['traceback']}\n")
+    if not path.stat().st_size:
+        path.unlink()

@@ -1,0 +1,144 @@
+"""Choosing a run's cells, and refusing bad input before any of them starts."""
+
+import inspect
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
+from typing import NamedTuple
+
+from tipbench.benchmarks.cells import Cell
+from tipbench.benchmarks.suites import MAX_CELLS, Algorithm, Grid, Suite, refuse_overlap
+from tipbench.benchmarks.tracks import TRACKS, get_track
+from tipbench.core.errors import InputError, MissingExtraError, unknown_name
+
+
+class Job(NamedTuple):
+    """A cell, its place in the results, and the names that its row adds."""
+
+    number: int
+    cell: Cell
+    variant: str
+    label: str
+
+
+def choose_grids(
+    suite: Suite,
+    track: str | None = None,
+    algorithms: Sequence[Algorithm] = (),
+    populations: Sequence[str] = (),
+    baselines: bool = False,
+) -> list[Grid]:
+    """The suite's grids, narrowed to a track, with other algorithms or populations in place of their own."""
+    tracks = list(dict.fromkeys(grid.track for grid in suite.grid))
+    if track is not None and track not in tracks:
+        raise unknown_name("track", track, tracks)
+    grids = [grid.model_copy(deep=True) for grid in suite.grid if track in (None, grid.track)]
+    with redirect_stdout(sys.stderr):  # loading a plug-in runs its code
+        if populations:
+            grids = _with_populations(grids, populations)
+        for grid, chosen in zip(grids, _assign(grids, algorithms), strict=True):
+            own = (grid.algorithms or _installed_builtins(grid)) if not algorithms or (chosen and baselines) else []
+            grid.algorithms = list({algorithm.label: algorithm for algorithm in (*chosen, *own)}.values())
+        grids = [grid for grid in grids if grid.algorithms]
+        if (size := sum(grid.size for grid in grids)) > MAX_CELLS:
+            raise InputError(f"The run has {size:,} cells, and the limit is {MAX_CELLS:,}. Split the suite.")
+        check_grids(grids)
+    return grids
+
+
+def check_grids(grids: Sequence[Grid]) -> None:
+    """Check each task, population and algorithm once."""
+    for grid in grids:
+        task, population, algorithm = grid.tasks[0], grid.populations[0], grid.algorithms[0]
+        for other_algorithm in grid.algorithms:
+            _check(grid.cell(task, population, 0, other_algorithm))
+        for other_population in grid.populations[1:]:
+            _check(grid.cell(task, other_population, 0, algorithm))
+        for other_task in grid.tasks[1:]:
+            _check(grid.cell(other_task, population, 0, algorithm))
+
+
+def jobs_of(grids: Sequence[Grid], seed: int, track: str | None = None) -> Iterator[Job]:
+    """The cells in the order of the results, made one at a time."""
+    first = 0
+    for grid in grids:
+        if track in (None, grid.track):
+            cells = (
+                (grid.cell(*cohort, algorithm), grid.variant, algorithm.label)
+                for cohort in grid.cohorts(seed)
+                for algorithm in grid.algorithms
+            )
+            yield from (Job(number, *parts) for number, parts in enumerate(cells, start=first))
+        first += grid.size
+
+
+def tracks_of(name: str, among: Sequence[str] = tuple(TRACKS)) -> list[str]:
+    """The tracks that an algorithm serves: by its name or, for a plug-in, by its shape."""
+    if ":" in name or name.endswith(".py"):
+        plugin = get_track(among[0]).ALGORITHMS.load(name)
+        shapes = {"tips": hasattr(plugin, "rank"), "selectors": hasattr(plugin, "select")}
+        if inspect.isfunction(plugin):
+            is_selector = "configurations" in inspect.signature(plugin).parameters
+            shapes = {"tips": not is_selector, "selectors": is_selector}
+        if found := [track for track in among if shapes[track]]:
+            return found
+        needs = {"tips": "a tip algorithm has rank()", "selectors": "a selector has select() and update()"}
+        raise InputError(f"{name} can't run here: {', and '.join(needs[track] for track in among)}.")
+    known = {track: get_track(track).ALGORITHMS.names() for track in among}
+    if found := [track for track in among if name in known[track]]:
+        return found
+    raise unknown_name("algorithm", name, dict.fromkeys(name for names in known.values() for name in names))
+
+
+def _assign(grids: list[Grid], algorithms: Sequence[Algorithm]) -> list[list[Algorithm]]:
+    """Each grid's share of `algorithms`. A label that the suite gives stands for that entry of the suite."""
+    tracks = list(dict.fromkeys(grid.track for grid in grids))
+    shares: list[list[Algorithm]] = [[] for _ in grids]
+    for asked in algorithms:
+        listed = [next((own for own in grid.algorithms if own.label == asked.name), None) for grid in grids]
+        is_label = any(own and own.name != asked.name for own in listed)
+        served = [] if is_label else tracks_of(asked.name, tracks)
+        for grid, own, share in zip(grids, listed, shares, strict=True):
+            if own:
+                share.append(Algorithm(name=own.name, label=asked.label, settings=own.settings | asked.settings))
+            elif grid.track in served:
+                share.append(asked)
+    return shares
+
+
+def _with_populations(grids: list[Grid], populations: Sequence[str]) -> list[Grid]:
+    """Each population goes to the tracks that accept it."""
+    for grid in grids:
+        grid.populations = []
+    for population in dict.fromkeys(populations):
+        refusals = {}
+        for grid in grids:
+            try:
+                _check(grid.cell(grid.tasks[0], population, 0, Algorithm(name="random")))
+                grid.populations.append(population)
+            except InputError as error:
+                refusals[grid.track] = f"On the {grid.track} track: {error}"
+        if not any(population in grid.populations for grid in grids):
+            raise InputError(" ".join(refusals.values()))
+    refuse_overlap("With --population", grids)
+    return [grid for grid in grids if grid.populations]
+
+
+def _installed_builtins(grid: Grid) -> list[Algorithm]:
+    usable = []
+    for name in get_track(grid.track).ALGORITHMS.builtins:
+        try:
+            _check(grid.cell(grid.tasks[0], grid.populations[0], 0, Algorithm(name=name)))
+            usable.append(Algorithm(name=name))
+        except MissingExtraError as error:
+            print(f"Leaving out {name}. {error}", file=sys.stderr)
+    return usable
+
+
+def _check(cell: Cell) -> None:
+    try:
+        get_track(cell.track).check_cell(cell)
+    except InputError:
+        raise
+    except Exception:
+        return  # a fault in a plug-in's own code, which fails its cells and keeps the traceback

@@ -1,0 +1,169 @@
+"""A run from start to end: its manifest, its folder, its cells and its files."""
+
+import importlib.metadata
+import platform
+import shutil
+import sys
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+import joblib
+
+from tipbench.benchmarks.folders import fresh_folder
+from tipbench.benchmarks.results import Manifest, Results, read_manifest, read_own_table
+from tipbench.benchmarks.running import objects
+from tipbench.benchmarks.running.cluster import connect, run_on_cluster
+from tipbench.benchmarks.running.export import export
+from tipbench.benchmarks.running.journal import open_journal
+from tipbench.benchmarks.running.local import Record, run_locally
+from tipbench.benchmarks.running.plan import Job, check_grids, choose_grids, jobs_of
+from tipbench.benchmarks.suites import Algorithm, Grid, load_suite
+from tipbench.benchmarks.tracks import get_track
+from tipbench.benchmarks.user_files import file_hash, files_named, files_needed, plugin_needs
+from tipbench.core import VERSION
+from tipbench.core.errors import InputError
+
+PACKAGES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "gymnasium", "torch", "contextualbandits")
+PRODUCTS = ("results.csv", "curves.csv", "failures.txt", "report.html")
+MAX_SEED = 2**31
+
+
+def default_jobs() -> int:
+    """One a core, up to four, since each takes a few hundred MB."""
+    return min(joblib.cpu_count(), 4)
+
+
+def plan_run(
+    suite: str = "quick",
+    track: str | None = None,
+    algorithms: Sequence[Algorithm] = (),
+    populations: Sequence[str] = (),
+    baselines: bool = False,
+    seed: int = 0,
+) -> Manifest:
+    if not 0 <= seed <= MAX_SEED:
+        raise InputError(f"The seed must be from 0 to {MAX_SEED:,}, not {seed}.")
+    loaded = load_suite(suite)
+    grids = choose_grids(loaded, track, algorithms, populations, baselines)
+    packages = {"tipbench": VERSION, "python": platform.python_version()}
+    for package in PACKAGES:
+        with suppress(importlib.metadata.PackageNotFoundError):
+            packages[package] = importlib.metadata.version(package)
+    return Manifest(
+        suite=suite,
+        suite_version=loaded.version,
+        suite_hash=loaded.content_hash,
+        seed=seed,
+        time_limit=loaded.time_limit,
+        grids=grids,
+        data_hashes=data_hashes(grids),
+        file_hashes={str(path): file_hash(path) for path in _user_files(grids)},
+        code={str(path): f"code/{number}/{path.name}" for number, path in enumerate(_plugin_files(grids), start=1)},
+        packages=packages,
+        started=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+    )
+
+
+def replan(folder: Path) -> Manifest:
+    """The run that `folder` holds, with the hashes that its data and files have now."""
+    saved = read_manifest(folder)
+    check_grids(saved.grids)
+    files = {str(path): file_hash(path) for path in _user_files(saved.grids)}
+    packages = saved.packages | {"tipbench": VERSION}
+    return saved.model_copy(update={"data_hashes": data_hashes(saved.grids), "file_hashes": files, "packages": packages})
+
+
+def data_hashes(grids: Sequence[Grid]) -> dict[str, dict[str, str]]:
+    hashes: dict[str, dict[str, str]] = {grid.track: {} for grid in grids}
+    for grid in grids:
+        hashes[grid.track] |= {task: get_track(grid.track).data_hash(task) for task in grid.tasks}
+    return hashes
+
+
+def execute(
+    manifest: Manifest,
+    out: Path | str | None = None,
+    *,
+    resume: bool = False,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Results:
+    """Run the cells that the folder lacks, and write its tables. Cells that failed are tried again."""
+    if resume and (out is None or overwrite):
+        raise InputError("--resume needs the folder of the run to complete, and can't go with --overwrite.")
+    resume = resume and (Path(str(out)) / "run.json").exists()
+    if resume:
+        _refuse_other_run(Path(str(out)), manifest)
+    packed = objects.pack([algorithm.name for algorithm in manifest.algorithms.values()])
+    with ExitStack() as stack:
+        client = stack.enter_context(connect(scheduler)) if scheduler else None
+        folder = fresh_folder(Path(manifest.suite).stem, out, overwrite or resume)
+        journal = stack.enter_context(open_journal(folder))
+        if not resume:
+            journal.clear()
+            _start_folder(folder, manifest)
+        done = journal.succeeded(manifest.size)
+
+        def waiting(track: str | None) -> Iterator[Job]:
+            return (job for job in jobs_of(manifest.grids, manifest.seed, track) if not done[job.number])
+
+        finishing: Generator[tuple[Job, Record], None, None]
+        if client:
+            finishing = run_on_cluster(client, waiting(None), manifest.time_limit, packed, _user_files(manifest.grids))
+        else:
+            lanes = [waiting(track) for track in manifest.data_hashes]
+            finishing = run_locally(lanes, jobs or default_jobs(), manifest.time_limit, packed)
+        try:
+            on_progress(int(done.sum()), manifest.size)
+            for count, (job, record) in enumerate(stack.enter_context(closing(finishing)), start=int(done.sum()) + 1):
+                journal.add(job.number, record)
+                on_progress(count, manifest.size)
+            export(folder, manifest, journal)
+        except BaseException:
+            print(f"Finished cells are saved. To complete the run: tipbench run --resume {folder}", file=sys.stderr)
+            raise
+    return Results(folder, manifest, read_own_table(folder / "results.csv"))
+
+
+def _start_folder(folder: Path, manifest: Manifest) -> None:
+    for name in PRODUCTS:
+        (folder / name).unlink(missing_ok=True)
+    manifest.save(folder)
+    for source, copy in manifest.code.items():
+        for path in plugin_needs(Path(source)):
+            target = (folder / copy).parent / path.relative_to(Path(source).parent)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(shutil.SameFileError):
+                shutil.copyfile(path, target)
+
+
+def _refuse_other_run(folder: Path, asked: Manifest) -> None:
+    saved = read_manifest(folder)
+    changed = [name for name, digest in asked.file_hashes.items() if saved.file_hashes.get(name) != digest]
+    differences = {
+        f"the suite {saved.suite}, version {saved.suite_version}, as it was then": (
+            (saved.suite_hash, saved.suite_version) != (asked.suite_hash, asked.suite_version)
+        ),
+        f"seed {saved.seed}, not {asked.seed}": saved.seed != asked.seed,
+        "other tracks, populations, algorithms or settings": saved.grids != asked.grids,
+        f"an earlier version of {', '.join(changed)}": bool(changed),
+        "other scenarios or banks": saved.data_hashes != asked.data_hashes,
+        f"tipbench {saved.packages.get('tipbench')}": saved.packages.get("tipbench") != asked.packages["tipbench"],
+    }
+    for difference, differs in differences.items():
+        if differs:
+            raise InputError(f"{folder} can't be resumed as this run: it was made with {difference}.")
+
+
+def _user_files(grids: Sequence[Grid]) -> list[Path]:
+    return files_needed([grid.model_dump() for grid in grids])
+
+
+def _plugin_files(grids: Sequence[Grid]) -> list[Path]:
+    """The Python files that the algorithms and their settings name."""
+    named = files_named([[algorithm.name, algorithm.settings] for grid in grids for algorithm in grid.algorithms])
+    return [path for path in named if path.suffix == ".py"]
