@@ -16,7 +16,7 @@ from tipbench.play.store import Store
 STUDY = "study"
 PRACTICE_QUESTIONS = 3
 CASUAL_QUESTIONS = 10
-CASUAL_SELECTORS = ("linucb-tuned", "linucb", "random", "everything", "autopilot", "none")
+CASUAL_SELECTORS = ("pooled", "linucb", "random", "everything", "autopilot", "none")
 PAPER_TIPS = {"fully-staffed": "chef:plate:0", "understaffed": "server:cook:2"}
 # These change nothing in the games, so they may be edited after people have played.
 EDITABLE = {
