@@ -5,9 +5,11 @@ With A = ridge I + sum of x x' and b = sum of reward x over an arm's rows, where
     score = x' A^-1 b + alpha sqrt(x' A^-1 x)
 """
 
+from functools import partial
+
 import numpy as np
 
-from tipbench.agents.selectors.parts import Maximiser, flag, number
+from tipbench.agents.selectors.parts import Maximiser, centred, flag, number
 from tipbench.core.jit import kernel
 
 
@@ -15,7 +17,8 @@ class LinUCB(Maximiser):
     """Feng and Boyd-Graber's selector: a model for each player. The defaults are their code's.
 
     An untried arm scores 0 unless `ucb_from_empty`, as in contextualbandits. So with rewards that are never negative,
-    a player tends to keep the arm that was first drawn for them.
+    a player tends to keep the arm that was first drawn for them. A `context_scale` under 1 shrinks the context's weights
+    more than the intercept, and `centre` takes the running mean off the rewards.
     """
 
     def __init__(
@@ -27,23 +30,38 @@ class LinUCB(Maximiser):
         alpha: float = 0.1,
         ridge: float = 1.0,
         ucb_from_empty: bool = False,
+        context_scale: float = 1.0,
+        centre: bool = False,
+        per_player: bool = True,
     ) -> None:
         self.alpha = number("alpha", alpha)
         self.ridge = number("ridge", ridge, 1e-6)
         self.ucb_from_empty = flag("ucb_from_empty", ucb_from_empty)
+        self.context_scale = number("context_scale", context_scale)
+        self.centre = flag("centre", centre)
+        self.reward_totals = np.zeros(2)
+        self.per_player = flag("per_player", per_player)
         self.rng = np.random.default_rng(seed)
-        models, width = (n_players, len(configurations)), n_features + 1
+        models, width = (n_players if per_player else 1, len(configurations)), n_features + 1
         self.tried = np.zeros(models, dtype=bool)
         self.weights = np.zeros((*models, width))  # A^-1 b
         self.inverses = np.zeros((*models, width, width))  # A^-1, filled at first use so that spare capacity is free
 
     def scores(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        players, contexts = players * self.per_player, contexts * self.context_scale
         return _upper_bounds(
             self.tried, self.weights, self.inverses, players, contexts, self.alpha, self.ridge, self.ucb_from_empty
         )
 
     def update(self, players: np.ndarray, contexts: np.ndarray, arms: np.ndarray, rewards: np.ndarray) -> None:
+        players, contexts = players * self.per_player, contexts * self.context_scale
+        if self.centre:
+            rewards = centred(rewards, self.reward_totals)
         _learn(self.tried, self.weights, self.inverses, players, contexts, arms, rewards, self.ridge)
+
+
+TunedLinUCB = partial(LinUCB, alpha=0.5, ridge=1.0, ucb_from_empty=True, context_scale=0.1, centre=True)
+SharedLinUCB = partial(LinUCB, alpha=0.5, ridge=1.0, ucb_from_empty=True, context_scale=0.1, centre=True, per_player=False)
 
 
 @kernel

@@ -46,8 +46,25 @@ class Maximiser(ArrayState):
         return best / best.sum(axis=1, keepdims=True)
 
 
+class Sampler(ArrayState):
+    """A selector that draws from its `probabilities`, so that logged propensities are exact."""
+
+    def probabilities(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def select(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        cumulative = self.probabilities(players, contexts).cumsum(axis=1)
+        return (cumulative > self.rng.random((len(players), 1)) * cumulative[:, -1:]).argmax(axis=1)
+
+
 def is_best(scores: np.ndarray) -> np.ndarray:
     return scores == scores.max(axis=1, keepdims=True)
+
+
+def centred(rewards: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """`rewards` less the mean of all so far, so that a ridge shrinks towards it. Adds to `totals`: a sum and a count."""
+    totals += rewards.sum(), len(rewards)
+    return rewards - totals[0] / totals[1]
 
 
 def number(name: str, value: object, lowest: float = 0, highest: float = 1e9) -> float:

@@ -1,0 +1,154 @@
+"""contextualbandits' own policies, through one adapter.
+
+All use the library's ridge regression, since its classifiers assume rewards of 0 or 1.
+"""
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tipbench.agents.selectors.parts import centred, flag, number, whole_number
+from tipbench.core.errors import InputError, require
+from tipbench.core.seeding import derive_seed
+
+online = require("contextualbandits.online", "bandits")
+linreg = require("contextualbandits.linreg", "bandits")
+
+
+class Adapter:
+    """Copies of a contextualbandits `policy`: one for the cohort, or one for each player."""
+
+    def __init__(self, policy: Any, seed: int, context_scale: float, centre: bool, per_player: bool) -> None:
+        self.template, self.seed = policy, seed
+        self.context_scale = number("context_scale", context_scale)
+        self.per_player = flag("per_player", per_player)
+        self.centre = flag("centre", centre)
+        self.reward_totals = np.zeros(2)
+        self.policies: dict[int, Any] = {}
+
+    def select(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        arms = np.empty(len(players), dtype=np.int64)
+        for policy, rows, features in self._groups(players, contexts):
+            arms[rows] = policy.predict(features)
+        return arms
+
+    def update(self, players: np.ndarray, contexts: np.ndarray, arms: np.ndarray, rewards: np.ndarray) -> None:
+        if self.centre:
+            rewards = centred(rewards, self.reward_totals)
+        for policy, rows, features in self._groups(players, contexts):
+            policy.partial_fit(features, arms[rows], rewards[rows])
+
+    def _groups(self, players: np.ndarray, contexts: np.ndarray) -> Iterator[tuple[Any, np.ndarray, np.ndarray]]:
+        # The library needs at least one column.
+        features = contexts * self.context_scale if contexts.size else np.zeros((len(players), 1))
+        owners = players * self.per_player
+        for owner in np.unique(owners).tolist():
+            if owner not in self.policies:
+                self.policies[owner] = copy.deepcopy(self.template)
+                self.policies[owner].random_state = np.random.default_rng(derive_seed(self.seed, owner))
+            rows = np.flatnonzero(owners == owner)
+            yield self.policies[owner], rows, features[rows]
+
+
+def LinUCB(
+    configurations: np.ndarray,
+    n_players: int,
+    n_features: int,
+    seed: int,
+    alpha: float = 0.5,
+    ridge: float = 1.0,
+    ucb_from_empty: bool = True,
+    context_scale: float = 0.1,
+    centre: bool = True,
+    per_player: bool = False,
+) -> Adapter:
+    policy = online.LinUCB(
+        _count_arms(configurations),
+        alpha=number("alpha", alpha, 1e-9),
+        lambda_=number("ridge", ridge, 1e-6),
+        ucb_from_empty=flag("ucb_from_empty", ucb_from_empty),
+        use_float=False,
+    )
+    return Adapter(policy, seed, context_scale, centre, per_player)
+
+
+def LinTS(
+    configurations: np.ndarray,
+    n_players: int,
+    n_features: int,
+    seed: int,
+    spread: float = 0.2,
+    ridge: float = 1.0,
+    context_scale: float = 0.1,
+    centre: bool = True,
+    per_player: bool = False,
+) -> Adapter:
+    # Drawing a prediction has the same distribution as drawing the weights, and needs no eigendecomposition.
+    # In this mode the library takes `v_sq` as a standard deviation.
+    policy = online.LinTS(
+        _count_arms(configurations),
+        v_sq=number("spread", spread, 1e-9),
+        lambda_=number("ridge", ridge, 1e-6),
+        sample_from="ci",
+        method="sm",
+    )
+    return Adapter(policy, seed, context_scale, centre, per_player)
+
+
+def EpsilonGreedy(
+    configurations: np.ndarray,
+    n_players: int,
+    n_features: int,
+    seed: int,
+    epsilon: float = 0.2,
+    half_life: float = 500.0,
+    ridge: float = 1.0,
+    context_scale: float = 0.1,
+    centre: bool = True,
+    per_player: bool = False,
+) -> Adapter:
+    """`epsilon` halves every `half_life` decisions."""
+    policy = online.EpsilonGreedy(
+        _regression(ridge),
+        _count_arms(configurations),
+        explore_prob=number("epsilon", epsilon, 1e-6, 0.999),
+        decay=0.5 ** (1 / number("half_life", half_life, 70)),
+        beta_prior=None,
+        batch_train=True,
+        njobs=1,
+    )
+    return Adapter(policy, seed, context_scale, centre, per_player)
+
+
+def Bootstrapped(
+    configurations: np.ndarray,
+    n_players: int,
+    n_features: int,
+    seed: int,
+    samples: int = 10,
+    ridge: float = 1.0,
+    context_scale: float = 0.1,
+    centre: bool = True,
+    per_player: bool = False,
+) -> Adapter:
+    policy = online.BootstrappedTS(
+        _regression(ridge),
+        _count_arms(configurations),
+        nsamples=whole_number("samples", samples, 2, 1000),
+        beta_prior=None,
+        batch_train=True,
+        njobs_arms=1,
+    )
+    return Adapter(policy, seed, context_scale, centre, per_player)
+
+
+def _regression(ridge: float) -> Any:
+    return linreg.LinearRegression(lambda_=number("ridge", ridge, 1e-6), use_float=False)
+
+
+def _count_arms(configurations: np.ndarray) -> int:
+    if len(configurations) < 2:
+        raise InputError("contextualbandits' policies need at least two configurations.")
+    return len(configurations)
