@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import Any, Self
 
 import numpy as np
@@ -25,7 +26,10 @@ WARM_UP_SHARE, MIN_WARM_UP_STEPS = 0.05, 50
 
 
 class BertGuesser:
-    """`model` is a name on the Hugging Face hub, or a folder. `device` is a GPU by default, where there is one."""
+    """`model` is a name on the Hugging Face hub, or a folder. `device` is a GPU by default, where there is one.
+
+    `bfloat16` computes in 16 bits on a device that has instructions for it.
+    """
 
     def __init__(
         self,
@@ -34,6 +38,7 @@ class BertGuesser:
         batch_size: int = 128,
         learning_rate: float | None = None,
         device: str | None = None,
+        bfloat16: bool = True,
     ) -> None:
         for name, value, least in (("epochs", epochs, 0), ("batch_size", batch_size, 1)):
             if not isinstance(value, int) or value < least:
@@ -46,6 +51,7 @@ class BertGuesser:
             self.device = torch.zeros(1, device=device or best).device
         except (RuntimeError, AssertionError, TypeError) as error:
             raise InputError(f"The device {device!r} can't be used: {error}") from error
+        self._bfloat16 = bfloat16 and _has_bfloat16(self.device)
         self._last_encoded: tuple[list[str], Any] = ([], None)
 
     def fit(self, texts: list[str], answers: np.ndarray, seed: int = 0, track: Track = untracked) -> Self:
@@ -60,6 +66,8 @@ class BertGuesser:
             self._fine_tune(texts, labels, rng_for("bert prefixes", seed), track)
         self._encoder.eval().requires_grad_(False)
         self._head.requires_grad_(False)
+        embeddings = self._encoder.get_input_embeddings().weight
+        self._vocabulary = embeddings.T.to(torch.bfloat16 if self._bfloat16 else torch.float32)
         return self
 
     def score(self, texts: list[str]) -> np.ndarray:
@@ -85,7 +93,9 @@ class BertGuesser:
                 chosen = torch.as_tensor(guesses[len(rows) : len(rows) + len(batch), None], device=self.device)
                 log_odds = logits.gather(1, chosen)[:, 0] - logits.scatter(1, chosen, -math.inf).logsumexp(dim=1)
                 (gradient,) = torch.autograd.grad(log_odds.sum(), embedded[-1])
-                worst = torch.stack([(one_text @ table.weight.T).amin(dim=1) for one_text in gradient])
+                worst = torch.stack(
+                    [(row @ self._vocabulary).float().amin(dim=1) for row in gradient.to(self._vocabulary)]
+                )
                 falls = (gradient * embedded.pop().detach()).sum(dim=2) - worst
                 rows += map(_sum_by_word, batch, token_ends, falls.cpu().numpy())
         return rows
@@ -129,11 +139,8 @@ class BertGuesser:
             optimizer.zero_grad()
             for part in self._batches(batch):
                 tokens = self._tokenize([random_prefix(texts[number], length, rng) for number in part])
-                with torch.autocast("cuda", dtype=torch.bfloat16, enabled=self.device.type == "cuda"):
-                    vectors = self._pool(tokens)
-                loss = torch.nn.functional.cross_entropy(
-                    self._logits(vectors), labels[part], label_smoothing=LABEL_SMOOTHING
-                )
+                logits = self._logits(self._pool(tokens))
+                loss = torch.nn.functional.cross_entropy(logits, labels[part], label_smoothing=LABEL_SMOOTHING)
                 (loss * len(part) / len(batch)).backward()
             torch.nn.utils.clip_grad_norm_(self._encoder.parameters(), 1.0)
             optimizer.step()
@@ -160,7 +167,8 @@ class BertGuesser:
 
     def _pool(self, tokens: Any) -> Any:
         """The mean of the last layer over the tokens, at unit length."""
-        states = self._encoder(**tokens).last_hidden_state.float()
+        with torch.autocast(self.device.type, dtype=torch.bfloat16) if self._bfloat16 else nullcontext():
+            states = self._encoder(**tokens).last_hidden_state.float()
         return torch.nn.functional.normalize((states * tokens["attention_mask"][..., None]).sum(dim=1))
 
     def _logits(self, vectors: Any) -> Any:
@@ -173,6 +181,13 @@ def random_prefix(text: str, n_words: int, rng: np.random.Generator) -> str:
     words = " ".join(sentences[number] for number in rng.permutation(len(sentences))).split()
     kept = [word for word, draw in zip(words, rng.random(len(words)), strict=True) if draw >= WORD_DROPOUT]
     return " ".join(kept[:n_words])
+
+
+def _has_bfloat16(device: Any) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # absent from older versions of torch
+    return device.type == "cpu" and bool(capabilities.get("avx512_bf16"))
 
 
 def _sum_by_word(text: str, token_ends: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -38,7 +38,7 @@ def test_fine_tuning_learns_prefixes_and_repeats_for_a_seed(demo, tiny_model):
 
 
 def test_hotflip_matches_finite_differences_over_every_flip(demo, tiny_model):
-    guesser = BertGuesser(tiny_model, epochs=0, device="cpu").fit(demo.texts[:28], demo.answers[:28])
+    guesser = BertGuesser(tiny_model, epochs=0, device="cpu", bfloat16=False).fit(demo.texts[:28], demo.answers[:28])
     text, guess, step = "this prisms apples", 1, 1e-2
     assert guesser._tokenizer.tokenize(text) == ["this", "prisms", "apple", "##s"]
     table = guesser._encoder.get_input_embeddings().weight
