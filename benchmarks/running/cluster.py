@@ -82,7 +82,9 @@ def run_on_cluster(
             try:
                 records = future.result()
             except distributed.KilledWorker as error:
-                records = [{"status": "failed", "error": "Its Dask workers died.", "traceback": str(error)}] * len(batch)
+                records = [{"status": "failed", "error": "Its Dask workers died.", "traceback": str(error)}] * len(
+                    batch
+                )
             yield from zip(batch, records, strict=True)
             hand_out()
     except Exception as error:

@@ -79,7 +79,9 @@ class Worker:
 
 def batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:
     """Jobs that face the same people, which one worker runs in a row so that they share work."""
-    for _, group in itertools.groupby(jobs, lambda job: (job.variant, job.cell.task, job.cell.population, job.cell.seed)):
+    for _, group in itertools.groupby(
+        jobs, lambda job: (job.variant, job.cell.task, job.cell.population, job.cell.seed)
+    ):
         while batch := list(itertools.islice(group, BATCH_SIZE)):
             yield batch
 

@@ -72,7 +72,9 @@ def replan(folder: Path) -> Manifest:
     check_grids(saved.grids)
     files = {str(path): file_hash(path) for path in _user_files(saved.grids)}
     packages = saved.packages | {"tipbench": VERSION}
-    return saved.model_copy(update={"data_hashes": data_hashes(saved.grids), "file_hashes": files, "packages": packages})
+    return saved.model_copy(
+        update={"data_hashes": data_hashes(saved.grids), "file_hashes": files, "packages": packages}
+    )
 
 
 def data_hashes(grids: Sequence[Grid]) -> dict[str, dict[str, str]]:

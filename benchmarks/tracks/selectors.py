@@ -14,7 +14,7 @@ from tipbench.core.plugins import Registry
 from tipbench.envs.quizbowl.configurations import EXPLANATIONS
 from tipbench.synthetic_humans.quizbowl import POPULATIONS
 
-__all__ = ["ALGORITHMS", "POPULATIONS", "REFERENCES", "TASKS", "check_cell", "data_hash", "make_trial", "run_cell"]
+__all__ = ["ALGORITHMS", "POPULATIONS", "TASKS", "check_cell", "data_hash", "make_trial", "run_cell"]
 
 # These two need the simulator or the bank's answers, so the track plays them itself.
 _PLAYED_BY_TRACK = {
@@ -22,7 +22,6 @@ _PLAYED_BY_TRACK = {
     "ai-only": (f"{__name__}:ai_only", "a reference: the guesser plays alone, buzzing when its autopilot says"),
 }
 ALGORITHMS = Registry(SELECTORS.kind, SELECTORS.entry_point_group, {**SELECTORS.builtins, **_PLAYED_BY_TRACK})
-REFERENCES = ("ai-only",)
 TASKS = {name: design.description for name, design in DESIGNS.items()}
 
 

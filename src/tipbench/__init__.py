@@ -7,11 +7,15 @@ import importlib
 from typing import Any
 
 from tipbench import _registration
+from tipbench.core import VERSION
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 _PUBLIC = {
     "InputError": "core.errors",
+    "run": "benchmarks.api",
+    "standings": "benchmarks.statistics",
+    "start_wandb": "benchmarks.tracking",
     "load_scenario": "envs.kitchen.catalogue",
     "generate_scenario": "envs.kitchen.generator",
     "Scenario": "envs.kitchen.scenario",

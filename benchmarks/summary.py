@@ -1,0 +1,43 @@
+"""A run's standings as text, for the terminal, the report and W&B."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from tipbench.benchmarks.statistics import REFERENCES, standings, tables_of, with_interval
+from tipbench.benchmarks.tracks import TRACKS
+
+DIGITS = {"tips": 2, "selectors": 3}
+GAMES = {"tips": "Kitchen tips", "selectors": "Quizbowl selectors"}
+
+
+class Summary(NamedTuple):
+    """One track and variant."""
+
+    track: str
+    variant: str
+    rows: pd.DataFrame
+    standings: pd.DataFrame
+
+    @property
+    def title(self) -> str:
+        return GAMES[self.track] + (f": {self.variant}" if self.variant else "")
+
+    @property
+    def scope(self) -> str:
+        counts = {name: self.rows[name].nunique() for name in ("task", "population", "seed")}
+        return " × ".join(f"{count:,} {name}{'s' * (count != 1)}" for name, count in counts.items())
+
+    def as_text(self) -> tuple[list[str], list[list[str]]]:
+        """Column headings, and a row an algorithm."""
+        lines = []
+        for algorithm, row in self.standings.iterrows():
+            unranked = "ref." if algorithm in REFERENCES else f"{row['failed']:,} failed"
+            figures = [with_interval(row, name, DIGITS[self.track]) for name in ("score", "regret")]
+            share = "–" if pd.isna(row["normalised"]) else f"{round(row['normalised'], 2) + 0.0:.2f}"
+            lines.append([unranked if pd.isna(row["rank"]) else str(row["rank"]), str(algorithm), *figures, share])
+        return ["rank", "algorithm", f"{TRACKS[self.track]} (95%)", "regret (95%)", "norm."], lines
+
+
+def summarise(rows: pd.DataFrame) -> list[Summary]:
+    return [Summary(track, variant, table, standings(table)) for track, variant, table in tables_of(rows)]

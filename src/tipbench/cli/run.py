@@ -1,0 +1,104 @@
+"""`run`: the benchmark."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tipbench.cli._shared import (
+    BENCHMARK,
+    AsJson,
+    Overwrite,
+    Settings,
+    parse_settings,
+    print_json,
+    print_table,
+    progress_bars,
+    working,
+)
+from tipbench.core.errors import InputError
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel=BENCHMARK)(run)
+
+
+def run(
+    folder: Annotated[Path | None, typer.Argument(help="With --resume: the folder of the run.")] = None,
+    suite: Annotated[
+        str | None, typer.Option(help="quick (the default), full, another built-in, or a TOML file.")
+    ] = None,
+    track: Annotated[str | None, typer.Option(help="Only tips, or only selectors.")] = None,
+    algorithm: Annotated[
+        list[str] | None, typer.Option(help="Run this in place of the suite's own: a name or file.py:Name. Repeatable.")
+    ] = None,
+    settings: Settings = None,
+    baselines: Annotated[bool, typer.Option("--baselines", help="Keep the suite's algorithms beside yours.")] = False,
+    population: Annotated[
+        list[str] | None, typer.Option(help="Use these people in place of the suite's: a name or a file. Repeatable.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="0 by default. The same seed gives the same table.")] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=1024, help="Processes; by default one a core, up to 4.")
+    ] = None,
+    scheduler: Annotated[str | None, typer.Option(help="Run on a Dask cluster: its address or scheduler file.")] = None,
+    wandb: Annotated[bool, typer.Option("--wandb", help="Also log to Weights & Biases.")] = False,
+    out: Annotated[Path | None, typer.Option(help="The results folder; by default a new one in results/.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Complete a run that was cut short.")] = False,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run a suite, print the standings, and write results.csv and report.html.
+
+    Every algorithm faces the same simulated people. Cells are saved as they finish. If a cell fails, the run goes on,
+    and its traceback is kept in failures.txt.
+
+    Examples: `tipbench run`, or `tipbench run --algorithm my_tips.py:MyTips --baselines`
+    """
+    if folder and (out or not resume):
+        raise InputError(f"{folder} was given with no option. Did you mean --suite, --out or --resume {folder}?")
+    out = folder or out
+
+    from tipbench.benchmarks.api import as_algorithms, publish
+    from tipbench.benchmarks.running.runner import execute, plan_run, replan
+
+    with working("Checking the suite"):
+        describes_run = suite or track or algorithm or settings or population or baselines or seed is not None
+        if resume and out and not describes_run:
+            manifest = replan(out)
+        else:
+            chosen = as_algorithms(algorithm or [], parse_settings(settings))
+            manifest = plan_run(suite or "quick", track, chosen, population or [], baselines, seed or 0)
+    with progress_bars() as progress:
+        bar, tenths_told = progress.add_task(f"Running {Path(manifest.suite).stem}"), set()
+
+        def show(done: int, total: int) -> None:
+            progress.update(bar, completed=done, total=total)
+            if progress.disable and 10 * done // total not in tenths_told:  # a log file gets lines in place of a bar
+                tenths_told.add(10 * done // total)
+                print(f"{done:,} of {total:,} cells", file=sys.stderr)
+
+        results = execute(
+            manifest, out, resume=resume, overwrite=overwrite, jobs=jobs, scheduler=scheduler, on_progress=show
+        )
+    with working("Writing the report"):
+        summaries = publish(results, wandb=wandb)
+
+    failed = results.rows[results.rows["status"] != "ok"]
+    if as_json:
+        standings = [
+            {"track": summary.track, "variant": summary.variant, **row}
+            for summary in summaries
+            for row in summary.standings.reset_index().to_dict("records")
+        ]
+        print_json({"out": results.folder, "cells": len(results.rows), "failed": len(failed), "standings": standings})
+    else:
+        for summary in summaries:
+            print_table(*summary.as_text(), title=f"{summary.title} ({summary.scope})")
+        print("norm. is 0 for no advice and 1 for the oracle. Algorithms that can't be told apart share a rank.")
+        print(f"Report: {results.folder / 'report.html'}")
+    if len(failed):
+        first = failed.iloc[0]
+        print(f"{len(failed):,} cells failed, first {first['algorithm']}: {first['error']}", file=sys.stderr)
+        print(f"The tracebacks are in {results.folder / 'failures.txt'}", file=sys.stderr)
