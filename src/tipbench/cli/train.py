@@ -52,7 +52,7 @@ def train(
 
     from tipbench.agents.experts.rollouts import expert_game
     from tipbench.agents.experts.saving import check_model_path, save_expert
-    from tipbench.agents.experts.training import Training, make_expert, train_expert
+    from tipbench.agents.experts.training import Ready, Training, make_expert, train_expert
     from tipbench.benchmarks import expert_runs
     from tipbench.benchmarks.tracking import tracking
     from tipbench.core.cache import cache_folder
@@ -86,12 +86,13 @@ def train(
                 print(f"Training {done:.0%}: {status}", file=sys.stderr)
 
         trained = train_expert(Training(kitchen, seed, logs, device, report), expert, **chosen)
-        saved, game, solution = save_expert(trained, model, **facts), expert_game(kitchen, trained), try_solve(kitchen)
+        saved = save_expert(trained, model, **facts) if model or not isinstance(learner, Ready) else None
+        game, solution = expert_game(kitchen, trained), try_solve(kitchen)
         result = {
             "ticks": int(game.ticks[0]),
             "finished": bool(game.finished[0]),
             "optimal_ticks": solution.optimal_ticks() if solution else None,
-            "training_seconds": trained.seconds,
+            "training_seconds": 0.0 if isinstance(learner, Ready) else trained.seconds,
             "logged_games": len(logs) if logs else 0,
         }
         tracker.summarise(result)
@@ -105,7 +106,8 @@ def train(
     print(f"{expert} {outcome} {result['ticks']} ticks. {optimum}")
     if logs:
         print(f"It was given {len(logs):,} games from {source}: mean {logs.ticks.mean():.1f}, best {logs.ticks.min()}.")
-    print(f"Training took {trained.seconds:.1f} CPU seconds.")
+    if not isinstance(learner, Ready):
+        print(f"Training took {trained.seconds:.1f} CPU seconds.")
     for what, place in (("Its game", out), ("The model", saved)):
         if place:
             print(f"{what} is in {place}")
