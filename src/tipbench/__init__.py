@@ -14,6 +14,7 @@ __version__ = VERSION
 _PUBLIC = {
     "InputError": "core.errors",
     "run": "benchmarks.api",
+    "check_plugin": "benchmarks.authoring.checker",
     "standings": "benchmarks.statistics",
     "start_wandb": "benchmarks.tracking",
     "load_scenario": "envs.kitchen.catalogue",
