@@ -1,0 +1,57 @@
+"""The figures in docs/tailored.md, from a run's folder: `python -m tipbench.benchmarks.tailored_figures FOLDER`.
+
+Intervals are 95%, from resampling whole kitchens, so that algorithms are always compared on the same people.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import typer
+
+from tipbench.benchmarks import pages
+from tipbench.benchmarks.results import Results, read_results
+from tipbench.core.seeding import rng_for
+
+OURS, RESAMPLES = "tailored", 10_000
+
+
+def compare(rows: pd.DataFrame) -> pd.DataFrame:
+    """By algorithm: its mean regret, the excess over ours, and ours as a share of it, each with `low` and `high`."""
+    regrets = rows.pivot_table(index="task", columns="algorithm", values="regret", sort=False)
+    drawn = rng_for("kitchens").integers(len(regrets), size=(RESAMPLES, len(regrets)))
+    means = pd.DataFrame(np.vstack([regrets.mean(), regrets.to_numpy()[drawn].mean(axis=1)]), columns=regrets.columns)
+    measures = {"regret": means, "excess": means.sub(means[OURS], axis=0), "share": means.rdiv(means[OURS], axis=0)}
+    samples = pd.concat(measures, axis=1)
+    ends = {"mean": samples.iloc[0], "low": samples[1:].quantile(0.025), "high": samples[1:].quantile(0.975)}
+    return pd.concat(ends, axis=1).stack().unstack([0, 2], sort=False)
+
+
+def draw_curve(results: Results, path: Path) -> None:
+    """Regret against the players observed, where each of the run's variants sets that option."""
+    players = [grid.options["players"] for grid in results.manifest.grids]
+    tables = [compare(results.rows[results.rows.variant == grid.variant])["regret"] for grid in results.manifest.grids]
+    figure, axes = pages.new_figure(size=(6, 3.4))
+    for algorithm, color in zip(tables[0].index, pages.COLORS, strict=False):
+        curve = pd.DataFrame([table.loc[algorithm] for table in tables])
+        axes.plot(players, curve["mean"], "o-", color=color, label=algorithm)
+        axes.fill_between(players, curve["low"], curve["high"], color=color, alpha=0.15, linewidth=0)
+    axes.set(xscale="log", xlabel="players observed", ylabel="mean regret (ticks)", ylim=(0, None))
+    axes.set_xticks(players, [f"{count:,}" for count in players])
+    axes.legend()
+    figure.savefig(path, dpi=130)
+
+
+def main(folder: Path) -> None:
+    """Compare the tip algorithms overall, and by variant or else by population. Variants also give regret.png."""
+    results = read_results(folder)
+    rows = results.rows[results.rows.track == "tips"]
+    by_players = all("players" in grid.options for grid in results.manifest.grids)
+    for name, group in [("all", rows), *rows.groupby("variant" if by_players else "population", sort=False)]:
+        print(f"\n{name}\n{compare(group).round(2).to_string()}")
+    if by_players:
+        draw_curve(results, folder / "regret.png")
+
+
+if __name__ == "__main__":
+    typer.run(main)
