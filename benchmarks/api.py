@@ -26,6 +26,7 @@ def run(
     baselines: bool = False,
     seed: int = 0,
     jobs: int | None = None,
+    time_limit: float | None = None,
     scheduler: str | None = None,
     out: str | Path | None = None,
     resume: bool = False,
@@ -41,7 +42,9 @@ def run(
     chosen = as_algorithms(algorithms if isinstance(algorithms, list | tuple) else [algorithms], settings or {})
     people = [str(name) for name in ([populations] if isinstance(populations, str | Path) else populations)]
     manifest = plan_run(str(suite), track, chosen, people, baselines, seed)
-    results = execute(manifest, out, resume=resume, overwrite=overwrite, jobs=jobs, scheduler=scheduler)
+    results = execute(
+        manifest, out, resume=resume, overwrite=overwrite, jobs=jobs, time_limit=time_limit, scheduler=scheduler
+    )
     publish(results, report=report, wandb=wandb)
     results.rows.attrs["folder"] = str(results.folder)
     return results.rows

@@ -35,8 +35,9 @@ def standings(rows: pd.DataFrame) -> pd.DataFrame:
 
     `score`, `regret`, `normalised` (0 for no advice, 1 for the oracle) and `iqm` (the mean of the middle half of the
     normalised scores) each come with `_low` and `_high`. `rank` is one more than the number of algorithms whose mean
-    score is higher by a paired interval, so those that can't be told apart share it. An algorithm with a failed or
-    missing cell has no rank, and its figures are over the cells that it has.
+    score is higher by a paired interval, so those that can't be told apart share it. It is never better than that of
+    one with a higher mean, so noise earns nothing. An algorithm with a failed or missing cell has no rank, and its
+    figures are over the cells that it has.
     """
     if len(rows[["track", "variant"]].drop_duplicates()) != 1:
         raise InputError('standings takes the rows of one track and variant, such as rows[rows.track == "tips"].')
@@ -150,7 +151,8 @@ def _shared_ranks(score: pd.DataFrame, bootstrap: _Bootstrap) -> pd.Series:
     for index in range(len(means)):
         margins = bootstrap.t * (replicates - replicates[:, [index]]).std(axis=0)
         ranks.append(1 + int((means - means[index] > margins + 1e-12).sum()))
-    return pd.Series(ranks, index=score.columns, dtype="Int64")
+    by_score = pd.Series(ranks, index=score.columns, dtype="Int64").iloc[np.argsort(-means, kind="stable")]
+    return by_score.cummax()
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from tipbench.benchmarks.running.export import export
 from tipbench.benchmarks.running.journal import open_journal
 from tipbench.benchmarks.running.local import Record, run_locally
 from tipbench.benchmarks.running.plan import Job, check_grids, choose_grids, jobs_of
-from tipbench.benchmarks.suites import Algorithm, Grid, load_suite
+from tipbench.benchmarks.suites import MAX_TIME_LIMIT, Algorithm, Grid, load_suite
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.user_files import file_hash, files_named, files_needed, plugin_needs
 from tipbench.core import VERSION
@@ -27,7 +27,8 @@ from tipbench.core.errors import InputError
 
 PACKAGES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "gymnasium", "torch", "contextualbandits")
 PRODUCTS = ("results.csv", "curves.csv", "failures.txt", "report.html")
-MAX_SEED = 2**31
+MAX_SEED = 2**29
+MAX_JOBS = 512
 
 
 def default_jobs() -> int:
@@ -91,12 +92,19 @@ def execute(
     resume: bool = False,
     overwrite: bool = False,
     jobs: int | None = None,
+    time_limit: float | None = None,
     scheduler: str | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Results:
     """Run the cells that the folder lacks, and write its tables. Cells that failed are tried again."""
     if resume and (out is None or overwrite):
         raise InputError("--resume needs the folder of the run to complete, and can't go with --overwrite.")
+    if time_limit is not None:
+        if not 0 < time_limit <= MAX_TIME_LIMIT:
+            raise InputError(f"The time limit must be above 0 and at most {MAX_TIME_LIMIT:,} seconds.")
+        manifest.time_limit = time_limit
+    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
+        raise InputError(f"The number of jobs must be from 1 to {MAX_JOBS}, not {jobs}.")
     resume = resume and (Path(str(out)) / "run.json").exists()
     if resume:
         _refuse_other_run(Path(str(out)), manifest)

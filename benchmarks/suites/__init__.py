@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, field_validator, model_validator
 
 from tipbench.benchmarks.cells import Cell
+from tipbench.benchmarks.running import objects
 from tipbench.benchmarks.tracks import TRACKS, get_track
 from tipbench.benchmarks.user_files import relocate
 from tipbench.core.errors import InputError, invalid, unknown_name
@@ -44,7 +45,8 @@ class Algorithm(Strict):
     @model_validator(mode="after")
     def _default_label(self) -> "Algorithm":
         shown = ", ".join(f"{name}={show_setting(value)}" for name, value in sorted(self.settings.items()))
-        self.label = self.label.strip() or (f"{self.name}({shown})" if shown else self.name)
+        name = self.name.removeprefix(f"{objects.MODULE}:")
+        self.label = self.label.strip() or (f"{name}({shown})" if shown else name)
         return self
 
 

@@ -41,7 +41,7 @@ def cell(algorithm="random", task="crowd", population="ratios-2019", seed=1000, 
 
 
 def test_no_selector_is_ahead_when_explanations_have_no_effect():
-    names = [name for name in track.ALGORITHMS.builtins if name not in track.REFERENCES and not name.startswith("cb-")]
+    names = [name for name in track.ALGORITHMS.builtins if name != "ai-only" and not name.startswith("cb-")]
     outcomes = [track.run_cell(cell(name, population="no-effect")) for name in names]
     assert {outcome.score for outcome in outcomes} == {outcomes[0].unaided_score} == {outcomes[0].oracle_score}
     assert len({outcome.details["explanations_shown"] for outcome in outcomes}) > 3

@@ -39,9 +39,8 @@ def run(
         list[str] | None, typer.Option(help="Use these people in place of the suite's: a name or a file. Repeatable.")
     ] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="0 by default. The same seed gives the same table.")] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=1024, help="Processes; by default one a core, up to 4.")
-    ] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Processes; by default one a core, up to 4.")] = None,
+    time_limit: Annotated[float | None, typer.Option(help="Seconds that one cell may take; by default 600.")] = None,
     scheduler: Annotated[str | None, typer.Option(help="Run on a Dask cluster: its address or scheduler file.")] = None,
     wandb: Annotated[bool, typer.Option("--wandb", help="Also log to Weights & Biases.")] = False,
     out: Annotated[Path | None, typer.Option(help="The results folder; by default a new one in results/.")] = None,
@@ -80,7 +79,14 @@ def run(
                 print(f"{done:,} of {total:,} cells", file=sys.stderr)
 
         results = execute(
-            manifest, out, resume=resume, overwrite=overwrite, jobs=jobs, scheduler=scheduler, on_progress=show
+            manifest,
+            out,
+            resume=resume,
+            overwrite=overwrite,
+            jobs=jobs,
+            time_limit=time_limit,
+            scheduler=scheduler,
+            on_progress=show,
         )
     with working("Writing the report"):
         summaries = publish(results, wandb=wandb)
@@ -102,3 +108,4 @@ def run(
         first = failed.iloc[0]
         print(f"{len(failed):,} cells failed, first {first['algorithm']}: {first['error']}", file=sys.stderr)
         print(f"The tracebacks are in {results.folder / 'failures.txt'}", file=sys.stderr)
+        raise typer.Exit(1 if len(failed) == len(results.rows) else 0)

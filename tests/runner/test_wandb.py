@@ -1,0 +1,71 @@
+import json
+import struct
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+SWEEP_STEP = """
+import tipbench
+with tipbench.start_wandb(config={"slowest": 0.5}) as run:
+    rows = tipbench.run("small.toml", algorithms="q-gain", settings=dict(run.config), jobs=1, report=False, wandb=True)
+    assert abs(run.summary["regret"] - rows.regret.mean()) < 1e-9
+    print(rows.algorithm[0])
+"""
+
+
+@pytest.fixture(autouse=True)
+def private_wandb_folders(small, monkeypatch):
+    for name in ("DATA", "CACHE", "CONFIG"):
+        monkeypatch.setenv(f"WANDB_{name}_DIR", str(small / "wandb-home"))
+
+
+def records_in(path):
+    """An offline run is a LevelDB log: 32 KiB blocks of fragments, each with a 7-byte header."""
+    from wandb.proto.wandb_internal_pb2 import Record
+
+    data, at, message = path.read_bytes(), 7, b""
+    while at + 7 <= len(data):
+        if -at % 32768 in range(1, 7):
+            at += -at % 32768
+            continue
+        _, length, kind = struct.unpack_from("<IHB", data, at)
+        message, at = message + data[at + 7 : at + 7 + length], at + 7 + length
+        if kind in (1, 4):  # whole, or the last fragment
+            yield Record.FromString(message)
+            message = b""
+
+
+def values_in(items):
+    return {item.key or "/".join(item.nested_key): json.loads(item.value_json) for item in items}
+
+
+def test_an_offline_run_holds_the_configuration_curves_summary_and_table(cli, small):
+    cli("run", "--suite", "small.toml", "--jobs", 1, "--out", "out", "--wandb")
+    rows = pd.read_csv(small / "out/results.csv")
+    (log,) = (small / "out/wandb").glob("offline-run-*/*.wandb")
+    records = list(records_in(log))
+    assert values_in(item for record in records for item in record.config.update)["suite"] == "small.toml"
+    summary = values_in(item for record in records for item in record.summary.update)
+    score = rows[rows.algorithm == "q-gain"].score.mean()
+    assert summary["tips/q-gain/score"] == pytest.approx(score)
+    history = [values_in(record.history.item) for record in records]
+    curve = [step["tips/q-gain/ticks_saved"] for step in history if "step" in step]
+    assert (len(curve), curve[-1]) == (3, pytest.approx(score, abs=1e-4))
+    table = json.loads(next(log.parent.glob("files/media/table/*.json")).read_text())
+    assert pd.DataFrame(table["data"], columns=table["columns"]).score.tolist() == pytest.approx(rows.score.tolist())
+    assert not [record for record in records if record.HasField("stats")]
+
+
+def test_a_failure_of_wandb_costs_no_results(cli, small, monkeypatch):
+    monkeypatch.setenv("WANDB_PROJECT", "not/a:project")
+    done = cli("run", "--suite", "small.toml", "--algorithm", "random", "--jobs", 1, "--out", "out", "--wandb")
+    assert "logging to W&B failed" in done.stderr
+    assert len(pd.read_csv(small / "out/results.csv")) == 6
+    assert (small / "out/report.html").exists()
+
+
+def test_a_sweeps_run_is_joined_and_gets_the_metric(small):
+    assert subprocess.check_output([sys.executable, "-c", SWEEP_STEP], text=True).strip() == "q-gain(slowest=0.5)"
+    assert len(list(small.glob("**/offline-run-*"))) == 1
