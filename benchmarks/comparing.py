@@ -1,0 +1,100 @@
+"""`compare`: several runs in one table, if they faced the same people."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tipbench.benchmarks.results import COHORT, Results
+from tipbench.benchmarks.statistics import REFERENCES, improvement, tables_of, with_interval
+from tipbench.benchmarks.summary import DIGITS, Summary
+from tipbench.benchmarks.text_tables import TextTable
+from tipbench.benchmarks.tracks import TRACKS
+from tipbench.benchmarks.user_files import plugin_file
+from tipbench.core.errors import InputError
+
+MOST_ALGORITHMS = 500
+
+
+def combine(runs: Sequence[Results]) -> pd.DataFrame:
+    """All the rows, each with its `run`. Where runs share an algorithm's name, each adds its folder's name."""
+    tables: dict[tuple[str, str], list[tuple[Results, pd.DataFrame]]] = {}
+    for run in runs:
+        for track, variant, rows in tables_of(run.rows):
+            tables.setdefault((track, variant), []).append((run, rows))
+    names = Counter(run.folder.resolve().name for run in runs)
+    parts = []
+    for shares in tables.values():
+        for share in shares[1:]:
+            _refuse_other_people(*shares[0], *share)
+        labels = Counter(itertools.chain(*(rows["algorithm"].unique() for _, rows in shares)))
+        if labels.total() > MOST_ALGORITHMS:
+            raise InputError(f"The runs hold {labels.total():,} algorithms, and the limit is {MOST_ALGORITHMS}.")
+        for run, rows in shares:
+            place = name if names[name := run.folder.resolve().name] == 1 else run.folder
+            renamed = {label: f"{label} ({place})" for label, count in labels.items() if count > 1}
+            labelled = rows["algorithm"].replace(renamed | {reference: reference for reference in REFERENCES})
+            parts.append(rows.assign(algorithm=labelled, run=str(run.folder)))
+    return pd.concat(parts).drop_duplicates([*COHORT, "algorithm"], ignore_index=True)
+
+
+def standings_table(summary: Summary) -> TextTable:
+    """A summary's table, with the IQM, the worst population and the time too."""
+    columns, lines = summary.as_text()
+    for line, (_, row) in zip(lines, summary.standings.iterrows(), strict=True):
+        figures = with_interval(row, "normalised", 2), with_interval(row, "iqm", 2)
+        line[-1:] = *figures, worst_population(row), f"{row['seconds']:,.1f}"
+    columns[-1:] = "normalised (95%)", "IQM (95%)", "worst population", "seconds"
+    return TextTable(f"{summary.title} ({summary.scope})", columns, lines)
+
+
+def worst_population(row: pd.Series) -> str:
+    return (
+        f"{round(row['worst_normalised'], 2) + 0.0:.2f}, {row['worst_population']}" if row["worst_population"] else "–"
+    )
+
+
+def paired_with(summary: Summary, algorithm: str) -> pd.DataFrame:
+    """The rows of `improvement` for one algorithm, in the order of the standings."""
+    pairs = improvement(summary.rows)
+    return pairs[pairs["algorithm"] == algorithm].set_index("other").loc[summary.standings.index.drop(algorithm)]
+
+
+def pairs_table(summary: Summary, pairs: pd.DataFrame) -> TextTable:
+    lines = [
+        [str(other), with_interval(row, "difference", DIGITS[summary.track]), with_interval(row, "probability", 2)]
+        for other, row in pairs.iterrows()
+    ]
+    columns = ["against", f"difference in {TRACKS[summary.track]} (95%)", "probability of improvement (95%)"]
+    return TextTable(f"{summary.title}: {pairs['algorithm'].iloc[0]}, on the same people", columns, lines)
+
+
+def _refuse_other_people(one: Results, rows: pd.DataFrame, other: Results, other_rows: pd.DataFrame) -> None:
+    def refusal(what: str) -> InputError:
+        return InputError(
+            f"{one.folder} and {other.folder} didn't face the same people: their {rows['track'].iloc[0]} cells have "
+            f"different {what}. Run both with the same --suite, --seed and --population."
+        )
+
+    for (what, mine), (_, theirs) in zip(_conditions(one, rows), _conditions(other, other_rows), strict=True):
+        if mine != theirs:
+            raise refusal(what)
+    unaided = [part[part["status"] == "ok"].groupby(COHORT)["unaided_score"].first() for part in (rows, other_rows)]
+    if (np.abs(unaided[0] - unaided[1]) > 1e-6).any():
+        raise refusal("scores with no advice")
+
+
+def _conditions(run: Results, rows: pd.DataFrame) -> Iterator[tuple[str, Any]]:
+    manifest, (track, variant) = run.manifest, rows[["track", "variant"]].iloc[0]
+    for name in ("task", "population", "seed"):
+        yield f"{name}s", set(rows[name])
+    yield "combinations of tasks, populations and seeds", set(rows[COHORT].itertuples(index=False))
+    yield "suite versions", manifest.suite_version
+    grids = [grid for grid in manifest.grids if (grid.track, grid.variant) == (track, variant)]
+    yield "options", {key: grid.options for grid in grids for key in itertools.product(grid.tasks, grid.populations)}
+    yield "kitchens or banks", {task: manifest.data_hashes.get(track, {}).get(task) for task in set(rows["task"])}
+    files = {plugin_file(name) or name for name in set(rows["population"])}
+    yield "versions of a population's file", {file: manifest.file_hashes.get(file.removeprefix("./")) for file in files}

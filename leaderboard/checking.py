@@ -1,0 +1,118 @@
+"""`check`: is a results folder a whole run of a built-in suite? It reads files, and runs none of the entry's code."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tipbench.benchmarks import suites
+from tipbench.benchmarks.results import COHORT, Manifest, read_results
+from tipbench.benchmarks.tracks import get_track
+from tipbench.benchmarks.user_files import file_hash
+from tipbench.core.errors import InputError
+from tipbench.leaderboard.submissions import RANKED_SUITE, Submission, split
+
+CELL = [*COHORT, "algorithm"]
+TOLERANCE = 1e-6  # for figures that should be equal, but may have been through a spreadsheet
+SCORE_RANGES = {"tips": (-10_000, 10_000), "selectors": (0, 1)}
+
+
+def check_run(folder: Path) -> list[Submission]:
+    """The run's submissions. Raises InputError for the first thing that is wrong."""
+    if link := next((path for path in folder.rglob("*") if path.is_symlink() and "wandb" not in path.parts), None):
+        raise InputError(f"{link} is a link, and a run must hold its own files.")
+    results = read_results(folder)
+    _check_suite(results.manifest, folder / "run.json")
+    _check_cells(results.manifest, results.rows, folder / "results.csv")
+    _check_figures(results.rows, folder / "results.csv")
+    submissions = split(results)
+    for submission in submissions:
+        _check_code(submission)
+    return submissions
+
+
+def name_cell(row: pd.Series) -> str:
+    return f"{row['algorithm']} on {row['task']}, {row['population']}, seed {row['seed']}"
+
+
+def _check_suite(manifest: Manifest, source: Path) -> None:
+    if manifest.suite not in (known := suites.builtin_suites()):
+        raise InputError(f"{source}: {manifest.suite} isn't a built-in suite. Run one of: {', '.join(known)}.")
+    suite = suites.load_suite(manifest.suite)
+    if manifest.suite_version != suite.version:
+        cure = "Run it again" if manifest.suite_version < suite.version else "Upgrade tipbench"
+        raise InputError(
+            f"{source}: this is version {manifest.suite_version} of the suite {manifest.suite}, and the current one is "
+            f"{suite.version}. {cure}."
+        )
+    if manifest.suite_hash != suite.content_hash:
+        raise InputError(
+            f"{source}: the suite hash isn't that of {manifest.suite}, version {suite.version}. Run again."
+        )
+    official = [grid.model_dump(exclude={"algorithms"}) for grid in suite.grid]
+    covered: dict[tuple[str, str], list[int]] = {}
+    for grid in manifest.grids:
+        if (shape := grid.model_dump(exclude={"algorithms"})) not in official:
+            raise InputError(
+                f"{source}: its {grid.track} cells have other tasks, populations, seeds or options than the suite "
+                f"{manifest.suite}. Run the suite as it is, without --population."
+            )
+        for algorithm in grid.algorithms:
+            covered.setdefault((grid.track, algorithm.label), []).append(official.index(shape))
+        for task in grid.tasks:
+            if manifest.data_hashes.get(grid.track, {}).get(task) != get_track(grid.track).data_hash(task):
+                raise InputError(f"{source}: the data hash of {task} is wrong, so it ran on another kitchen or bank.")
+    for (track, label), numbers in covered.items():
+        needed = [number for number, grid in enumerate(suite.grid) if grid.track == track]
+        if len(set(numbers)) < len(numbers):
+            raise InputError(f"{source}: the cells of {label} are repeated.")
+        if manifest.suite == RANKED_SUITE and sorted(numbers) != needed:
+            raise InputError(f"{source}: {label} is missing part of the {track} track.")
+        own = [one for grid in manifest.grids if grid.track == track for one in grid.algorithms if one.label == label]
+        if any(algorithm != own[0] for algorithm in own):
+            raise InputError(f"{source}: the label {label} stands for more than one algorithm or set of settings.")
+
+
+def _check_cells(manifest: Manifest, rows: pd.DataFrame, source: Path) -> None:
+    expected = [
+        (grid.track, grid.variant, *cohort, algorithm.label)
+        for grid in manifest.grids
+        for cohort in grid.cohorts(manifest.seed)
+        for algorithm in grid.algorithms
+    ]
+    cells = rows.merge(pd.DataFrame(expected, columns=CELL), on=CELL, how="outer", indicator="found")
+    _refuse(source, cells[cells["found"] == "right_only"], "missing")
+    _refuse(source, cells[cells["found"] == "left_only"], "not in the suite")
+    _refuse(source, rows[rows["status"] != "ok"], "failed or timed out (see failures.txt)")
+
+
+def _check_figures(rows: pd.DataFrame, source: Path) -> None:
+    lowest, highest = np.array([SCORE_RANGES[track] for track in rows["track"]]).T
+    for name in ("score", "oracle_score", "unaided_score"):
+        _refuse(source, rows[~rows[name].between(lowest, highest)], f"with an impossible {name}")
+    _refuse(source, rows[~rows["seconds"].between(0, suites.MAX_TIME_LIMIT)], "with impossible seconds")
+    gap = rows["oracle_score"] - rows["score"] - rows["regret"]
+    _refuse(source, rows[gap.abs() > TOLERANCE], "whose regret isn't the oracle's score less their own")
+    for name in ("oracle_score", "unaided_score"):
+        spread = rows[name] - rows.groupby(COHORT)[name].transform("median")
+        _refuse(source, rows[spread.abs() > TOLERANCE], f"whose {name} isn't that of others on the same people")
+
+
+def _check_code(submission: Submission) -> None:
+    manifest, source = submission.manifest, submission.folder / "run.json"
+    for path in submission.paths:
+        if not (copy := manifest.code.get(path)):
+            if path.endswith(".py"):
+                raise InputError(f"{source}: it names {path}, and holds no copy of that file.")
+        elif not re.fullmatch(r"code/\d+/[^/\\]+\.py", copy) or not (submission.folder / copy).is_file():
+            raise InputError(f"{source}: the copy of {path} should be a file in the run's code folder, not {copy}.")
+    for original, file in submission.code_files().items():
+        if manifest.file_hashes.get(original) != file_hash(file):
+            raise InputError(f"{file} isn't the code that was run: its hash doesn't match run.json.")
+
+
+def _refuse(source: Path, cells: pd.DataFrame, what: str) -> None:
+    if len(cells):
+        count = f"{len(cells):,} cell{'s' * (len(cells) > 1)}"
+        raise InputError(f"{source}: {count} {what}. The first is {name_cell(cells.iloc[0])}.")

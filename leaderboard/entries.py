@@ -1,0 +1,179 @@
+"""Entries: a submission with its author, method and code reference, in a folder of its own."""
+
+import shlex
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import tomli_w
+from pydantic import AfterValidator, StringConstraints, ValidationError
+
+from tipbench.benchmarks.folders import slug
+from tipbench.benchmarks.running import objects
+from tipbench.benchmarks.suites import Strict, refuse_newer, show_setting
+from tipbench.benchmarks.tracks import get_track
+from tipbench.benchmarks.user_files import file_hash
+from tipbench.core.errors import InputError, invalid
+from tipbench.core.files import read_toml, refuse_overwrite, write_text
+from tipbench.core.seeding import digest
+from tipbench.core.tables import write_table
+from tipbench.leaderboard.checking import check_run
+from tipbench.leaderboard.submissions import Submission
+
+FORMAT = 1
+ENTRIES = Path("leaderboard/entries")  # from the root of a clone
+SHIPPED = Path(__file__).parent / "entries"
+MAX_CODE_BYTES = 20 * 2**20
+
+
+def _printable(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("must be one line of visible text")
+    return text
+
+
+Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), AfterValidator(_printable)]
+
+
+class About(Strict):
+    """entry.toml"""
+
+    format: int = FORMAT
+    name: Annotated[Line, StringConstraints(max_length=60)]
+    author: Annotated[Line, StringConstraints(max_length=200)]
+    method: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+    code: Annotated[Line, StringConstraints(max_length=500)]
+
+
+@dataclass(frozen=True)
+class Entry(Submission):
+    about: About
+
+    @property
+    def key(self) -> str:
+        """Its folder's name, and its page's."""
+        return f"{self.track}-{slug(self.about.name)}"
+
+    @property
+    def content_hash(self) -> str:
+        """Of its run and code. run.json holds the code's hashes."""
+        return digest([file_hash(self.folder / name) for name in ("run.json", "results.csv")])
+
+    @property
+    def command(self) -> str:
+        """What repeats its run, from the root of a clone."""
+        algorithm = self.algorithm_at(ENTRIES / self.key)
+        words = ["tipbench", "run", "--suite", self.manifest.suite, "--track", self.track]
+        words += ["--seed", str(self.manifest.seed), "--algorithm", algorithm.name]
+        for name, value in algorithm.settings.items():
+            words += ["--set", f"{name}={show_setting(value)}"]
+        return shlex.join(words)
+
+
+def read_entry(folder: Path) -> Entry:
+    """A checked entry."""
+    submissions = check_run(folder)
+    content = read_toml(folder / "entry.toml")
+    refuse_newer(folder / "entry.toml", content, FORMAT)
+    about = _about(folder / "entry.toml", content)
+    if len(submissions) != 1:
+        raise InputError(f"{folder}: an entry is one algorithm on one track. Make it with: tipbench leaderboard add")
+    submission = submissions[0]
+    _refuse_unrepeatable(submission)
+    return Entry(folder, submission.manifest, submission.rows.assign(algorithm=about.name), about)
+
+
+def read_entries(folder: Path) -> list[Entry]:
+    """Every entry in a folder of them."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder.")
+    entries = [read_entry(path) for path in sorted(folder.iterdir()) if path.is_dir() and path.name[0] not in "._"]
+    for entry in entries:
+        if entry.folder.name != entry.key:
+            raise InputError(f"{entry.folder}: the folder of the entry {entry.about.name!r} must be named {entry.key}.")
+    return entries
+
+
+def read_board(folder: Path | None = None) -> list[Entry]:
+    """The entries in `folder`. By default, those that tipbench ships with and any in ./leaderboard/entries."""
+    folders = [folder] if folder else {path.resolve(): path for path in (SHIPPED, ENTRIES) if path.is_dir()}.values()
+    return list({entry.key: entry for path in folders for entry in read_entries(path)}.values())
+
+
+def read_submissions(folder: Path) -> Sequence[Submission]:
+    """What a results folder, an entry or a folder of entries holds, checked."""
+    if (folder / "entry.toml").exists():
+        return [read_entry(folder)]
+    if not (folder / "run.json").exists() and any(folder.glob("*/entry.toml")):
+        return read_entries(folder)
+    return check_run(folder)
+
+
+def describe(submission: Submission, name: str | None, author: str, method: str, code: str) -> About:
+    """By default, an entry is named as its algorithm is."""
+    algorithm = submission.algorithm
+    name = name or algorithm.label.replace(algorithm.name, algorithm.name.rpartition(":")[2])[:60]
+    return _about("The entry", {"name": name, "author": author, "method": method, "code": code})
+
+
+def describe_built_in(submission: Submission) -> About:
+    name = submission.algorithm.name
+    if not submission.is_built_in:
+        raise InputError(f"{submission.folder}: {submission.algorithm.label} isn't a built-in with default settings.")
+    target, description = get_track(submission.track).ALGORITHMS.builtins[name]
+    return About(name=name, author="tipbench", method=description, code=target)
+
+
+def add_entries(described: Sequence[tuple[Submission, About]], entries: Path, overwrite: bool = False) -> list[Entry]:
+    """Write an entry for each, or refuse before writing any."""
+    planned: dict[str, Entry] = {}
+    for submission, about in described:
+        _refuse_unrepeatable(submission)
+        entry = Entry(submission.folder, submission.manifest, submission.rows, about)
+        if other := planned.get(entry.key):
+            raise InputError(f"{other.folder} and {entry.folder} would both give the entry {entry.key}.")
+        refuse_overwrite(entries / entry.key, overwrite)
+        planned[entry.key] = entry
+    entries.mkdir(parents=True, exist_ok=True)
+    for key, entry in planned.items():
+        with tempfile.TemporaryDirectory(prefix=".", dir=entries) as scratch:
+            _write(entry, Path(scratch, "new"))
+            read_entry(Path(scratch, "new"))
+            if (entries / key).exists():
+                shutil.move(entries / key, Path(scratch, "old"))
+            shutil.move(Path(scratch, "new"), entries / key)
+    return [read_entry(entries / key) for key in planned]
+
+
+def _write(entry: Entry, folder: Path) -> None:
+    """Paths become the entry's own, so that it runs anywhere and says nothing of its author's machine."""
+    copies = {path.relative_to(folder).as_posix(): file_hash(path) for path in entry.copy_code(folder).values()}
+    algorithm = entry.algorithm_at(Path()).model_copy(update={"label": entry.key})
+    changes = {
+        "grids": [grid.model_copy(update={"algorithms": [algorithm]}) for grid in entry.manifest.grids],
+        "file_hashes": copies,
+        "code": {copy: copy for copy in entry.manifest.code.values() if copy in copies},
+    }
+    entry.manifest.model_copy(update=changes).save(folder)
+    write_table(entry.rows.assign(algorithm=entry.key), folder / "results.csv")
+    write_text(folder / "entry.toml", tomli_w.dumps(entry.about.model_dump()))
+
+
+def _about(source: object, content: dict) -> About:
+    try:
+        return About.model_validate(content)
+    except ValidationError as error:
+        raise invalid(source, error) from error
+
+
+def _refuse_unrepeatable(submission: Submission) -> None:
+    place, manifest = f"{submission.folder}: {submission.algorithm.label}", submission.manifest
+    if submission.algorithm.name.startswith(f"{objects.MODULE}:"):
+        raise InputError(f"{place} existed only in memory, so nobody can run it again. Run it as file.py:Name.")
+    if outside := [path for path in submission.paths if path in manifest.file_hashes and path not in manifest.code]:
+        raise InputError(f"{place} needs {outside[0]}. Load that from a plug-in file, which lists it in DATA_FILES.")
+    if sum(path.stat().st_size for path in submission.code_files().values()) > MAX_CODE_BYTES:
+        raise InputError(f"{place} has code and data over the limit of {MAX_CODE_BYTES // 2**20} MiB.")

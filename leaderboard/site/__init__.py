@@ -1,0 +1,92 @@
+"""The static site: an index with each track's tables, and a page an entry. It needs no server or network."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from tipbench.benchmarks import pages
+from tipbench.benchmarks.comparing import pairs_table, standings_table
+from tipbench.benchmarks.statistics import improvement
+from tipbench.benchmarks.summary import Summary, summarise
+from tipbench.core.errors import InputError
+from tipbench.core.files import read_text, write_text
+from tipbench.leaderboard.board import FAILED, VERIFIED, rank_entries, status, why_unranked
+from tipbench.leaderboard.entries import Entry
+from tipbench.leaderboard.site.views import View, views_of
+from tipbench.leaderboard.verdicts import read_verdict
+
+HERE = Path(__file__).parent
+MARK = "<!-- Built by tipbench leaderboard build -->"  # on each page, so that a rebuild knows its own
+TEMPLATES = pages.TEMPLATES.overlay(loader=jinja2.FileSystemLoader([HERE, *pages.__path__]))
+TONES = {VERIFIED: "good", FAILED: "bad"}
+
+
+def build_site(entries: Sequence[Entry], folder: Path, overwrite: bool = False) -> list[Summary]:
+    """Write the site, and return its standings. It replaces the pages of an earlier build, and touches nothing else."""
+    summaries = rank_entries(entries)
+    by_name = {(entry.track, entry.about.name): entry for entry in entries}
+    views = {summary.track: views_of(summary) for summary in summaries}
+    pairs = {summary.track: improvement(summary.rows) for summary in summaries}
+    files = {
+        folder / "index.html": _render(
+            "index.html",
+            title="tipbench leaderboard",
+            subtitle="Algorithms that advise people, compared on simulated people.",
+            summaries=summaries,
+            views=views,
+            entries=by_name,
+            unranked=[entry for entry in entries if why_unranked(entry)],
+            version=next((entry.manifest.suite_version for entry in entries if not why_unranked(entry)), None),
+        )
+    }
+    for entry in entries:
+        own: list[View] = []
+        if why_unranked(entry):
+            tables = [standings_table(summary) for summary in summarise(entry.rows)]
+            tables = [table._replace(columns=table.columns[2:], rows=[table.rows[0][2:]]) for table in tables]
+        else:
+            summary, own = next(one for one in summaries if one.track == entry.track), views[entry.track]
+            mine = pairs[entry.track].loc[lambda rows, name=entry.about.name: rows["algorithm"] == name]
+            others = summary.standings.index.drop(entry.about.name)
+            tables = [pairs_table(summary, mine.set_index("other").loc[others])] if len(others) else []
+        files[folder / "entries" / f"{entry.key}.html"] = _render(
+            "entry.html",
+            title=entry.about.name,
+            subtitle=f"An entry on the {entry.track} track, by {entry.about.author}",
+            entry=entry,
+            verdict=read_verdict(entry),
+            is_link=re.fullmatch(r"https?://\S+", entry.about.code),
+            views=own,
+            tables=[pages.table(columns, rows, title) for title, columns, rows in tables],
+        )
+    _replace_pages(folder, files, overwrite)
+    return summaries
+
+
+def _render(template: str, **values: Any) -> str:
+    script = read_text(HERE / "site.js")
+    return TEMPLATES.get_template(template).render(
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        mark=Markup(MARK),
+        badge=lambda entry: pages.badge(status(entry), TONES.get(status(entry), "")),
+        why_unranked=why_unranked,
+        **values,
+    )
+
+
+def _replace_pages(folder: Path, files: dict[Path, str], overwrite: bool) -> None:
+    present = [*folder.glob("index.html"), *folder.glob("entries/*.html")]
+    ours = {path for path in present if MARK.encode() in path.read_bytes()}
+    if (theirs := (files.keys() & present) - ours) and not overwrite:
+        raise InputError(f"{min(theirs)} isn't a page of an earlier build. Choose another folder, or pass --overwrite.")
+    for path, text in files.items():
+        write_text(path, text)
+    for path in ours - files.keys():
+        path.unlink()

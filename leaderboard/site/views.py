@@ -1,0 +1,74 @@
+"""A track's standings as the pages show them: over all populations, and in each."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
+
+from tipbench.benchmarks.statistics import standings, with_interval
+from tipbench.benchmarks.summary import DIGITS, Summary
+from tipbench.benchmarks.tracks import TRACKS
+
+EVERYONE = "all populations"
+MARGIN = 7  # percent of a plot's width, at each side
+
+
+class Figure(NamedTuple):
+    """A cell of a table."""
+
+    value: float  # to sort by
+    text: str
+    under: str = ""
+
+
+class Line(NamedTuple):
+    rank: Figure
+    figures: list[Figure]
+    interval: list[float]  # the score's low end, estimate and high end, in percent of the plot's width
+
+
+class View(NamedTuple):
+    population: str
+    columns: list[tuple[str, bool]]  # each figure's heading, and whether higher is better
+    lines: dict[str, Line]  # by entry, best first
+    marks: list[float]  # where no advice and the oracle are
+    ticks: list[tuple[float, str]]
+
+
+def views_of(summary: Summary) -> list[View]:
+    tables = {EVERYONE: (summary.rows, summary.standings)}
+    tables |= {name: (rows, standings(rows)) for name, rows in summary.rows.groupby("population", sort=False)}
+    return [_view(summary.track, name, *parts) for name, parts in tables.items()]
+
+
+def _view(track: str, population: str, rows: pd.DataFrame, table: pd.DataFrame) -> View:
+    marks = rows[["unaided_score", "oracle_score"]].mean().to_numpy()
+    intervals = table[["score_low", "score", "score_high"]].to_numpy(float)
+    locator = MaxNLocator(4, steps=[1, 2, 5, 10])
+    lowest, highest = locator.nonsingular(min(np.nanmin(intervals), *marks), max(np.nanmax(intervals), *marks))
+
+    def place(values: np.ndarray) -> list[float]:
+        return np.interp(values, (lowest, highest), (MARGIN, 100 - MARGIN)).round(2).tolist()
+
+    lines = {}
+    for (name, row), interval in zip(table.iterrows(), intervals, strict=True):
+        rank = Figure(np.nan, "ref.") if pd.isna(row["rank"]) else Figure(row["rank"], str(row["rank"]))
+        digits = {"score": DIGITS[track], "regret": DIGITS[track], "normalised": 2, "iqm": 2}
+        figures = [_figure(row, column, count) for column, count in digits.items()]
+        worst = row["worst_normalised"]
+        figures.append(
+            Figure(worst, "–" if np.isnan(worst) else f"{round(worst, 2) + 0.0:.2f}", row["worst_population"])
+        )
+        figures.append(Figure(row["seconds"], f"{row['seconds']:,.1f}"))
+        lines[str(name)] = Line(rank, figures, place(interval))
+    ticks = np.array([tick for tick in locator.tick_values(lowest, highest) if lowest <= tick <= highest])
+    columns = [(TRACKS[track], True), ("regret", False), ("normalised", True), ("IQM", True)]
+    columns += [("worst population", True), ("seconds", False)]
+    labels = [f"{round(tick, 6) + 0.0:g}" for tick in ticks]
+    return View(population, columns, lines, place(marks), list(zip(place(ticks), labels, strict=True)))
+
+
+def _figure(row: pd.Series, name: str, digits: int) -> Figure:
+    text, _, interval = with_interval(row, name, digits).partition(" ")
+    return Figure(row[name], text, interval.strip("()"))

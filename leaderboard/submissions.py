@@ -1,0 +1,116 @@
+"""A submission: one algorithm's share of a results folder, on one track. Nothing here runs its code."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tipbench.benchmarks.results import Results
+from tipbench.benchmarks.suites import Algorithm
+from tipbench.benchmarks.tracks import get_track
+from tipbench.benchmarks.user_files import relocate
+from tipbench.core.errors import InputError, unknown_name
+
+RANKED_SUITE, RANKED_SEED = "full", 0
+
+
+@dataclass(frozen=True)
+class Submission(Results):
+    @property
+    def track(self) -> str:
+        return self.manifest.grids[0].track
+
+    @property
+    def name(self) -> str:
+        return self.rows["algorithm"].iloc[0]
+
+    @property
+    def algorithm(self) -> Algorithm:
+        return self.manifest.grids[0].algorithms[0]
+
+    @property
+    def paths(self) -> list[str]:
+        """The texts in the algorithm's name and settings that may be paths."""
+        paths = []
+
+        def note(path: str) -> str:
+            paths.append(str(Path(path)))
+            return path
+
+        relocate([self.algorithm.name, self.algorithm.settings], note)
+        return list(dict.fromkeys(paths))
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether it is a built-in with its default settings."""
+        return self.algorithm.name in get_track(self.track).ALGORITHMS.builtins and not self.algorithm.settings
+
+    @property
+    def why_unranked(self) -> str:
+        """Empty if it is ranked."""
+        if self.manifest.suite != RANKED_SUITE:
+            return f"it ran the suite {self.manifest.suite}, and only {RANKED_SUITE} is ranked"
+        if self.manifest.seed != RANKED_SEED:
+            return f"with seed {self.manifest.seed} it faced other people than the ranked runs, which use {RANKED_SEED}"
+        return ""
+
+    def code_files(self) -> dict[str, Path]:
+        """The folder's copy of each file that the algorithm needs, by the path that it was run from."""
+        files = {}
+        for source in self.manifest.code.keys() & self.paths:
+            home = (self.folder / self.manifest.code[source]).parent
+            for path in sorted(home.rglob("*")):
+                if path.is_file() and "__pycache__" not in path.parts:
+                    files[str(Path(source).parent / path.relative_to(home))] = path
+        return files
+
+    def copy_code(self, folder: Path) -> dict[str, Path]:
+        """Copy the code into `folder`, laid out as it is here. Returns each copy, by the path that it was run from."""
+        copies = {}
+        for source, path in self.code_files().items():
+            copies[source] = folder / path.relative_to(self.folder)
+            copies[source].parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copies[source])
+        return copies
+
+    def algorithm_at(self, folder: Path) -> Algorithm:
+        """The algorithm, with its files found in `folder`, which holds this one's code."""
+
+        def move(path: str) -> str:
+            copy = self.manifest.code.get(str(Path(path)))
+            return (folder / copy).as_posix() if copy else path
+
+        name, settings = relocate([self.algorithm.name, self.algorithm.settings], move)
+        return Algorithm(name=name, label=self.algorithm.label, settings=settings)
+
+
+def split(results: Results) -> list[Submission]:
+    """One for each track and algorithm."""
+    submissions = []
+    for (track, label), rows in results.rows.groupby(["track", "algorithm"], sort=False):
+        grids = [
+            grid.model_copy(update={"algorithms": [algorithm]})
+            for grid in results.manifest.grids
+            for algorithm in grid.algorithms
+            if (grid.track, algorithm.label) == (track, label)
+        ]
+        hashes = {track: results.manifest.data_hashes[track]}
+        manifest = results.manifest.model_copy(update={"grids": grids, "data_hashes": hashes})
+        submissions.append(Submission(results.folder, manifest, rows.reset_index(drop=True)))
+    return submissions
+
+
+def choose(found: Sequence[Submission], track: str | None, name: str | None, several: bool) -> list[Submission]:
+    """Those of a track and name. Unless `several`, only one: where a run has one beside built-ins, that is it."""
+    if track and track not in (tracks := dict.fromkeys(one.track for one in found)):
+        raise unknown_name("track", track, tracks)
+    found = [one for one in found if track in (None, one.track)]
+    chosen = [one for one in found if name in (None, one.name, one.algorithm.name)]
+    if not chosen:
+        raise unknown_name("algorithm", str(name), dict.fromkeys(one.name for one in found))
+    if several:
+        return chosen
+    if len(chosen := [one for one in chosen if not one.is_built_in] or chosen) > 1:
+        names = ", ".join(f"{one.name} ({one.track})" for one in chosen)
+        raise InputError(f"An entry is one algorithm on one track. Choose with --algorithm or --track from: {names}.")
+    return chosen

@@ -1,0 +1,175 @@
+"""`verify`: run a submission's algorithm again. THIS EXECUTES ITS CODE, with no sandbox."""
+
+import itertools
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tipbench.benchmarks.authoring.checker import Finding
+from tipbench.benchmarks.authoring.simulator_use import simulator_uses
+from tipbench.benchmarks.results import COHORT, SCORES
+from tipbench.benchmarks.running.local import run_locally
+from tipbench.benchmarks.running.plan import Job
+from tipbench.benchmarks.running.runner import default_jobs
+from tipbench.benchmarks.suites import Algorithm, load_suite
+from tipbench.benchmarks.tracks.selectors_trial import make_trial
+from tipbench.benchmarks.tracks.tips import observed_games
+from tipbench.core.errors import InputError
+from tipbench.core.seeding import derive_seed, rng_for
+from tipbench.envs.quizbowl.bank import SHIPPED_BANKS, SHIPPED_FOLDER, load_bank
+from tipbench.leaderboard.agreement import agreement
+from tipbench.leaderboard.checking import TOLERANCE, name_cell
+from tipbench.leaderboard.probe import imports_simulator
+from tipbench.leaderboard.submissions import Submission
+
+SAMPLED, SEEDS, KITCHENS, BANK = "sampled cells", "fresh seeds", "fresh kitchens", "unpublished bank"
+RESEEDED_TASKS = 6
+FRESH_SEEDS = {"tips": 3, "selectors": 10}  # a task
+# On other questions an honest selector may lose this much more of the oracle's gain, since banks differ.
+BANK_ALLOWANCE = 0.25
+FIRST_FRESH = 10**9  # fresh seeds and kitchens are numbered from here
+
+
+@dataclass(frozen=True)
+class Checks:
+    """What to run. The seed draws the sample and the fresh cases, so an entrant mustn't know it beforehand."""
+
+    seed: int
+    cells: int = 60
+    kitchens: int = 24
+    bank: Path | None = None
+
+
+def verify(
+    submissions: Sequence[Submission],
+    checks: Checks,
+    jobs: int | None = None,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[list[Finding]]:
+    """Each submission's findings. Built-ins share their processes, and other folders' code never does."""
+    if checks.bank:
+        _refuse_public(checks.bank)
+    plans = [_plan(submission, checks) for submission in submissions]
+    groups: dict[Path | None, list[int]] = {}
+    for index, submission in enumerate(submissions):
+        groups.setdefault(None if submission.is_built_in else submission.folder, []).append(index)
+    findings, done, total = {}, itertools.count(1), sum(map(len, plans))
+    for members in groups.values():
+        with tempfile.TemporaryDirectory() as scratch:  # the code runs from a copy, away from its recorded scores
+            algorithms = {index: _unpack(submissions[index], Path(scratch)) for index in members}
+            cells = pd.concat([plans[index].assign(member=index) for index in members])
+            cells = cells.sort_values([*COHORT, "member"], ignore_index=True)  # so that neighbours share work
+            work = [
+                Job(number, grid.cell(row.task, row.population, row.seed, algorithms[row.member]), row.variant, "")
+                for number, row in enumerate(cells.itertuples())
+                for grid in [submissions[row.member].manifest.grids[row.grid]]
+            ]
+            limit = max(load_suite(submissions[index].manifest.suite).time_limit for index in members)
+            records = {}
+            with closing(run_locally([work], jobs or default_jobs(), limit, {})) as finishing:
+                for job, record in finishing:
+                    records[job.number] = {name: record.get(name) for name in ("status", "error", *SCORES)}
+                    on_progress(next(done), total)
+            reruns = cells.join(pd.DataFrame.from_dict(records, orient="index"))
+            for index in members:
+                submission, rerun = submissions[index], reruns[reruns["member"] == index]
+                findings[index] = [*_judge(submission, rerun), _simulator(submission, algorithms[index], limit)]
+    return [findings[index] for index in range(len(submissions))]
+
+
+def _plan(submission: Submission, checks: Checks) -> pd.DataFrame:
+    """The cells to run, each with its `check`, its `grid`, and the recorded task that it stands `beside`."""
+    grids, rng = submission.manifest.grids, rng_for("verify", checks.seed)
+    cohorts = [
+        (grid.track, grid.variant, *cohort, number)
+        for number, grid in enumerate(grids)
+        for cohort in grid.cohorts(submission.manifest.seed)
+    ]
+    cells = pd.DataFrame(cohorts, columns=[*COHORT, "grid"]).assign(beside=lambda cells: cells["task"])
+    # A quarter of the sample is the cells that look best, where an edit would be. The rest is at random.
+    regrets = cells.merge(submission.rows, on=COHORT)["regret"].to_numpy()
+    shuffled = rng.permutation(len(cells))
+    best = shuffled[np.argsort(regrets[shuffled], kind="stable")][: checks.cells // 4]
+    parts = [cells.iloc[pd.unique(np.concatenate([best, shuffled]))[: checks.cells]].assign(check=SAMPLED)]
+
+    first = FIRST_FRESH + derive_seed("fresh", checks.seed)
+    seeds = pd.DataFrame({"seed": first + np.arange(FRESH_SEEDS[submission.track])})
+    settings = cells.drop(columns="seed").drop_duplicates()
+    reseeded = settings[settings["task"].isin(rng.permutation(settings["task"].unique())[:RESEEDED_TASKS])]
+    parts.append(reseeded.merge(seeds, how="cross").assign(check=SEEDS))
+    if submission.track == "tips":
+        kitchens = pd.DataFrame({"task": [f"generated-{first + number}" for number in range(checks.kitchens)]})
+        people = settings[settings["grid"] == 0].drop(columns=["task", "beside"]).drop_duplicates()
+        parts.append(people.merge(kitchens, how="cross").assign(seed=first, check=KITCHENS, beside=""))
+    elif checks.bank:
+        moved = settings[~settings["task"].str.contains("@")].merge(seeds, how="cross")
+        parts.append(moved.assign(task=moved["task"] + f"@{checks.bank.resolve()}", check=BANK))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _judge(submission: Submission, rerun: pd.DataFrame) -> Iterator[Finding]:
+    recorded, rerun = submission.rows, rerun.assign(algorithm=submission.name)
+    for check in (SAMPLED, SEEDS, KITCHENS, BANK):
+        if (fresh := rerun[rerun["check"] == check]).empty:
+            continue
+        if len(failed := fresh[fresh["status"] != "ok"]):
+            yield Finding(check, False, f"{len(failed)} of {len(fresh)} cells failed: {failed['error'].iloc[0]}")
+            continue
+        fresh = fresh.astype(dict.fromkeys(SCORES, float))
+        if check == SAMPLED:
+            yield _match(recorded, fresh)
+            continue
+        if check == KITCHENS:
+            public = recorded[recorded["variant"].isin(fresh["variant"])]
+            found = agreement(public.assign(stratum=""), fresh.assign(stratum=""), ["task"])
+        else:
+            public = recorded[recorded["task"].isin(fresh["beside"])]
+            public = public.assign(stratum=public["variant"] + "/" + public["task"])
+            fresh = fresh.assign(stratum=fresh["variant"] + "/" + fresh["beside"])
+            found = agreement(public, fresh, ["seed"], BANK_ALLOWANCE if check == BANK else 0.0)
+        detail = f"regret is {found.fresh:.0%} of the oracle's gain in {len(fresh)} cells, against {found.public:.0%}"
+        yield Finding(check, found.holds, f"{detail} as recorded (p = {found.p_value:.2g})")
+
+
+def _match(recorded: pd.DataFrame, rerun: pd.DataFrame) -> Finding:
+    pairs = rerun.merge(recorded, on=[*COHORT, "algorithm"], suffixes=("", "_recorded"))
+    differs = pd.DataFrame({name: (pairs[name] - pairs[f"{name}_recorded"]).abs() > TOLERANCE for name in SCORES})
+    if not (wrong := differs.any(axis=1)).any():
+        return Finding(SAMPLED, True, f"all {len(pairs)} match, of {len(recorded)} recorded")
+    first, name = pairs[wrong].iloc[0], differs[wrong].iloc[0].idxmax()
+    example = f"{name_cell(first)} has the {name} {first[name]:.6g}, not {first[f'{name}_recorded']:.6g}"
+    return Finding(SAMPLED, False, f"{wrong.sum()} of {len(pairs)} don't match: {example}")
+
+
+def _simulator(submission: Submission, algorithm: Algorithm, time_limit: float) -> Finding:
+    check = "leaves the simulated people alone"
+    if submission.is_built_in:
+        return Finding("code", True, "a built-in, which is part of tipbench")
+    if uses := simulator_uses(submission.code_files().values()):
+        return Finding(check, False, f"it imports the simulated people: {'; '.join(uses)}")
+    grid = submission.manifest.grids[0]
+    cell = grid.cell(grid.tasks[0], grid.populations[0], FIRST_FRESH, algorithm)
+    if submission.track == "tips":
+        given: object = observed_games(cell)
+    else:
+        trial = make_trial(cell.task, cell.population, cell.seed, **cell.options)
+        log = trial.run_random()
+        given = trial.configurations, log.players, log.turns, log.contexts, log.arms, log.rewards
+    imported = imports_simulator(algorithm.name, algorithm.settings, given, time_limit)
+    return Finding(check, not imported, "it imports the simulated people when it runs" * imported)
+
+
+def _unpack(submission: Submission, folder: Path) -> Algorithm:
+    submission.copy_code(folder)
+    return submission.algorithm_at(folder)
+
+
+def _refuse_public(bank: Path) -> None:
+    shipped = [load_bank(name).content_hash for name in SHIPPED_BANKS if (SHIPPED_FOLDER / f"{name}.npz").exists()]
+    if load_bank(str(bank)).content_hash in shipped:
+        raise InputError(f"{bank} is a shipped bank, which anyone can memorise. Make one with: tipbench bank build")

@@ -1,0 +1,171 @@
+"""`tipbench leaderboard`: entries and the site."""
+
+import secrets
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tipbench.cli._shared import BENCHMARK, AsJson, Overwrite, print_json, print_table, progress_bars, working
+from tipbench.core.errors import InputError
+
+Folder = Annotated[Path, typer.Argument(help="A results folder, an entry, or a folder of entries.")]
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(help="Make, check and verify leaderboard entries, and build the site.", no_args_is_help=True)
+    for command in (check, add, verify, build):
+        group.command()(command)
+    app.add_typer(group, name="leaderboard", rich_help_panel=BENCHMARK)
+
+
+def check(folder: Folder, as_json: AsJson = False) -> None:
+    """Check that a run is a whole run of a built-in suite. This runs none of its code.
+
+    It refuses missing, repeated, failed or non-finite cells, and a wrong suite version, data hash or code hash.
+
+    Example: `tipbench leaderboard check results/mine`
+    """
+    from tipbench.leaderboard.entries import read_submissions
+
+    checked = [
+        {"track": one.track, "algorithm": one.name, "cells": len(one.rows), "ranked": not one.why_unranked}
+        | {"note": one.why_unranked}
+        for one in read_submissions(folder)
+    ]
+    if as_json:
+        print_json({"passed": True, "checked": checked})
+        return
+    for one in checked:
+        ranking = "It can be ranked" if one["ranked"] else f"It won't be ranked: {one['note']}"
+        print(f"ok  {one['algorithm']} ({one['track']}, {one['cells']} cells). {ranking}.")
+
+
+def add(
+    folders: Annotated[list[Path], typer.Argument(help="The results folder. With --built-in, any number.")],
+    author: Annotated[str | None, typer.Option(help="Who made it.")] = None,
+    method: Annotated[str | None, typer.Option(help="What it does, in a sentence or a paragraph.")] = None,
+    code: Annotated[str | None, typer.Option(help="Where its code is, such as a link to a commit.")] = None,
+    name: Annotated[str | None, typer.Option(help="The entry's name; by default the algorithm's.")] = None,
+    algorithm: Annotated[str | None, typer.Option(help="Which algorithm, if the run has several of yours.")] = None,
+    track: Annotated[str | None, typer.Option(help="Which track, if the algorithm is in both.")] = None,
+    built_in: Annotated[
+        bool, typer.Option("--built-in", help="For maintainers: make an entry for every built-in in the runs.")
+    ] = False,
+    entries: Annotated[Path, typer.Option(help="The folder of entries.")] = Path("leaderboard/entries"),
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check a run, and make an entry of it: its scores, its code, and who made it. This runs none of its code.
+
+    Example: `tipbench leaderboard add results/mine --author "Our lab" --method "What it does." --code https://...`
+    """
+    from tipbench.leaderboard.checking import check_run
+    from tipbench.leaderboard.entries import add_entries, describe, describe_built_in
+    from tipbench.leaderboard.submissions import choose
+
+    if built_in and (author or method or code or name):
+        raise InputError("With --built-in, each entry describes itself. Leave out --author, --method, --code, --name.")
+    if not (built_in or (author and method and code)):
+        raise InputError("An entry needs --author, --method (what it does) and --code (where its code is).")
+    found = choose([one for folder in folders for one in check_run(folder)], track, algorithm, several=built_in)
+    described = [
+        (one, describe_built_in(one) if built_in else describe(one, name, str(author), str(method), str(code)))
+        for one in found
+    ]
+    added = add_entries(described, entries, overwrite)
+    if as_json:
+        print_json({"entries": [{"folder": entry.folder, "ranked": not entry.why_unranked} for entry in added]})
+        return
+    for entry in added:
+        print(f"Wrote {entry.folder}" + (f". It won't be ranked: {entry.why_unranked}." if entry.why_unranked else ""))
+    print("See it on the site with: tipbench leaderboard build")
+
+
+def verify(
+    folder: Folder,
+    bank: Annotated[Path | None, typer.Option(help="A maintainer's unpublished bank, for selectors.")] = None,
+    cells: Annotated[int, typer.Option(min=1, help="How many recorded cells to run again.")] = 60,
+    kitchens: Annotated[int, typer.Option(min=12, max=10_000, help="How many fresh kitchens to try.")] = 24,
+    seed: Annotated[int | None, typer.Option(min=0, help="Draws the cases; by default unpredictable.")] = None,
+    record: Annotated[bool, typer.Option("--record", help="For maintainers: save the verdict for the site.")] = False,
+    jobs: Annotated[int | None, typer.Option(min=1, max=512, help="Processes; by default one a core, up to 4.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run an entry's algorithm again. **This executes the entry's code**, so read it first or use a spare machine.
+
+    Sampled cells must match. On fresh seeds and kitchens, and on --bank, it must do as well as it did, within error.
+    It mustn't import the simulated people. Exits with 1 if any of that fails.
+
+    Example: `tipbench leaderboard verify leaderboard/entries/selectors-mine --bank unpublished.npz`
+    """
+    from tipbench.leaderboard import verifying
+    from tipbench.leaderboard.entries import Entry, read_submissions
+    from tipbench.leaderboard.verdicts import record_verdict
+
+    submissions = read_submissions(folder)
+    if record and not isinstance(submissions[0], Entry):
+        raise InputError(f"--record needs an entry, and {folder} is a run. Make one with: tipbench leaderboard add")
+    checks = verifying.Checks(secrets.randbelow(2**31) if seed is None else seed, cells, kitchens, bank)
+    print(f"This executes the code of {folder}, with your permissions. (--seed {checks.seed})", file=sys.stderr)
+    if not bank and any(one.track == "selectors" for one in submissions):
+        print("Without --bank, a selector that memorised the public questions would pass.", file=sys.stderr)
+    with progress_bars() as progress:
+        bar = progress.add_task("Verifying", total=None)
+        found = verifying.verify(
+            submissions, checks, jobs, lambda done, total: progress.update(bar, completed=done, total=total)
+        )
+    verdicts = []
+    for one, findings in zip(submissions, found, strict=True):
+        passed = all(finding.passed for finding in findings)
+        details = [finding._asdict() for finding in findings]
+        verdicts.append({"track": one.track, "algorithm": one.name, "passed": passed, "findings": details})
+        if not as_json:
+            print(f"{one.name} ({one.track}): {'verified' if passed else 'NOT verified'}", *findings, sep="\n  ")
+        if record and isinstance(one, Entry):
+            print(f"Wrote {record_verdict(one, findings, checks.seed)}", file=sys.stderr)
+    passed = all(verdict["passed"] for verdict in verdicts)
+    if as_json:
+        print_json({"passed": passed, "seed": checks.seed, "verdicts": verdicts})
+    if not passed:
+        raise typer.Exit(1)
+
+
+def build(
+    entries: Annotated[
+        Path | None, typer.Option(help="A folder of entries; by default tipbench's and any in ./leaderboard/entries.")
+    ] = None,
+    out: Annotated[Path, typer.Option(help="The site's folder. An earlier build there is replaced.")] = Path("site"),
+    top: Annotated[int, typer.Option(min=1, help="How many entries of each track to print.")] = 10,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print them as Markdown, for a README.")] = False,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write the leaderboard as a static site, and print its leaders. This runs no entry's code.
+
+    Example: `tipbench leaderboard build`, then open site/index.html
+    """
+    from tipbench.benchmarks.text_tables import as_markdown
+    from tipbench.leaderboard.board import top_table
+    from tipbench.leaderboard.entries import read_board
+    from tipbench.leaderboard.site import build_site
+
+    with working("Building the site"):
+        board = read_board(entries)
+        summaries = build_site(board, out, overwrite)
+    tables = [top_table(summary, top) for summary in summaries]
+    if as_json:
+        standings = [
+            {"track": summary.track, **row}
+            for summary in summaries
+            for row in summary.standings.reset_index().to_dict("records")
+        ]
+        print_json({"out": out, "entries": len(board), "standings": standings})
+        return
+    if markdown:
+        print(as_markdown(tables), end="")
+    else:
+        for title, columns, rows in tables:
+            print_table(columns, rows, title)
+    print(f"Site: {out / 'index.html'}", file=sys.stderr if markdown else sys.stdout)
