@@ -20,20 +20,20 @@ POPULATIONS = ("ratios-2019", "overload", "diverse", "over-trust")
 COHORTS = 2  # of each task and population
 FIRST_SEED = 2000
 
-_RIDGE = {"ridge": (0.5, 20.0), "context_scale": (0.05, 1.5)}
+_RIDGE = {"ridge": (0.3, 10.0), "context_scale": (0.02, 0.6)}
 # Each setting's range, searched on a log scale. Whole limits mean a whole number.
 RANGES: dict[str, dict[str, tuple[float, float]]] = {
-    "linucb-tuned": {"alpha": (0.03, 1.0), **_RIDGE},
-    "shared-linucb": {"alpha": (0.05, 1.5), **_RIDGE},
-    "ucb": {"exploration": (0.04, 0.5), "prior_plays": (0.5, 30.0)},
+    "linucb-tuned": {"alpha": (0.015, 0.4), **_RIDGE},
+    "shared-linucb": {"alpha": (0.04, 0.8), **_RIDGE},
+    "ucb": {"exploration": (0.015, 0.3), "prior_plays": (0.5, 30.0)},
     "thompson": {"exploration": (0.06, 0.5), "prior_plays": (0.5, 30.0)},
-    "neighbours": {"k": (15, 200), "exploration": (0.02, 0.6), "sharing": (0.1, 0.8)},
-    "offline": {"switch_ridge": (3.0, 100.0), "arm_ridge": (30.0, 1000.0), "interaction_ridge": (200.0, 10000.0)},
-    "cb-linucb": {"alpha": (0.05, 1.5), **_RIDGE},
-    "cb-lints": {"spread": (0.05, 0.5), **_RIDGE},
+    "neighbours": {"k": (40, 200), "exploration": (0.02, 0.3), "sharing": (0.2, 0.8)},
+    "offline": {"switch_ridge": (3.0, 100.0), "arm_ridge": (100.0, 3000.0), "interaction_ridge": (1000.0, 30000.0)},
+    "cb-linucb": {"alpha": (0.04, 0.8), **_RIDGE},
+    "cb-lints": {"spread": (0.03, 0.4), **_RIDGE},
     "cb-epsilon-greedy": {"epsilon": (0.1, 0.9), "half_life": (100.0, 2000.0), **_RIDGE},
-    "cb-bootstrapped": {"samples": (3, 12), **_RIDGE},
-    "pooled": {"exploration": (0.4, 1.2), "drift": (0.0005, 0.008)},
+    "cb-bootstrapped": {"samples": (3, 10), **_RIDGE},
+    "pooled": {"exploration": (0.3, 1.2), "drift": (0.0005, 0.008)},
 }
 
 

@@ -28,7 +28,11 @@ class _ArmMeans(Sampler):
         models, model_of_row = np.unique(players * self.per_player, return_inverse=True)
         plays, totals = self.plays[models], self.totals[models]
         overall = totals.sum(axis=1, keepdims=True) / np.maximum(plays.sum(axis=1, keepdims=True), 1)
-        return (totals + self.prior_plays * overall) / (plays + self.prior_plays), plays + self.prior_plays, model_of_row
+        return (
+            (totals + self.prior_plays * overall) / (plays + self.prior_plays),
+            plays + self.prior_plays,
+            model_of_row,
+        )
 
 
 class UCB(_ArmMeans):

@@ -61,7 +61,9 @@ class LinUCB(Maximiser):
 
 
 TunedLinUCB = partial(LinUCB, alpha=0.5, ridge=1.0, ucb_from_empty=True, context_scale=0.1, centre=True)
-SharedLinUCB = partial(LinUCB, alpha=0.5, ridge=1.0, ucb_from_empty=True, context_scale=0.1, centre=True, per_player=False)
+SharedLinUCB = partial(
+    LinUCB, alpha=0.5, ridge=1.0, ucb_from_empty=True, context_scale=0.1, centre=True, per_player=False
+)
 
 
 @kernel

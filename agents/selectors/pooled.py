@@ -1,172 +1,221 @@
-"""`pooled`: Thompson sampling on one hierarchical linear model, whose prior is learned as it goes."""
+"""`pooled`: Thompson sampling on one hierarchical linear model, whose prior is learned as it goes.
+
+    reward = arm's effect + switches x context + baseline(context)     weights that all players share
+           + player's own switch effects, level and slope              weights of each player, which drift
+           + noise
+
+Weights are normal, with variances (in units of the noise's) of `guess * exp(sum of factors)`. A factor serves a set of
+weights, such as all interactions, one switch's or one feature's, and climbs the marginal likelihood. The past is kept
+only as sums of products, from which the posterior is exact for any variances.
+"""
 
 import itertools
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from tipbench.agents.selectors.parts import Sampler, flag, number
 
-MAX_FEATURES = 48
-DRAWS = 64
-DRIFT_EVERY = 6
-SLOTS = 4096
-DEFAULTS = dict(switch=.1, count=.1, pair=.05, arm=.06, base=.05, derived=.2, inter=.01, dinter=.04, own_level=.3, own_switch=.05, own_count=.05, own_slope=.05,
-    gs=2.0, ws=1.0, fs=1.0, shared_drift=.3, nu=1.0, echo=True, prior_echo=2.0, link=0.5)
+DRAWS = 64  # posterior draws; an arm's probability is the share of them in which it is best
+MAX_FEATURES = 64  # a wider context is projected at random to this many
+DRIFT_EVERY = 6  # plays
+LEFT_OUT = 1e-6  # the prior sd of a weight that a setting turns off
 
 
 class Pooled(Sampler):
-    def __init__(self, configurations, n_players, n_features, seed, exploration=0.9, drift=0.002, **h):
-        self.h = h = DEFAULTS | h
-        self.exploration, self.drift = exploration, drift
+    """`exploration` scales the draws. `drift` is the share of an effect's variance that is new at each play.
+
+    Each of the other settings turns one idea off, for ablations.
+    """
+
+    def __init__(
+        self,
+        configurations: np.ndarray,
+        n_players: int,
+        n_features: int,
+        seed: int,
+        exploration: float = 0.6,
+        drift: float = 0.002,
+        share_switches: bool = True,
+        share_players: bool = True,
+        personal: bool = True,
+        baseline: bool = True,
+        interactions: bool = True,
+        learn_prior: bool = True,
+    ) -> None:
+        self.exploration, self.drift = number("exploration", exploration, 0, 100), number("drift", drift, 0, 1)
+        self.learn_prior = flag("learn_prior", learn_prior)
         self.rng = np.random.default_rng(seed)
-        A, S = configurations.shape
-        sw = configurations - configurations.mean(axis=0)
-        count = sw.sum(axis=1) / np.sqrt(S)
-        self.switches = np.column_stack([sw, count])
-        K = S + 1
-        pairs = [sw[:, i] * sw[:, j] * 2 for i, j in itertools.combinations(range(S), 2)] + [2*(count**2 - (count**2).mean())]
-        self.arm_terms = np.column_stack([self.switches, *pairs, np.eye(A)])
-        F = n_features; ND = 2; G = F + ND
-        sds, factors = [], []
-        def add(sd, *f): sds.append(sd); factors.append(f)
-        for k in range(K): add(h["switch"] if k < S else h["count"], "effects", "switch", f"w main {k}", f"f switch {k}")
-        for k in range(len(pairs)): add(h["pair"], "effects", "pair", f"w pair {k}")
-        for a in range(A): add(h["arm"], "effects", "arm")
-        for k in range(K):
-            for j in range(G):
-                add(h["inter"] if j < F else h["dinter"], "effects", "inter" if j < F else "dinter", f"f inter {j}", f"f switch {k}", f"w i {k} {j}" if j>=F else "", f"l {j}")
-        self.E = len(sds)
-        for j in range(G): add(h["base"] if j < F else h["derived"], "base" if j < F else "", f"f base {j}", f"l {j}")
-        add(10.0)
-        self.D = D = len(sds)
-        for k in range(K): add(h["own_switch"] if k < S else h["own_count"], "effects", "own", f"w own {k}", f"f switch {k}")
-        add(h["own_level"], "level")
-        add(h["own_slope"], "slope")
-        self.d = d = len(sds) - D
-        self.K = K
-        names = sorted({f for fs in factors for f in fs} - {""})
-        self.members = np.array([[n in fs for n in names] for fs in map(set,factors)], dtype=float)
-        self.names = names
-        self.spreads = np.array([{"w ": h["ws"], "f ": h["fs"], "l ": h["link"]}.get(n[:2], h["gs"]*.7) for n in names])
-        self.guess = np.array(sds) ** 2
-        self.phi = np.zeros(len(names))
-        self.gram = np.zeros((D + 1, D + 1))
-        self.own = np.zeros((n_players, d, d + D + 1))
-        self.plays = np.zeros(n_players); self.undrifted = np.zeros(n_players)
-        self.n = 0; self.fitted = 0
-        self.mom = np.zeros((2, G)); self.origin = 0.0
-        self.mean = np.zeros(D); self.noise = 1.0
-        self.var = self.guess.copy()
-        self.draws = np.sqrt(self.guess[:D, None]) * self.normals(D)
-        self.own_normals = self.normals(d)
-        self.echoes = np.zeros((2, F, SLOTS))
-        self.F = F
+        self.width = min(n_features, MAX_FEATURES)
+        wide = n_features > MAX_FEATURES
+        self.projection = self.rng.standard_normal((n_features, self.width)) / n_features**0.5 if wide else None
 
-    def normals(self, n):
-        z = self.rng.standard_normal((n, DRAWS // 2))
-        return np.hstack([z, -z])
+        # An arm is described by its switches, how many are on, their pairs, that count squared, and its identity.
+        on = configurations - configurations.mean(axis=0)
+        count = on.sum(axis=1) / np.sqrt(on.shape[1])
+        pairs = [2 * first * second for first, second in itertools.combinations(on.T, 2)]
+        self.switches = np.column_stack([on, count])
+        self.arm_terms = np.column_stack([self.switches, *pairs, 2 * (count**2 - np.mean(count**2)), np.eye(len(on))])
+        self.n_switches, self.n_terms = self.switches.shape[1], self.arm_terms.shape[1]
+        self.n_effects = self.n_terms + self.n_switches * (self.width + 2)
+        self.n_shared, self.n_own = self.n_effects + self.width + 3, self.n_switches + 2
 
-    def slots(self, contexts):
-        bits = contexts.view(np.uint64)
-        return (((bits ^ (bits >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(52)).astype(int)
+        self.guesses, self.members, self.factor_sds = self._prior(
+            off={
+                *(() if flag("share_switches", share_switches) else ("switch", "pair")),
+                *(() if flag("share_players", share_players) else ("switch", "pair", "arm", "by feature", "by index")),
+                *(() if flag("personal", personal) else ("own switch",)),
+                *(() if flag("baseline", baseline) else ("baseline", "index", "own slope")),
+                *(() if flag("interactions", interactions) else ("by feature", "by index")),
+            }
+        )
+        self.factors, self.variances = np.zeros(len(self.factor_sds)), self.guesses.copy()
 
-    def std(self, raw, cols):
-        m, ss = self.mom[:, cols]
-        sd = np.sqrt(ss / max(self.n, 1))
-        return np.clip((raw - m) / np.where(sd > 1e-9 * np.abs(m), sd, np.inf), -4, 4)
+        # Sums of products of a row's [shared terms, reward], and of each player's [own terms] with all of them.
+        self.shared_sums = np.zeros((self.n_shared + 1, self.n_shared + 1))
+        self.own_sums = np.zeros((n_players, self.n_own, self.n_own + self.n_shared + 1))
+        self.plays, self.plays_since_drift = np.zeros((2, n_players))
+        self.rows, self.rows_fitted, self.players_seen, self.reward_origin = (np.zeros(()) for _ in range(4))
+        self.context_moments, self.index_moments = np.zeros((2, n_features)), np.zeros((2, 1))
+        self.mean, self.noise = np.zeros(self.n_shared), np.ones(())
+        self.shared_draws = np.sqrt(self.guesses[: self.n_shared, None]) * self._normals(self.n_shared)
+        self.own_draws = self._normals(self.n_own)
 
-    def absorb(self, raw, cols):
-        m = self.mom[0, cols].copy()
-        self.mom[0, cols] += (raw - m).sum(0) / self.n
-        self.mom[1, cols] += ((raw - m) * (raw - self.mom[0, cols])).sum(0)
+    def _prior(self, off: set[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each weight's guessed variance, which factors scale it (weights, factors), and each factor's prior sd."""
+        switches, features, indices = range(self.n_switches), range(self.width), ("expected", "experience")
+        n_arms = len(self.switches)
+        weights: list[tuple[str, float, list[str]]] = [  # kind, guessed sd, factors besides the kind's own
+            *(("switch", 0.1, ["effect", f"switch {k}", f"main {k}"]) for k in switches),
+            *(("pair", 0.05, ["effect", f"pair {k}"]) for k in range(self.n_terms - self.n_switches - n_arms)),
+            *[("arm", 0.06, ["effect"])] * n_arms,
+        ]
+        for k in switches:
+            weights += [("by feature", 0.01, ["effect", f"switch {k}", f"by {j}", f"feature {j}"]) for j in features]
+            weights += [("by index", 0.04, ["effect", f"switch {k}", f"by {j}", f"{k} by {j}"]) for j in indices]
+        weights += [("baseline", 0.05, [f"baseline {j}", f"feature {j}"]) for j in features]
+        weights += [("index", 0.2, [f"index {j}"]) for j in indices] + [("intercept", 10.0, [])]
+        weights += [("own switch", 0.05, ["effect", f"switch {k}", f"own {k}"]) for k in switches]
+        weights += [("own level", 0.3, []), ("own slope", 0.05, [])]
 
-    def local(self, players):
-        d = self.d
-        own = self.own[players]
-        V = np.linalg.inv(own[:, :, :d] + np.diag(1 / self.var[self.D:]))
-        mean = (V @ (own[:, :, -1] - own[:, :, d:-1] @ self.mean)[:, :, None])[:, :, 0]
-        return own, V, mean
+        broad = {"effect", *(kind for kind, _, _ in weights)}
+        names = np.array(sorted(broad.union(*(factors for _, _, factors in weights))))
+        members = np.array([np.isin(names, [kind, *factors]) for kind, _, factors in weights], dtype=float)
+        factor_sds = np.array([1.4 if name in broad else 0.5 if name.startswith("feature") else 1.0 for name in names])
+        return np.array([LEFT_OUT if kind in off else sd for kind, sd, _ in weights]) ** 2, members, factor_sds
 
-    def features(self, players, contexts, own_mean, learn=False):
-        F = self.F
-        if learn: self.absorb(contexts, slice(0, F))
-        x = self.std(contexts, slice(0, F))
-        base = self.mean[self.E:]
-        raw = np.column_stack([x @ base[:F] + own_mean[:, self.K], np.log1p(self.plays[players] / 10)])
-        if learn: self.absorb(raw, slice(F, None))
-        z = self.std(raw, slice(F, None))
-        z[:, 1] = (raw[:, 1] - 1.0) * 1.5
-        return np.hstack([x, z])
+    def probabilities(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        own_mean, own_covariance, coupling = self._own_posterior(players)
+        features = self._features(players, contexts, own_mean, learn=False)
+        # One decision says little about an interaction or a player, so those are explored at half the width.
+        shifts = self.shared_draws * np.where(np.arange(self.n_shared) < self.n_terms, 1.0, 0.5)[:, None]
+        own_shifts = 0.5 * np.linalg.cholesky(own_covariance) @ self.own_draws - coupling @ shifts
+        expected = self._arm_values(self.mean[:, None], own_mean[:, :, None], features)
+        deviations = self._arm_values(shifts, own_shifts, features)
+        best = (expected + self.exploration * deviations).argmax(axis=1)
+        return (best[:, :, None] == np.arange(len(self.switches))).mean(axis=1)
 
-    def probabilities(self, players, contexts):
-        own, V, own_mean = self.local(players)
-        x = self.features(players, contexts, own_mean)
-        K, d, T = self.K, self.d, self.arm_terms.shape[1]
-        dev = self.exploration * self.draws
-        dev[T:] *= self.h.get('ctx_x',.5)
-        theta = self.mean[:, None] + dev
-        u = own_mean[:, :, None] - V @ (own[:, :, d:-1] @ dev) + self.exploration * self.h.get("own_x",.5) * np.linalg.cholesky(V) @ self.own_normals
-        w = u[:, :K] + (x @ theta[T:self.E].reshape(K, -1, DRAWS)).transpose(1, 0, 2)
-        values = self.arm_terms @ theta[:T] + self.switches @ w
-        return (values.argmax(1)[:, :, None] == np.arange(len(self.switches))).mean(1)
+    def _arm_values(self, shared: np.ndarray, own: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """(n, arms, draws): the part of the reward that depends on the arm."""
+        interactions = shared[self.n_terms : self.n_effects].reshape(self.n_switches, features.shape[1], -1)
+        by_switch = own[:, : self.n_switches] + (features @ interactions).transpose(1, 0, 2)
+        return self.arm_terms @ shared[: self.n_terms] + self.switches @ by_switch
 
-    def update(self, players, contexts, arms, rewards):
-        if not self.n: self.origin = rewards.mean()
-        self.n += len(players)
-        own_mean = self.local(players)[2]
-        x = self.features(players, contexts, own_mean, True)
-        s = self.switches[arms]; one = np.ones(len(x)); F = self.F
-        X = np.column_stack([self.arm_terms[arms], (s[:, :, None] * x[:, None]).reshape(len(x), -1), x, one, rewards - self.origin])
-        Z = np.column_stack([s, one, x[:, F]])
-        self.gram += X.T @ X
-        np.add.at(self.own, players, Z[:, :, None] * np.hstack([Z, X])[:, None])
-        np.add.at(self.plays, players, 1); np.add.at(self.undrifted, players, 1)
-        active = np.flatnonzero(self.plays)
-        if self.n - self.fitted >= max(4, min(self.fitted / 10, 3 * len(active)), len(active) / 2):
-            self.forget(active[self.undrifted[active] >= DRIFT_EVERY])
-            self.refit(active)
+    def _own_posterior(self, players: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Own weights' mean and covariance given the shared ones, and how far that mean falls as those rise."""
+        sums, own = self.own_sums[players], self.n_own
+        covariance = np.linalg.inv(sums[:, :, :own] + np.diag(1 / self.variances[-own:]))
+        solved = covariance @ sums[:, :, own:]
+        return solved[:, :, -1] - solved[:, :, :-1] @ self.mean, covariance, solved[:, :, :-1]
 
-    def forget(self, players):
-        if not self.drift or not len(players): return
-        d, D, K = self.d, self.D, self.K
-        size = self.var[D:].copy()
-        size[:K] += self.h["shared_drift"] * self.mean[:K] ** 2 / self.noise
-        steps = self.drift * self.undrifted[players, None] * size
-        own = self.own[players]
-        R = np.linalg.inv(np.linalg.cholesky(own[:, :, :d] + np.eye(d) / steps[:, None])) @ own
-        self.own[players] -= R[:, :, :d].transpose(0, 2, 1) @ R
-        flat = R[:, :, d:].reshape(-1, D + 1)
-        self.gram -= flat.T @ flat
-        self.undrifted[players] = 0
+    def _features(self, players: np.ndarray, contexts: np.ndarray, own_mean: np.ndarray, learn: bool) -> np.ndarray:
+        """The standardised context, and two indices: the reward expected whatever is shown, and experience."""
+        context = _standardise(contexts, self.context_moments, float(self.rows), learn)
+        if self.projection is not None:
+            context = context @ self.projection
+        expected = context @ self.mean[self.n_effects :][: self.width] + own_mean[:, self.n_switches]
+        expected = _standardise(expected[:, None], self.index_moments, float(self.rows), learn)
+        return np.column_stack([context, expected, 1.5 * (np.log1p(self.plays[players] / 10) - 1)])
 
-    def refit(self, active):
-        d, D = self.d, self.D
-        T = self.arm_terms.shape[1]
-        steps = self.drift * self.h.get("pop",0) * (self.n - self.fitted) / len(active) * self.var[:T]
-        if steps.min() > 0:
-            R = lapack.dtrtri(np.linalg.cholesky(self.gram[:T, :T] + np.diag(1 / steps)), lower=1)[0] @ self.gram[:T]
-            self.gram -= R.T @ R
-        self.fitted = self.n
-        var = self.var = self.guess * np.exp(self.members @ self.phi)
-        own = self.own[active]
-        Li = np.linalg.inv(np.linalg.cholesky(own[:, :, :d] + np.diag(1 / var[D:])))
-        R = Li @ own[:, :, d:]
-        flat = R.reshape(-1, D + 1)
-        G = self.gram - flat.T @ flat
-        U = lapack.dpotrf(G[:D, :D] + np.diag(1 / var[:D]))[0]
-        root = lapack.dtrtri(U)[0]
-        half = G[:D, D] @ root
-        self.mean = root @ half
-        self.noise = max((G[D, D] - half @ half) / max(self.n - 1, 1), 1e-100)
-        self.draws = np.sqrt(self.noise) * root @ self.normals(D)
-        self.own_normals = np.sqrt(self.noise) * self.normals(d)
-        B = Li.transpose(0, 2, 1) @ R
-        u = B[:, :, -1] - B[:, :, :-1] @ self.mean
-        uv = (Li**2).sum(1) + ((B[:, :, :-1].reshape(-1, D) @ root) ** 2).sum(1).reshape(-1, d)
-        sq = np.concatenate([self.mean**2, (u**2).sum(0)]) / var / self.noise
-        known = np.concatenate([1 - (root**2).sum(1) / var[:D], (1 - uv / var[D:]).sum(0)])
-        M = self.members
-        grad = M.T @ (sq - known) / 2 - self.phi / self.spreads**2
-        H = (M.T * np.maximum(sq, known) / 2) @ M + np.diag(self.spreads**-2.0)
-        self.phi += np.clip(self.h["nu"] * np.linalg.solve(H, grad), -1, 1)
+    def update(self, players: np.ndarray, contexts: np.ndarray, arms: np.ndarray, rewards: np.ndarray) -> None:
+        if not self.rows:
+            self.reward_origin[...] = rewards.mean()
+        self.rows += len(players)
+        features = self._features(players, contexts, self._own_posterior(players)[0], learn=True)
+        switches, ones = self.switches[arms], np.ones(len(arms))
+        interactions = (switches[:, :, None] * features[:, None]).reshape(len(arms), -1)
+        shared = np.column_stack([self.arm_terms[arms], interactions, features, ones, rewards - self.reward_origin])
+        own = np.column_stack([switches, ones, features[:, self.width]])
+        self.shared_sums += shared.T @ shared
+        for player, own_terms, terms in zip(players, own, np.hstack([own, shared]), strict=True):
+            self.own_sums[player] += own_terms[:, None] * terms
+            self.players_seen += not self.plays[player]
+            self.plays[player] += 1
+            self.plays_since_drift[player] += 1
+        # A refit's cost grows with the players, so it waits for a number of rows that does too.
+        if self.rows - self.rows_fitted >= max(4, np.clip(self.rows_fitted / 10, *self.players_seen * (0.5, 3))):
+            self._let_drift(np.flatnonzero(self.plays_since_drift >= DRIFT_EVERY))
+            self._refit(np.flatnonzero(self.plays))
+
+    def _let_drift(self, players: np.ndarray) -> None:
+        """A random walk's step in these players' own weights, integrated out of the sums. Larger effects move more."""
+        if self.drift < 1e-12 or not len(players):
+            return
+        own, sizes = self.n_own, self.variances[-self.n_own :].copy()
+        sizes[: self.n_switches] += 0.3 * self.mean[: self.n_switches] ** 2 / self.noise
+        steps = self.drift * self.plays_since_drift[players, None, None] * sizes
+        sums = self.own_sums[players]
+        lost = np.linalg.inv(np.linalg.cholesky(sums[:, :, :own] + np.eye(own) / steps)) @ sums
+        self.own_sums[players] -= lost[:, :, :own].transpose(0, 2, 1) @ lost
+        lost = lost[:, :, own:].reshape(-1, self.n_shared + 1)
+        self.shared_sums -= lost.T @ lost
+        self.plays_since_drift[players] = 0
+
+    def _refit(self, players: np.ndarray) -> None:
+        """The shared weights' posterior, with each player's own integrated out, and then a step for the prior."""
+        own, shared = self.n_own, self.n_shared
+        self.rows_fitted[...] = self.rows
+        self.variances[:] = self.guesses * np.exp(self.members @ self.factors)
+        sums = self.own_sums[players]
+        own_roots = np.linalg.inv(np.linalg.cholesky(sums[:, :, :own] + np.diag(1 / self.variances[shared:])))
+        explained = own_roots @ sums[:, :, own:]
+        stacked = explained.reshape(-1, shared + 1)
+        marginal = self.shared_sums - stacked.T @ stacked
+        precision = marginal[:-1, :-1] + np.diag(1 / self.variances[:shared])
+        root = lapack.dtrtri(np.linalg.cholesky(precision).T)[0]  # covariance = root root'
+        whitened = marginal[:-1, -1] @ root
+        self.mean[:] = root @ whitened
+        residual = marginal[-1, -1] - whitened @ whitened
+        self.noise[...] = max(residual / (self.rows - 1), 1e-12 * marginal[-1, -1] / self.rows, 1e-200)
+        self.shared_draws[:] = np.sqrt(self.noise) * root @ self._normals(shared)
+        self.own_draws[:] = np.sqrt(self.noise) * self._normals(own)
+        if not self.learn_prior:
+            return
+
+        solved = own_roots.transpose(0, 2, 1) @ explained
+        own_means = solved[:, :, -1] - solved[:, :, :-1] @ self.mean
+        inherited = ((solved[:, :, :-1].reshape(-1, shared) @ root) ** 2).sum(axis=1).reshape(-1, own)
+        doubts = np.concatenate([(root**2).sum(axis=1), ((own_roots**2).sum(axis=1) + inherited).sum(axis=0)])
+        # A variance is right when its weights' squared means match how much the data has narrowed them (MacKay, 1992).
+        narrowed = np.repeat([1, len(players)], [shared, own]) - doubts / self.variances
+        squares = np.concatenate([self.mean**2, (own_means**2).sum(axis=0)]) / self.noise / self.variances
+        gradient = self.members.T @ (squares - narrowed) / 2 - self.factors / self.factor_sds**2
+        curvature = (self.members.T * np.maximum(squares, narrowed) / 2) @ self.members + np.diag(self.factor_sds**-2)
+        self.factors += np.clip(np.linalg.solve(curvature, gradient), -1, 1)
+        # Rewards with no noise at all would send the variances to infinity.
+        self.factors *= 12 / max((self.members @ self.factors).max(), 12)
+
+    def _normals(self, count: int) -> np.ndarray:
+        half = self.rng.standard_normal((count, DRAWS // 2))
+        return np.hstack([half, -half])
+
+
+def _standardise(values: np.ndarray, moments: np.ndarray, rows: float, learn: bool) -> np.ndarray:
+    """Clipped z-scores. `moments` holds the running means and sums of squares, and `rows` counts these if `learn`."""
+    means, squares = moments
+    if learn:
+        offsets = values - means
+        means += offsets.sum(axis=0) / rows
+        squares += (offsets * (values - means)).sum(axis=0) if rows > len(values) else values.var(axis=0) * rows
+    sds = np.sqrt(np.maximum(squares, 0) / max(rows, 1))
+    return np.clip((values - means) / np.where(sds > 1e-12 * np.abs(means), sds, np.inf), -4, 4)

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+
+from tipbench.agents.selectors import make_selector
+from tipbench.envs.quizbowl.configurations import standard_configurations
+
+ARMS = standard_configurations()
+
+
+def regret(play, world, **settings):
+    return np.mean([play(world, "pooled", seed, **settings)[1] for seed in (1000, 1001, 1002)])
+
+
+@pytest.mark.parametrize(
+    ("world", "limit"),
+    [("additive", 0.3), ("personal", 0.7), ("contextual", 0.8), ("needle", 0.8), ("crowded", 0.7), ("reversing", 0.8)],
+)
+def test_it_learns_in_unlike_worlds(play, world, limit):
+    assert regret(play, world, rounds=100) < limit
+
+
+@pytest.mark.parametrize(
+    ("world", "without"),
+    [
+        ("additive", {"share_players": False}),
+        ("personal", {"personal": False}),
+        ("contextual", {"interactions": False}),
+        ("contextual", {"learn_prior": False}),
+        ("wandering", {"drift": 0}),
+    ],
+)
+def test_each_idea_helps_in_its_own_world(play, world, without):
+    assert regret(play, world, rounds=200, features=4) < regret(play, world, rounds=200, features=4, **without)
+
+
+def test_the_order_and_units_of_features_and_rewards_mean_nothing():
+    scales = np.geomspace(1e-6, 1e6, 12)
+    rng = np.random.default_rng(0)
+    sizes = {"configurations": ARMS, "n_players": 20, "n_features": 12, "exploration": 0}
+    plain, disguised = (make_selector("pooled", **sizes) for _ in range(2))
+    for _ in range(15):
+        players, contexts, arms = np.arange(20), rng.normal(size=(20, 12)), rng.integers(20, size=20)
+        rewards = ARMS[arms, 0] * contexts[:, 3] + rng.normal(size=20)
+        plain.update(players, contexts, arms, rewards)
+        disguised.update(players, (contexts[:, ::-1] + 5) * scales, arms, 1000 * rewards - 7)
+    assert np.array_equal(plain.select(players, contexts), disguised.select(players, (contexts[:, ::-1] + 5) * scales))
+
+
+def test_the_posterior_equals_one_dense_regression():
+    rng = np.random.default_rng(0)
+    selector = make_selector("pooled", configurations=ARMS, n_players=4, n_features=2, drift=0)
+    players, contexts, arms = rng.integers(4, size=200), rng.normal(size=(200, 2)), rng.integers(20, size=200)
+    rewards = rng.random(200)
+    selector.update(players, contexts, arms, rewards)
+    model = selector.unwrapped
+    scores = (contexts - contexts.mean(axis=0)) / contexts.std(axis=0)
+    features, switches = np.column_stack([scores, np.zeros(200), np.full(200, -1.5)]), model.switches[arms]
+    own = np.column_stack([switches, np.ones(200), np.zeros(200)])
+    crossed = [np.kron(*pair) for pair in zip(switches, features, strict=True)]
+    spread = [np.kron(*pair) for pair in zip(np.eye(4)[players], own, strict=True)]
+    design = np.column_stack([model.arm_terms[arms], crossed, features, np.ones(200), spread])
+    variances = np.concatenate([model.variances[: model.n_shared], np.tile(model.variances[model.n_shared :], 4)])
+    expected = np.linalg.solve(design.T @ design + np.diag(1 / variances), design.T @ (rewards - rewards.mean()))
+    assert model.mean == pytest.approx(expected[: model.n_shared], abs=1e-9)
+
+
+def test_the_size_of_the_effects_is_learned(play):
+    nil, large = (play(world, "pooled", 1000, rounds=150)[0].unwrapped for world in ("nil", "personal"))
+    assert large.variances[-7:-2].mean() > 10 * nil.variances[-7:-2].mean()
+
+
+def test_rewards_without_noise_are_learned_and_the_state_does_not_grow():
+    selector = make_selector("pooled", configurations=ARMS, n_players=20, n_features=2)
+    size, rng = sum(value.size for value in selector.unwrapped.get_state().values()), np.random.default_rng(0)
+    for _ in range(300):
+        contexts = rng.normal(size=(20, 2))
+        arms = selector.select(np.arange(20), contexts)
+        selector.update(np.arange(20), contexts, arms, 1.0 * ARMS[arms, 0])
+    assert ARMS[arms, 0].all()
+    assert sum(value.size for value in selector.unwrapped.get_state().values()) == size
