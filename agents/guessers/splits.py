@@ -33,9 +33,13 @@ def split_questions(
     test_year: int | None = None,
     min_questions: int = 1,
     known_answers_only: bool = False,
+    sample: int | None = None,
     seed: int = 0,
 ) -> Split:
-    """Without `tune`, a tenth of `train` is held out for it, up to 500 questions."""
+    """Without `tune`, a tenth of `train` is held out for it, up to 500 questions.
+
+    `sample` keeps that many test questions, drawn at random, and leaves the other two sets as they would have been.
+    """
     if test_year is not None:
         train = [question for question in train if question.year is not None and question.year < test_year]
         test = [question for question in test if question.year == test_year]
@@ -60,6 +64,8 @@ def split_questions(
     train = _without_near_duplicates(train, tune)
     counts["near_duplicate"] = len(common) - held_out - len(train)
 
+    if sample is not None:
+        test = [test[number] for number in sorted(rng_for("test questions", seed).permutation(len(test))[:sample])]
     known = {answer_key(question.answer) for question in train}
     if len(known) < 2:
         raise InputError(

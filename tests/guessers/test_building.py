@@ -142,3 +142,10 @@ def test_the_shipped_bank_is_what_the_real_questions_give(shared):
     updates = built.position.shape[1]
     assert (built.correct[..., 0] == shipped.correct[:30, :updates, 0]).all()
     np.testing.assert_allclose(built.confidence, shipped.confidence[:30, :updates], atol=2e-3)
+
+
+def test_a_sample_of_the_test_questions_changes_neither_other_set():
+    train, test = invented(400, 0), invented(20, 1)
+    whole, part = split_questions(train + test, test), split_questions(train + test, test, sample=5)
+    assert (part.train, part.tune) == (whole.train, whole.tune)
+    assert len(set(part.test) & set(test)) == len(part.test) == 5

@@ -48,6 +48,7 @@ def build(
     known_answers_only: Annotated[
         bool, typer.Option("--known-answers-only", help="Leave out test questions whose answer wasn't learned.")
     ] = False,
+    sample: Annotated[int | None, typer.Option(min=1, help="Play only this many test questions, at random.")] = None,
     text: Annotated[bool, typer.Option(help="Keep the words. Leave them out of a bank that you will publish.")] = True,
     seed: Seed = 0,
     overwrite: Overwrite = False,
@@ -86,6 +87,7 @@ def build(
             test_year=test_year,
             min_questions=min_questions,
             known_answers_only=known_answers_only,
+            sample=sample,
             seed=seed,
         )
         with progress_bars() as progress:
