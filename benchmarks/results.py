@@ -9,11 +9,13 @@ import pandas as pd
 from pydantic import ValidationError
 
 from tipbench.benchmarks.suites import Algorithm, Grid, Strict, refuse_newer
+from tipbench.benchmarks.tracks import TRACKS
 from tipbench.core.errors import InputError, invalid
 from tipbench.core.files import read_text, write_text
-from tipbench.core.tables import FORMULA, read_table
+from tipbench.core.tables import read_table, unescape_formulas
 
 FORMAT = 1
+STATUSES = ["ok", "failed", "timed out"]
 COHORT = ["track", "variant", "task", "population", "seed"]  # cells that agree in these face the same people
 SCORES = ["score", "regret", "oracle_score", "unaided_score"]
 COLUMNS = [*COHORT[:4], "algorithm", "seed", *SCORES[:2], "status", *SCORES[2:], "seconds", "error"]
@@ -79,6 +81,8 @@ def read_results(folder: Path | str) -> Results:
         raise InputError(f"{folder} has no results.csv. If its run was cut short: tipbench run --resume {folder}")
     table = read_table(folder / "results.csv", [*TEXT_COLUMNS, "seed", *SCORES, "seconds"])
     rows = pd.DataFrame({name: table.rows[name].astype(str) for name in TEXT_COLUMNS})
+    for name, known in (("track", list(TRACKS)), ("status", STATUSES)):
+        rows[name] = np.array(known)[table.choices(name, {choice: code for code, choice in enumerate(known)})]
     rows["seed"] = table.integers("seed", maximum=2**53)
     for name in (*SCORES, "seconds"):
         rows[name] = table.numbers(name, allow_empty=True)
@@ -92,11 +96,5 @@ def read_results(folder: Path | str) -> Results:
 def read_own_table(path: Path) -> pd.DataFrame:
     """Every column of a results.csv or curves.csv that this run has just written."""
     text = dict.fromkeys([*TEXT_COLUMNS, "error", "curve"], str)
-    rows = pd.read_csv(
-        path, dtype=text, keep_default_na=False, na_values=[""], float_precision="round_trip", low_memory=False
-    )
-    for name in text.keys() & rows.keys():
-        plain = {value: value for value in rows[name].dropna().unique()}
-        unescaped = pd.Series(plain, dtype=str).str.replace(f"^'(?={FORMULA})", "", regex=True)
-        rows[name] = rows[name].map(unescaped).fillna("").astype(str)
-    return rows
+    rows = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""], low_memory=False)
+    return rows.assign(**{name: unescape_formulas(rows[name].fillna("")) for name in text.keys() & rows.keys()})

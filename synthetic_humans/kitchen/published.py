@@ -84,6 +84,9 @@ def published_figures(path: Path | None = None) -> pd.DataFrame:
     if path is not None:
         table = read_table(path, ("study", "arm", "round", "metric", "value"))
         names = {name: np.asarray(table.text(name)) for name in ("study", "arm", "metric")}
+        for row, arm in enumerate(zip(names["study"], names["arm"], strict=True)):
+            if arm not in ARM_TIPS and arm not in _SERIES:
+                raise table.error(row, f"the study has no arm {' '.join(arm)!r}.")
         figures = pd.DataFrame({**names, "round": table.integers("round", 1, 6), "value": table.numbers("value")})
     else:
         figures = pd.DataFrame(

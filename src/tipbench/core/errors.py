@@ -21,8 +21,9 @@ class MissingExtraError(InputError):
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that isn't among `known`, with the nearest one suggested."""
     choices = list(known)
-    close = difflib.get_close_matches(name.lower(), choices, n=1)
-    hint = f" Did you mean {close[0]!r}?" if close else ""
+    spellings = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(name.lower(), spellings, n=1)
+    hint = f" Did you mean {spellings[close[0]]!r}?" if close else ""
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")
 
 

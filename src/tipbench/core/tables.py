@@ -142,6 +142,10 @@ def escape_formulas(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(**{name: rows[name].map(escape) for name in text_columns})
 
 
+def unescape_formulas(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
+    return texts.str.replace(f"^'(?={FORMULA})", "", regex=True)
+
+
 def _find_header(text: str, source: str, required: Sequence[str]) -> tuple[int, str, list[str]]:
     fewest_missing = list(required)
     for number, line in enumerate(itertools.islice(io.StringIO(text[: 2**17]), HEADER_SEARCH_LINES), start=1):
@@ -159,6 +163,5 @@ def _find_header(text: str, source: str, required: Sequence[str]) -> tuple[int, 
 def _trim(column: pd.Series) -> pd.Categorical:
     """Texts that look the same become the same, however their accents are encoded and their ends padded."""
     trimmed = column.cat.categories.str.normalize("NFC").str.rstrip("\0").str.strip()
-    trimmed = trimmed.str.replace(f"^'(?={FORMULA})", "", regex=True)
-    codes, categories = pd.factorize(trimmed)
+    codes, categories = pd.factorize(unescape_formulas(trimmed))
     return pd.Categorical.from_codes(codes[column.cat.codes], categories)
