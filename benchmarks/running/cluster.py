@@ -64,7 +64,8 @@ def run_on_cluster(
     packed = Luggage(uuid.uuid4().hex, VERSION, str(Path.cwd()), contents, objects)
     # As a task's result it is sent once, and rebuilt if the worker that holds it dies.
     luggage = client.compute(dask.delayed(packed, traverse=False))
-    waiting, handed_out, finished = batches(jobs), {}, distributed.as_completed(loop=client.loop)
+    handed_out: dict[Any, list[Job]] = {}
+    waiting, finished = batches(jobs), distributed.as_completed(loop=client.loop)
 
     def hand_out() -> None:
         room = BATCHES_PER_THREAD * max(sum(client.nthreads().values()), 1) - len(handed_out)

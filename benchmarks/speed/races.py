@@ -76,7 +76,8 @@ def run_race(race: Race) -> dict[str, Any]:
 
 def solve_large_kitchen() -> dict[str, Any]:
     """The solver's time and memory for the paper's kitchen with a fourth worker and eight orders, all open at once."""
-    document = load_scenario("fully-staffed").as_document() | {"orders": 8, "max_active_orders": 8}
+    document = load_scenario("fully-staffed").as_document()
+    document.update(orders=8, max_active_orders=8)
     document["workers"]["porter"] = {"chop": 2, "cook": 10, "plate": 3}
     tracemalloc.start()
     started = time.process_time()

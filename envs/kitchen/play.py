@@ -18,6 +18,8 @@ from tipbench.envs.kitchen.rules import STATE, is_over, start, ticks_to_event
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import try_solve
 
+unsigned = np.uint32  # as an index, it spares compiled code a test for negative numbers at every look-up
+
 
 class Intent(NamedTuple):
     """The quotas that a player plans within and always meets. The tip wins where they conflict."""
@@ -44,7 +46,7 @@ def play_games(scenario: Scenario, styles: Styles, *, record: bool = False) -> R
     results = Results.blank(scenario, len(styles.luck), record or solution is None)
     appeal = np.ascontiguousarray(styles.appeal, np.float32).reshape(len(results), 2, -1)
     foresight, care = np.asarray(styles.foresight, np.float32), np.asarray(styles.care, np.float32)
-    traits = appeal, foresight, care, np.float32(styles.impatience), styles.luck
+    traits: tuple = appeal, foresight, care, np.float32(styles.impatience), styles.luck
     outputs = results.ticks, results.finished, results.counts.reshape(len(results), -1), results.left_idle
     route = np.full((len(results), 2 * scenario.n_assignments + 1 if record else 0), -1, np.int32)
     for index, intent in enumerate(styles.intents):
@@ -100,7 +102,7 @@ def _walk(
     appeal: np.ndarray,
     foresight: np.ndarray,
     care: np.ndarray,
-    impatience: np.float32,
+    impatience: float,
     luck: np.ndarray,
     ticks: np.ndarray,
     finished: np.ndarray,
@@ -109,37 +111,39 @@ def _walk(
     route: np.ndarray,
 ) -> None:
     log_odds = np.empty(2**14 + 1, np.float32)  # the most moves that any state can offer
-    for player in players:
-        node, tally, untipped_tally, tick, step = root, 0, 0, 0, 0
-        cares = care[player] != 0
+    for player in players.view(np.uint64):
+        node, tally, untipped_tally, tick, step = unsigned(root), unsigned(0), unsigned(0), 0, 0
+        sight, caring = foresight[player], care[player]
         while tick < time_limit:
             first = nodes[node]["first_edge"]
-            options, chosen = nodes[node + 1]["first_edge"] - first, 0
+            options, chosen = nodes[unsigned(node + 1)]["first_edge"] - first, 0
             if options == 0:
                 break
             if options > 1:
+                best = to_go[node, tally]
                 for option in range(options):
-                    edge = edges[first + option]
-                    pair, target = edge["pair"], edge["target"]
-                    lost = edge["ticks"] + to_go[target, next_tally[tally, pair]] - to_go[node, tally]
-                    odds = -foresight[player] * np.float32(lost) - impatience * np.float32(edge["ticks"])
-                    odds += appeal[player, min(counts[player, pair], 1), pair] * np.float32(pair != WAIT)
-                    if cares:
-                        lost_anyway = edge["ticks"] - untipped_to_go[node, untipped_tally]
+                    edge = edges[unsigned(first + option)]
+                    pair, target, wait = edge["pair"], unsigned(edge["target"]), edge["ticks"]
+                    lost = wait + to_go[target, unsigned(next_tally[tally, pair])] - best
+                    odds = -sight * np.float32(lost) - impatience * np.float32(wait)
+                    odds += appeal[player, unsigned(counts[player, pair] > 0), pair] * np.float32(pair != WAIT)
+                    if caring:
+                        lost_anyway = wait - untipped_to_go[node, untipped_tally]
                         lost_anyway += untipped_to_go[target, untipped_next_tally[untipped_tally, pair]]
-                        odds -= care[player] * np.float32(max(0, lost - lost_anyway))
-                    log_odds[option] = odds if lost < BROKEN_QUOTA // 2 else -np.inf
+                        odds -= caring * np.float32(max(0, lost - lost_anyway))
+                    log_odds[option] = odds if lost < BROKEN_QUOTA // 2 else np.float32(-np.inf)
                 chosen = _draw(log_odds, options, _luck_for(luck[player], step))
-            edge = edges[first + chosen]
+            edge = edges[unsigned(first + chosen)]
             pair = edge["pair"]
-            if pair == WAIT:
-                left_idle[player] |= options > 1
-            else:
-                counts[player, pair] += 1
+            left_idle[player] |= (pair == WAIT) & (options > 1)
+            counts[player, pair] += pair != WAIT
             if route.shape[1]:
                 route[player, step] = first + chosen
-            tally, untipped_tally = next_tally[tally, pair], untipped_next_tally[untipped_tally, pair]
-            node, tick, step = edge["target"], tick + edge["ticks"], step + 1
+            tally, untipped_tally = (
+                unsigned(next_tally[tally, pair]),
+                unsigned(untipped_next_tally[untipped_tally, pair]),
+            )
+            node, tick, step = unsigned(edge["target"]), tick + edge["ticks"], step + 1
         ticks[player], finished[player] = min(tick, time_limit), tick <= time_limit and nodes[node]["ticks_to_go"] == 0
 
 
@@ -189,7 +193,7 @@ def _improvise(
     appeal: np.ndarray,
     foresight: np.ndarray,
     care: np.ndarray,
-    impatience: np.float32,
+    impatience: float,
     luck: np.ndarray,
     ticks: np.ndarray,
     finished: np.ndarray,

@@ -115,7 +115,7 @@ def advance(rules: np.void, state: np.void, ticks: int) -> None:
     finishing = 0  # a bit mask, so that the loop over workers has no branch to mispredict
     for worker in range(rules["workers"]):
         left = state["busy_for"][worker]
-        finishing |= np.int64((left == ticks) & (left > 0)) << worker
+        finishing |= ((left == ticks) & (left > 0)) << worker
         state["busy_for"][worker] = max(left - ticks, 0)
     while finishing:
         _finish_job(rules, state, trailing_zeros(finishing))

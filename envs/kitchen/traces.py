@@ -1,6 +1,7 @@
 """The trace file: CSV with one row an assignment. A game with no assignment is one row with those cells empty."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -140,7 +141,7 @@ def _replay(table: Table, scenario: Scenario, game: np.ndarray, stated: np.ndarr
         row = int(contradicted[game].argmax())
         claim, truth = Ending(stated[game[row]]).label, Ending(replayed[game[row]]).label
         raise table.error(row, f"{_game_at(table, row)} is marked {claim}, but by its assignments it is {truth}.")
-    results = Results(**vars(results) | {"moves": np.ascontiguousarray(moves[:, :-1])})
+    results = replace(results, moves=np.ascontiguousarray(moves[:, :-1]))
     return results, np.where(stated == UNSTATED, replayed, stated).astype(np.int8)
 
 

@@ -63,7 +63,10 @@ class _People:
             self.tip, self.follows, self.changed = tip, np.zeros_like(self.follows), np.zeros_like(self.changed)
 
         # Beliefs: a skill is known once tried. A worker's fair share of a subtask goes by their believed speed.
-        times, typical = np.array(scenario.times, np.float32)[..., None], np.float32(scenario.typical)[:, None]
+        times, typical = (
+            np.array(scenario.times, np.float32)[..., None],
+            np.array(scenario.typical, np.float32)[:, None],
+        )
         beliefs = np.where(self._recall(self.tried, scenario, bool), times, typical + p.hunch * (times - typical))
         fair_share = 1 / beliefs
         fair_share *= scenario.orders / fair_share.sum(axis=0)

@@ -105,7 +105,7 @@ def simulated_figures(population: Population, figures: pd.DataFrame, players: in
         (study, arm): population.play(
             study_rounds(study, ARM_TIPS.get((study, arm)), phase=1 if arm == "phase1" else 2), players, seed
         )
-        for study, arm in {row[:2] for row in map(tuple, rows)}
+        for study, arm in {(study, arm) for study, arm, _, _ in rows}
     }
     return np.array(
         [
