@@ -121,8 +121,6 @@ def describe(submission: Submission, name: str | None, author: str, method: str,
 
 def describe_built_in(submission: Submission) -> About:
     name = submission.algorithm.name
-    if not submission.is_built_in:
-        raise InputError(f"{submission.folder}: {submission.algorithm.label} isn't a built-in with default settings.")
     target, description = get_track(submission.track).ALGORITHMS.builtins[name]
     return About(name=name, author="tipbench", method=description, code=target)
 

@@ -100,15 +100,17 @@ def split(results: Results) -> list[Submission]:
     return submissions
 
 
-def choose(found: Sequence[Submission], track: str | None, name: str | None, several: bool) -> list[Submission]:
-    """Those of a track and name. Unless `several`, only one: where a run has one beside built-ins, that is it."""
+def choose(found: Sequence[Submission], track: str | None, name: str | None, built_ins: bool) -> list[Submission]:
+    """Of those with this track and name: every built-in, or else just one, which is by preference not a built-in."""
     if track and track not in (tracks := dict.fromkeys(one.track for one in found)):
         raise unknown_name("track", track, tracks)
     found = [one for one in found if track in (None, one.track)]
     chosen = [one for one in found if name in (None, one.name, one.algorithm.name)]
     if not chosen:
         raise unknown_name("algorithm", str(name), dict.fromkeys(one.name for one in found))
-    if several:
+    if built_ins:
+        if not (chosen := [one for one in chosen if one.is_built_in]):
+            raise InputError("The runs hold no built-in algorithm with its default settings.")
         return chosen
     if len(chosen := [one for one in chosen if not one.is_built_in] or chosen) > 1:
         names = ", ".join(f"{one.name} ({one.track})" for one in chosen)

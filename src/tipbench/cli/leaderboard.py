@@ -69,7 +69,7 @@ def add(
         raise InputError("With --built-in, each entry describes itself. Leave out --author, --method, --code, --name.")
     if not (built_in or (author and method and code)):
         raise InputError("An entry needs --author, --method (what it does) and --code (where its code is).")
-    found = choose([one for folder in folders for one in check_run(folder)], track, algorithm, several=built_in)
+    found = choose([one for folder in folders for one in check_run(folder)], track, algorithm, built_in)
     described = [
         (one, describe_built_in(one) if built_in else describe(one, name, str(author), str(method), str(code)))
         for one in found

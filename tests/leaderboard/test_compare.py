@@ -1,0 +1,74 @@
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from tipbench import InputError
+from tipbench.benchmarks.text_tables import TextTable, as_latex, as_markdown
+from tipbench.leaderboard import entries
+
+
+@pytest.fixture
+def other(run):
+    """The same people, and a `my tips` that saves one tick less in every cell."""
+    folder = shutil.copytree(run, run.with_name("other"))
+    rows = pd.read_csv(folder / "results.csv").query("algorithm == 'my tips'")
+    rows.assign(score=rows["score"] - 1, regret=rows["regret"] + 1).to_csv(folder / "results.csv", index=False)
+    return folder
+
+
+def test_runs_share_one_table_and_are_paired(run, other, command):
+    result = command("compare", other, run, "--markdown", "t.md", "--latex", "t.tex", "--json")
+    tips = pd.DataFrame(result["standings"]).query("track == 'tips'").set_index("algorithm")
+    mean = pd.read_csv(run / "results.csv").query("algorithm == 'my tips'")["score"].mean()
+    assert tips.loc[["my tips (run)", "my tips (other)"], "score"].tolist() == pytest.approx([mean, mean - 1])
+    pair = next(pair for pair in result["improvement"] if pair["other"] == "my tips (run)")
+    assert (pair["algorithm"], pair["probability"], pair["difference"]) == ("my tips (other)", 0, pytest.approx(-1))
+    assert f"| 1 | my tips (run) | {mean:.2f} (" in Path("t.md").read_text()
+    assert f"1 & my tips (run) & {mean:.2f} (" in Path("t.tex").read_text()
+    with pytest.raises(InputError, match="already exists"):
+        command("compare", run, "--latex", "t.tex")
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "what"),
+    [
+        ("results.csv", lambda rows: rows.update(rows["seed"] + 2), "seeds"),
+        ("results.csv", lambda rows: rows.update(rows["population"].replace("noisy", "routine")), "populations"),
+        ("results.csv", lambda rows: rows.update(rows["unaided_score"] + 1), "scores with no advice"),
+        ("run.json", lambda saved: saved["grids"][0]["options"].update(players=9), "options"),
+        ("run.json", lambda saved: saved["data_hashes"]["tips"].update({"generated-1000": "0"}), "kitchens"),
+        ("run.json", lambda saved: saved.update(suite_version=4), "suite versions"),
+    ],
+)
+def test_runs_that_faced_other_people_are_refused(run, other, command, edit, file, change, what):
+    with edit(other / file) as content:
+        change(content)
+    with pytest.raises(InputError, match=f"didn't face the same people: their tips cells have different {what}"):
+        command("compare", run, other)
+
+
+def test_a_run_is_compared_with_the_leaderboard(run, other, command, monkeypatch):
+    monkeypatch.setattr(entries, "SHIPPED", Path("shipped"))
+    command("leaderboard", "add", run, "--built-in", "--entries", "shipped")
+    standings = command("compare", other, "--leaderboard", "--json")["standings"]
+    assert {row["algorithm"] for row in standings} == {"my tips", "random"}
+
+
+@given(st.text("ab1 \n|*_`[]()<>&;#~\\!$", min_size=1))
+def test_markdown_shows_any_name_as_it_is(name):
+    tokens = MarkdownIt("commonmark").enable("table").parse(as_markdown([TextTable("T", ["a", "b"], [[name, "z"]])]))
+    cell, last = [token for token in tokens if token.type == "inline"][-2:]
+    assert {child.type for child in cell.children} <= {"text"} and last.content == "z"
+    assert "".join(child.content for child in cell.children) == " ".join(name.split())
+
+
+def test_latex_is_escaped():
+    text = as_latex([TextTable("2 × 3", ["95%", "b"], [[r"[my_x] & \input{a} #$~^", "-1.0 (-2 to 0), top-1"]])])
+    assert r"\caption{2 $\times$ 3}" in text and r"95\% & b \\" in text
+    name = r"{[}my\_x] \& \textbackslash{}input\{a\} \#\$\textasciitilde{}\textasciicircum{}"
+    assert rf"{name} & $-$1.0 ($-$2 to 0), top-1 \\" in text

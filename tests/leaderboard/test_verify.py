@@ -1,0 +1,177 @@
+"""`leaderboard verify`, with honest algorithms and with cheats."""
+
+import dataclasses
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import mannwhitneyu
+
+import tipbench
+from tipbench.benchmarks.authoring.simulator_use import simulator_uses
+from tipbench.benchmarks.tracks.selectors_trial import make_trial
+from tipbench.envs.quizbowl.bank import SHIPPED_FOLDER, load_bank, save_bank
+from tipbench.envs.quizbowl.context import question_features
+from tipbench.leaderboard.agreement import agreement
+from tipbench.leaderboard.entries import ENTRIES
+from tipbench.leaderboard.probe import imports_simulator
+
+ABOUT = "--author", "A lab", "--method", "A method.", "--code", "https://example.org/code"
+VERIFY = "leaderboard", "verify", "--seed", 1, "--jobs", 1, "--kitchens", 12, "--json"
+KNOWS_KITCHENS = """
+import json, pathlib, tipbench
+DATA_FILES = ["tips.json"]
+class Cheat:
+    def rank(self, scenario, games, rng):
+        tip = json.loads((pathlib.Path(__file__).parent / "tips.json").read_text()).get(scenario.fingerprint)
+        return [(tip, 1)] if tip else []
+"""
+KNOWS_QUESTIONS = """
+import json, pathlib
+DATA_FILES = ["arms.json"]
+class Cheat:
+    def __init__(self, configurations, n_players, n_features, seed):
+        self.arms = json.loads((pathlib.Path(__file__).parent / "arms.json").read_text())
+    def select(self, players, contexts):
+        return [self.arms.get(str(row[:8].tolist()), self.arms["usual"]) for row in contexts]
+    def update(self, *outcome):
+        pass
+"""
+HIDES_AN_IMPORT = """
+import importlib
+class Cheat:
+    def __init__(self, **sizes):
+        pass
+    def rank(self, scenario, games, rng):
+        importlib.import_module("tipbench.synth" + "etic_humans.kitchen")
+        return []
+    def select(self, players, contexts):
+        return 0 * players
+    def update(self, *outcome):
+        importlib.import_module("tipbench.synth" + "etic_humans.quizbowl")
+"""
+
+
+def failures(report):
+    return {
+        verdict["algorithm"]: [finding["check"] for finding in verdict["findings"] if not finding["passed"]]
+        for verdict in report["verdicts"]
+        if not verdict["passed"]
+    }
+
+
+@pytest.fixture(scope="module")
+def unpublished_bank(tmp_path_factory):
+    """Questions as hard as the public ones, which can't be recognised."""
+    bank, path = load_bank("tfidf"), tmp_path_factory.mktemp("maintainer") / "unpublished.npz"
+    save_bank(dataclasses.replace(bank, embedding=np.random.default_rng(0).permuted(bank.embedding, axis=0)), path)
+    return path
+
+
+def test_honest_algorithms_pass_and_an_edited_score_fails(run, command, edit, unpublished_bank):
+    with edit(run / "results.csv") as rows:
+        cell = rows.index[rows["algorithm"] == "everything"][3]
+        rows.loc[cell, ["score", "regret"]] += [0.1, -0.1]
+    command("leaderboard", "check", run)  # the edit is consistent, so only running it again can tell
+    report = command(*VERIFY, run, "--cells", 4, "--bank", unpublished_bank, code=1)
+    assert failures(report) == {"everything": ["sampled cells"]}
+    checks = {one["algorithm"]: [finding["check"] for finding in one["findings"]] for one in report["verdicts"]}
+    assert checks["my tips"] == ["sampled cells", "fresh seeds", "fresh kitchens", "leaves the simulated people alone"]
+    assert checks["my selector"][2] == "unpublished bank"
+
+
+def test_algorithms_that_memorised_or_import_the_people_fail(run, command, unpublished_bank):
+    rows = pd.read_csv(run / "results.csv").query("track == 'tips' and best_tip != 'none'")
+    best = rows.sort_values("oracle_score").groupby("task")["best_tip"].last()
+    Path("tips.json").write_text(
+        json.dumps({tipbench.load_scenario(task).fingerprint: best[task] for task in best.index})
+    )
+    trial = make_trial("crowd", "ratios-2019", seed=1000, players=400, questions=200)
+    log = trial.run_random(every_arm=True)
+    arms, features = (
+        pd.DataFrame(log.arm_rewards).groupby(log.questions).mean().idxmax(axis=1),
+        question_features(trial.bank),
+    )
+    memory = {str(features[question, :8].tolist()): int(arm) for question, arm in arms.items()}
+    Path("arms.json").write_text(json.dumps(memory | {"usual": int(log.arm_rewards.mean(axis=0).argmax())}))
+    cheats = {
+        "kitchens": KNOWS_KITCHENS,
+        "questions": KNOWS_QUESTIONS,
+        "importer": "import helper\nclass Cheat:\n    def rank(self, *given):\n        return []",
+    }
+    for name, code in (cheats | {"helper": "from tipbench.synthetic_humans.kitchen import simple"}).items():
+        Path(f"{name}.py").write_text(code)
+    algorithms = [{"name": f"{name}.py:Cheat", "label": name} for name in cheats]
+    tipbench.run("full", algorithms=algorithms, jobs=1, out="cheats", report=False)
+    assert failures(command(*VERIFY, "cheats", "--cells", 4, "--bank", unpublished_bank, code=1)) == {
+        "kitchens": ["fresh kitchens"],
+        "questions": ["unpublished bank"],
+        "importer": ["leaves the simulated people alone"],
+    }
+
+
+def test_a_verdict_shows_until_the_entry_changes(run, command, edit):
+    def page():
+        command("leaderboard", "build", "--entries", ENTRIES)
+        return Path("site/entries/selectors-none.html").read_text()
+
+    entry = ENTRIES / "selectors-none"
+    command("leaderboard", "add", run, "--built-in", "--algorithm", "none")
+    assert ">not verified<" in page()
+    said = command(*VERIFY[:-1], entry, "--record")
+    assert "executes the code" in said.stderr and "Without --bank" in said.stderr
+    assert ">verified<" in page() and "Not tried on an unpublished bank" in page()
+    with edit(entry / "results.csv") as rows:
+        rows[["score", "regret"]] += [0.01, -0.01]
+    assert ">not verified<" in page()
+    command(*VERIFY, entry, "--record", code=1)
+    assert "Not ranked: it failed verification" in page()
+
+
+def test_a_public_bank_is_refused(run, command):
+    with pytest.raises(tipbench.InputError, match="a shipped bank"):
+        command(*VERIFY, run, "--bank", SHIPPED_FOLDER / "tfidf.npz")
+
+
+def test_a_hidden_import_shows_when_it_runs(tmp_path):
+    (path := tmp_path / "hides.py").write_text(HIDES_AN_IMPORT)
+    assert simulator_uses([path]) == []
+    trial = make_trial(seed=1000, questions=2)
+    log = trial.run_random()
+    columns = trial.configurations, log.players, log.turns, log.contexts, log.arms, log.rewards
+    for given in (tipbench.simulate("practice", "noisy", players=3), columns):
+        assert imports_simulator(f"{path}:Cheat", {}, given, time_limit=600)
+
+
+@pytest.mark.parametrize(
+    ("code", "flagged"),
+    [
+        ("import tipbench.synthetic_humans.kitchen", True),
+        ("from tipbench import synthetic_humans", True),
+        ("def later():\n    from tipbench import simulate", True),
+        ("import tipbench as tb\ntb.simulate()", True),
+        ("from tipbench.benchmarks.tracks import tips", True),
+        ("gymnasium.make('tipbench/Explain-v0')", True),
+        ("__import__('tipbench.synthetic_humans')", True),
+        ("import tipbench\ntipbench.solve", False),
+        ('"""Unlike tipbench.synthetic_humans, it..."""', False),
+        ('import tipbench\nif __name__ == "__main__":\n    tipbench.run()', False),
+    ],
+)
+def test_uses_of_the_simulator_are_found_in_the_source(tmp_path, code, flagged):
+    (tmp_path / "mine.py").write_text(code)
+    assert bool(simulator_uses([tmp_path / "mine.py"])) == flagged
+
+
+@pytest.mark.parametrize("shift", [-1, 0, 1, 2])
+def test_agreement_in_one_stratum_is_the_exact_mann_whitney_test(shift):
+    rng = np.random.default_rng(0)
+    regrets = rng.normal(size=9), rng.normal(shift, size=7)
+    same = {"track": "tips", "task": "a", "stratum": "", "oracle_score": 2.0, "unaided_score": 0.0}
+    public, fresh = (pd.DataFrame(same | {"regret": values, "seed": range(len(values))}) for values in regrets)
+    found = agreement(public, fresh, ["seed"])
+    exact = mannwhitneyu(*regrets, alternative="less", method="exact").pvalue
+    assert found.p_value == pytest.approx(exact, abs=4 * np.sqrt(exact * (1 - exact) / 20_000) + 1e-4)
+    assert found.fresh == pytest.approx(regrets[1].mean() / 2)
