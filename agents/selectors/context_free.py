@@ -28,11 +28,8 @@ class _ArmMeans(Sampler):
         models, model_of_row = np.unique(players * self.per_player, return_inverse=True)
         plays, totals = self.plays[models], self.totals[models]
         overall = totals.sum(axis=1, keepdims=True) / np.maximum(plays.sum(axis=1, keepdims=True), 1)
-        return (
-            (totals + self.prior_plays * overall) / (plays + self.prior_plays),
-            plays + self.prior_plays,
-            model_of_row,
-        )
+        plays += self.prior_plays
+        return (totals + self.prior_plays * overall) / plays, plays, model_of_row
 
 
 class UCB(_ArmMeans):
@@ -44,8 +41,8 @@ class UCB(_ArmMeans):
         n_players: int,
         n_features: int,
         seed: int,
-        exploration: float = 0.2,
-        prior_plays: float = 1.0,
+        exploration: float = 0.015,
+        prior_plays: float = 2.9,
         per_player: bool = False,
     ) -> None:
         super().__init__((n_players, len(configurations)), seed, exploration, prior_plays, per_player)
@@ -71,8 +68,8 @@ class Thompson(_ArmMeans):
         n_players: int,
         n_features: int,
         seed: int,
-        exploration: float = 0.2,
-        prior_plays: float = 1.0,
+        exploration: float = 0.11,
+        prior_plays: float = 5.2,
         per_player: bool = False,
     ) -> None:
         super().__init__((n_players, len(configurations)), seed, exploration, prior_plays, per_player)

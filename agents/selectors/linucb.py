@@ -17,8 +17,8 @@ class LinUCB(Maximiser):
     """Feng and Boyd-Graber's selector: a model for each player. The defaults are their code's.
 
     An untried arm scores 0 unless `ucb_from_empty`, as in contextualbandits. So with rewards that are never negative,
-    a player tends to keep the arm that was first drawn for them. A `context_scale` under 1 shrinks the context's weights
-    more than the intercept, and `centre` takes the running mean off the rewards.
+    a player tends to keep the arm that was first drawn for them. A `context_scale` under 1 shrinks the context's
+    weights more than the intercept, and `centre` takes the running mean off the rewards.
     """
 
     def __init__(
@@ -60,10 +60,8 @@ class LinUCB(Maximiser):
         _learn(self.tried, self.weights, self.inverses, players, contexts, arms, rewards, self.ridge)
 
 
-TunedLinUCB = partial(LinUCB, alpha=0.5, ridge=1.0, ucb_from_empty=True, context_scale=0.1, centre=True)
-SharedLinUCB = partial(
-    LinUCB, alpha=0.5, ridge=1.0, ucb_from_empty=True, context_scale=0.1, centre=True, per_player=False
-)
+TunedLinUCB = partial(LinUCB, alpha=0.024, ridge=0.3, context_scale=0.033, ucb_from_empty=True, centre=True)
+SharedLinUCB = partial(TunedLinUCB, alpha=0.14, ridge=10.0, context_scale=0.053, per_player=False)
 
 
 @kernel

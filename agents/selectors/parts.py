@@ -62,7 +62,7 @@ def is_best(scores: np.ndarray) -> np.ndarray:
 
 
 def centred(rewards: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """`rewards` less the mean of all so far, so that a ridge shrinks towards it. Adds to `totals`: a sum and a count."""
+    """`rewards` less the mean of all so far, for a ridge to shrink towards. Adds to `totals`: a sum and a count."""
     totals += rewards.sum(), len(rewards)
     return rewards - totals[0] / totals[1]
 
