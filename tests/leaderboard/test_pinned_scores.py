@@ -20,7 +20,7 @@ ADVICE = "The full suite has changed. Raise its version, run this file to pin it
 
 
 def measure():
-    """Every population of both tracks, on the first tasks in turn. Only one of the selectors' oracles, which are slow."""
+    """Every population of both tracks, on the first tasks in turn, and one of the selectors' slow oracles."""
     suite, scores = load_suite("full"), {}
     for grid in suite.grid:
         for number, population in enumerate(grid.populations):

@@ -31,8 +31,7 @@ def compare(
 
     Example: `tipbench compare results/mine results/baselines --latex table.tex`
     """
-    from tipbench.benchmarks.comparing import combine, paired_with, pairs_table, standings_table
-    from tipbench.benchmarks.results import read_results
+    from tipbench.benchmarks.comparing import combine, paired_with, pairs_table, read_timed, standings_table
     from tipbench.benchmarks.summary import summarise
     from tipbench.benchmarks.text_tables import as_latex, as_markdown
     from tipbench.leaderboard.board import ranked_entries
@@ -44,7 +43,7 @@ def compare(
     for path in exports:
         refuse_overwrite(path, overwrite)
     unique = {folder.resolve(): folder for folder in folders}
-    runs = [(read_entry if (path / "entry.toml").exists() else read_results)(path) for path in unique.values()]
+    runs = [(read_entry if (path / "entry.toml").exists() else read_timed)(path) for path in unique.values()]
     if leaderboard:
         tracks = {track for run in runs for track in run.rows["track"].unique()}
         field = [entry for entry in ranked_entries(read_board()) if entry.track in tracks]
@@ -61,7 +60,8 @@ def compare(
         standings += [place | row for row in summary.standings.reset_index().to_dict("records")]
         if len(order) > 1:
             first_run = set(summary.rows["algorithm"][summary.rows["run"] == summary.rows["run"].iloc[0]])
-            pairs = paired_with(summary, focus if focus in order else next(name for name in order if name in first_run))
+            best_of_first = next(name for name in order if name in first_run)
+            pairs = paired_with(summary, focus if focus and focus in order else best_of_first)
             tables.append(pairs_table(summary, pairs))
             improvements += [place | row for row in pairs.reset_index(names="other").to_dict("records")]
     for path, write in exports.items():
