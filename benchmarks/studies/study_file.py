@@ -18,11 +18,15 @@ def built_in_studies() -> list[str]:
     return sorted(path.stem for path in DESIGNS.glob("*.toml"))
 
 
+def design_file(name: str | Path) -> Path:
+    return DESIGNS / f"{name}.toml"
+
+
 def load_study(source: str | Path | Study) -> Study:
     """A built-in design by name, or a TOML file. The files that it names are looked for beside it."""
     if not isinstance(source, str | Path):
         return source
-    path = DESIGNS / f"{source}.toml" if source in built_in_studies() else Path(source)
+    path = design_file(source) if source in built_in_studies() else Path(source)
     if not (path.suffix or path.is_file()):
         raise InputError(f"{unknown_name('study', str(source), built_in_studies())} Or give a TOML file.")
     return parse_study(_with_full_paths(read_toml(path), path.parent), source)

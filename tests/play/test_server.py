@@ -80,7 +80,7 @@ def test_the_manual_s_study_can_be_played(repository, tmp_path):
     ("arguments", "cause"),
     [
         (["progress", "missing.sqlite"], "no such database"),
-        (["--study", "crowd"], "--bank demo"),
+        (["--study", "crowd"], "a copy of"),
         (["--selector", "linucbb", "--scenario", "practice", "--port", 0], "Did you mean 'linucb'"),
     ],
 )

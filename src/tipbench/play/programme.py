@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tipbench.benchmarks.studies.design import MAX_ROUNDS, KitchenStudy, Study
-from tipbench.benchmarks.studies.study_file import load_study, parse_study
+import tomli_w
+
+from tipbench.benchmarks.studies.design import MAX_ROUNDS, KitchenStudy, QuizbowlStudy, Study
+from tipbench.benchmarks.studies.study_file import built_in_studies, design_file, load_study, parse_study
 from tipbench.core.errors import InputError
 from tipbench.core.seeding import digest
 from tipbench.envs.kitchen.catalogue import load_scenario
@@ -18,6 +20,7 @@ PRACTICE_QUESTIONS = 3
 CASUAL_QUESTIONS = 10
 CASUAL_SELECTORS = ("pooled", "linucb", "random", "everything", "autopilot", "none")
 PAPER_TIPS = {"fully-staffed": "chef:plate:0", "understaffed": "server:cook:2"}
+NO_TEXT = "The bank {} holds no question text, so people can't play it."
 # These change nothing in the games, so they may be edited after people have played.
 EDITABLE = {
     "title",
@@ -47,11 +50,13 @@ def study_programme(source: str, bank: str | None = None) -> Programme:
             raise InputError(f"{source}: --bank is for Quizbowl, and this is a kitchen study.")
         return Programme({STUDY: study}, casual=False)
     study = study.model_copy(update={"bank": bank or study.bank})
+    if load_bank(study.bank).text is None:
+        raise InputError(f"{source}: {NO_TEXT.format(study.bank)} {_ways_to_play(source, study, 'demo')}")
     usable = _usable_questions(study.bank, study.practice)
     if study.questions > usable:
         raise InputError(
             f"{source}: questions: the study needs {study.questions}, but the bank {study.bank} has only {usable}"
-            f"{' beside those for practice' if study.practice else ''}. Ask for fewer, or build a larger bank."
+            f"{' beside those for practice' if study.practice else ''}. {_ways_to_play(source, study, study.bank)}"
         )
     return Programme({STUDY: study}, casual=False)
 
@@ -93,13 +98,23 @@ def adopt(store: Store, programme: Programme) -> None:
     store.set_setting("studies", {name: study.model_dump(mode="json") for name, study in programme.studies.items()})
 
 
+def _ways_to_play(source: str, study: QuizbowlStudy, bank: str) -> str:
+    """Both ways out for a study whose bank can't carry it: a bank of one's own, or settings that `bank` can."""
+    questions = min(study.questions, _usable_questions(bank, study.practice))
+    rounds = min(study.rounds, questions)
+    fitting = {"bank": bank, "questions": questions - questions % rounds, "rounds": rounds}
+    changed = {key: value for key, value in fitting.items() if key == "bank" or value != getattr(study, key)}
+    file = f"a copy of {design_file(source)}" if source in built_in_studies() else source
+    return (
+        f"Pass --bank with at least {study.questions + PRACTICE_QUESTIONS * study.practice} questions of your own, "
+        f"from `tipbench bank build`. Or play {file} with these settings:\n{tomli_w.dumps(changed).strip()}"
+    )
+
+
 def _usable_questions(source: str, practice: bool) -> int:
     bank = load_bank(source)
     if bank.text is None:
-        raise InputError(
-            f"The bank {source} holds no question text, so people can't play it. Pass --bank demo, or a bank of your "
-            "own questions from `tipbench bank build`."
-        )
+        raise InputError(f"{NO_TEXT.format(source)} Leave out --bank, or give it one from `tipbench bank build`.")
     if len(bank) <= PRACTICE_QUESTIONS * practice:
         raise InputError(f"The bank {source} has {len(bank)} questions, and practice alone takes {PRACTICE_QUESTIONS}.")
     return len(bank) - PRACTICE_QUESTIONS * practice
