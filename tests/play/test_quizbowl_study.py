@@ -29,6 +29,27 @@ class Counting:
 """
 
 
+DRAWING_PLUG_IN = """
+import numpy as np
+
+class Drawing:
+    '''It draws its choice when asked for the chances.'''
+
+    def __init__(self, configurations, n_players, n_features, seed):
+        self.rng, self.arms = np.random.default_rng(seed), len(configurations)
+
+    def probabilities(self, players, contexts):
+        self.drawn = self.rng.integers(self.arms, size=len(players))
+        return np.eye(self.arms)[self.drawn]
+
+    def select(self, players, contexts):
+        return self.drawn
+
+    def update(self, players, contexts, arms, rewards):
+        pass
+"""
+
+
 def question_of(player):
     return player.site.store.events(player.person, "question")[-1]["question"]
 
@@ -155,8 +176,9 @@ def test_solo_reading_waits_for_the_player_and_survives_a_restart(site):
     assert player.view == before
 
 
-@pytest.mark.parametrize("selector", ["random", "linucb-tuned", "thompson", "pooled"])
-def test_a_selector_restarted_at_every_turn_chooses_as_one_never_stopped(site, selector):
+@pytest.mark.parametrize("selector", ["random", "linucb-tuned", "thompson", "pooled", "mine.py:Drawing"])
+def test_a_selector_restarted_at_every_turn_chooses_as_one_never_stopped(site, tmp_path, selector):
+    (tmp_path / "mine.py").write_text(DRAWING_PLUG_IN)
     steady, restarted = (site("quizbowl", arms=only(selector), questions=6) for _ in range(2))
     for _ in range(2):
         steady.join()

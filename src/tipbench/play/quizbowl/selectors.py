@@ -31,15 +31,13 @@ class Selectors:
         for arm in study.arms:
             spare = self._make(arm.name, "rehearsal")
             if not casual and callable(SELECTORS.load(arm.selector)):  # a ready-made object has no spare copy
-                blank = [[0.0] * len(FEATURES)]
-                spare.update([0], blank, spare.select([0], blank), [0.0])  # finds faults, and compiles, before play
+                blank = [0.0] * len(FEATURES)
+                spare.update([0], [blank], [_ask(spare, 0, blank)[0]], [0.0])  # finds faults, and compiles, before play
                 self.get(arm.name, arm.name)
 
     def choose(self, person: Participant, context: list[float]) -> Hand:
         selector, seat = self.get(str(person.arm), self._name(person)), person.state["seat"]
-        chances = selector.probabilities([seat], [context])[0] if selector.supports("probabilities") else None
-        arm = int(selector.select([seat], [context])[0])
-        propensity = None if chances is None else float(chances[arm])
+        arm, propensity = _ask(selector, seat, context)
         hand = Hand(person.number, CONFIGURATIONS[arm].tolist(), arm, propensity, context)
         self._write(person, hand, None)
         return hand
@@ -71,7 +69,14 @@ class Selectors:
         query = "SELECT seat, context, arm, reward FROM selector_calls WHERE selector = ? ORDER BY number"
         for seat, context, chosen, reward in self._store.execute(query, name):
             if reward is None:
-                selector.select([seat], [json.loads(context)])
+                _ask(selector, seat, json.loads(context))
             else:
                 selector.update([seat], [json.loads(context)], [chosen], [reward])
         return selector
+
+
+def _ask(selector: CheckedSelector, seat: int, context: list[float]) -> tuple[int, float | None]:
+    """An arm, and its propensity if the selector gives one. That too may draw on the selector's random state."""
+    chances = selector.probabilities([seat], [context])[0] if selector.supports("probabilities") else None
+    arm = int(selector.select([seat], [context])[0])
+    return arm, None if chances is None else float(chances[arm])
