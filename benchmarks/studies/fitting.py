@@ -41,12 +41,14 @@ def fit_to_logs(
     assert not isinstance(design, KitchenStudy)
     if scenarios:
         raise InputError("--scenario is for the kitchen, and these are Quizbowl logs.")
-    fit = fit_population(read_quizbowl_logs(paths), bank or (design.bank if design else "tfidf"), seed)
+    bank = bank or (design.bank if design else "tfidf")
+    fit = fit_population(read_quizbowl_logs(paths), bank, seed)
     fit.save(out)
     report, figures = {"game": "quizbowl", **fit.report}, fit.report["held_out"]
     columns = {"real": "held-out players", "simulated": "fitted to the others", "default": "before fitting"}
     rows = [[name, *(number(figures[key].get(name), 3) for key in columns)] for name in figures["real"]]
     notes = [f"Fitted: {', '.join(report['fitted'])}. The other parameters are assumed.", report["assumption"]]
+    notes.append(f"The bank was taken to be {bank}. If people played another, fit again with --bank.")
     if report["plays_left_out"]:
         notes.append(f"{report['plays_left_out']:,} rows were beyond what a fit uses, and were left out.")
     return Fitted(report, TextTable(["figure", *columns.values()], rows, _caption(report)), notes)

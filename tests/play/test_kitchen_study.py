@@ -4,11 +4,14 @@ import pandas as pd
 import pytest
 import tomli_w
 
+from tipbench.agents.tips.ranking import rank_tips
+from tipbench.benchmarks.studies.fitting import fit_to_logs
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.solver import solve
 from tipbench.envs.kitchen.traces import read_games
 from tipbench.play.export import export_logs
 from tipbench.play.messages import RefusedError
+from tipbench.synthetic_humans.kitchen.simulation import simulate
 
 
 def optimal(name):
@@ -139,3 +142,22 @@ def test_those_who_stop_are_in_the_export(site, tmp_path, idle_minutes, outcome)
     (second,) = read_games(files["kitchen"], "understaffed")
     assert (second.outcome, second.assignments, str(second.tip)) == (outcome, [], "server:cook:2")
     assert sorted(pd.read_csv(files["participants"])["stage"]) == ["instructions", "round", "summary"]
+
+
+def test_an_export_flows_into_fit_and_infer(site, tmp_path):
+    study = site("kitchen", arms=[{"name": "control"}, {"name": "tip", "tip": "server:cook:2"}])
+    cohorts = [simulate(name, "greedy", players=22, rounds=1, seed=1000) for name in ("fully-staffed", "understaffed")]
+    for number, games in enumerate(zip(*cohorts, strict=True)):
+        player = study.join()
+        player.pass_check()
+        for game in games[: min(number, 2)]:  # the first two leave early
+            player.follow(game.assignments)
+            player.do("continue")
+    log = export_logs(study.store, tmp_path, 0)["kitchen"]
+
+    fitted = fit_to_logs([log], tmp_path / "people.toml", study.study)
+    assert fitted.report["players"] == 21
+    assert "2 games weren't used" in " ".join(fitted.notes)
+    refitted = simulate("understaffed", str(tmp_path / "people.toml"), players=500, rounds=1, seed=1001)
+    assert refitted.ticks.mean() == pytest.approx(cohorts[1].ticks[2:].mean(), abs=1.5)
+    assert rank_tips(read_games(log, "understaffed"), "q-gain")

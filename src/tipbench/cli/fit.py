@@ -21,7 +21,7 @@ def fit(
     study: StudyOption = None,
     scenarios: Scenarios = None,
     bank: Annotated[
-        str | None, typer.Option(help="Quizbowl: the bank that was played; by default the study's.")
+        str | None, typer.Option(help="Quizbowl: the bank that was played; by default the study's, or tfidf.")
     ] = None,
     seed: Seed = 0,
     overwrite: Overwrite = False,
@@ -42,7 +42,7 @@ def fit(
     with working("Fitting"):
         fitted = fit_to_logs(logs, out, study, scenarios=scenarios or (), bank=bank, seed=seed)
     if as_json:
-        print_json({**fitted.report, "out": out})
+        print_json({**fitted.report, "notes": fitted.notes, "out": out})
         return
     print_table(*fitted.table)
     print(*fitted.notes, f"Wrote the population to {out}", sep="\n")
