@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.studies.design import CONTROL
+from tipbench.benchmarks.studies.design import CONTROL, first_named
 from tipbench.benchmarks.studies.inference import (
     ALPHA,
     Sample,
@@ -79,12 +79,11 @@ def in_order(arms: pd.Series, planned: Sequence[str] = ()) -> pd.Categorical:
 
 
 def _control_among(arms: list[str], asked: str | None) -> str:
-    by_fold = {fold(name): name for name in arms}
     if asked is None:
-        return by_fold.get(CONTROL, by_fold.get("none", arms[0]))
-    if fold(asked) not in by_fold:
-        raise unknown_name("arm", asked, arms)
-    return by_fold[fold(asked)]
+        return first_named(arms, CONTROL, "none") or arms[0]
+    if found := first_named(arms, asked):
+        return found
+    raise unknown_name("arm", asked, arms)
 
 
 def _summary(name: str, group: pd.DataFrame, measures: Sequence[Measure]) -> dict[str, object]:

@@ -20,6 +20,11 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 Money = Annotated[float, Field(ge=0)]
 
 
+def first_named(arms: Sequence[str], *names: str) -> str | None:
+    """The arm that has the earliest of `names`, however it is spelled."""
+    return next((arm for name in names for arm in arms if fold(arm) == fold(name)), None)
+
+
 class _Part(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, frozen=True)
 
@@ -108,6 +113,12 @@ class KitchenStudy(_Study):
         return self
 
     @property
+    def control(self) -> str | None:
+        """The arm named `control`, or else the first without a tip."""
+        unadvised = (arm.name for arm in self.arms if fold(arm.tip or "none") == "none")
+        return first_named([arm.name for arm in self.arms], CONTROL) or next(unadvised, None)
+
+    @property
     def schedule(self) -> list[KitchenRound]:
         """One entry for each round played."""
         return [block for block in self.rounds for _ in range(block.repeat)]
@@ -144,6 +155,10 @@ class QuizbowlStudy(_Study):
         if self.questions % self.rounds:
             raise ValueError(f"questions: {self.questions} can't be split evenly into {self.rounds} rounds")
         return self
+
+    @property
+    def control(self) -> str:
+        return first_named([arm.name for arm in self.arms], CONTROL, "none") or self.arms[0].name
 
     def question_pay(self, correct: bool) -> float:
         return self.pay.question + self.pay.correct * correct

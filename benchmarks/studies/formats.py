@@ -60,9 +60,15 @@ def effects_table(analysis: Analysis) -> TextTable:
             row.arm,
             with_interval(row.gain, row.low, row.high, digits_for(analysis.game), measures[row.measure].is_share),
             p_value(row.p_corrected),
-            ("better" if row.gain > 0 else "worse") if row.significant else "no clear difference",
+            _verdict(row.gain, row.p, row.significant),
         ]
         for row in analysis.tables["effects"].itertuples()
     ]
     caption = f"Gains over {analysis.control}. Intervals and p-values are corrected for the number of arms."
     return TextTable(["outcome", "arm", "gain (95% interval)", "p", "verdict"], rows, caption)
+
+
+def _verdict(gain: float, p: float, significant: bool) -> str:
+    if significant:
+        return "better" if gain > 0 else "worse"
+    return "too few players to test" if math.isnan(p) else "no clear difference"

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tipbench.benchmarks.studies.comparison import Analysis, Measure, compare_arms, means_by
-from tipbench.benchmarks.studies.design import KitchenStudy
+from tipbench.benchmarks.studies.design import CONTROL, KitchenStudy, first_named
 from tipbench.benchmarks.studies.kitchen_logs import KitchenLogs
 from tipbench.core.errors import InputError
 from tipbench.envs.kitchen.games import Ending, Games
@@ -44,7 +44,7 @@ def analyze_kitchen(
         players["earned"] = games.groupby("player")["earned"].sum() + study.pay.completion * players["completed"]
         players["cost"] = players["earned"] * (1 + study.pay.fee)
     if control is None:
-        control = _arm_without_tip(games[games["round"] == length])
+        control = _default_control(games[games["round"] == length], list(logs.arms.cat.categories), study)
 
     optimal = means_by(played, BY_ROUND, "optimal", is_share=True)
     endings = pd.crosstab([games["arm"], games["round"]], games["outcome"])
@@ -111,9 +111,10 @@ def _keys(games: Games, arms: pd.Series) -> pd.DataFrame:
     )
 
 
-def _arm_without_tip(last_round: pd.DataFrame) -> str | None:
+def _default_control(last_round: pd.DataFrame, arms: list[str], study: KitchenStudy | None) -> str | None:
+    """As in the pilot: the study's, the arm named `control`, or else the first without a tip."""
     advised = last_round.groupby("arm", observed=True)["has_tip"].any()
-    return str(advised.idxmin()) if (~advised).sum() == 1 else None
+    return first_named(arms, (study and study.control) or CONTROL, *advised.index[~advised])
 
 
 def _compliance(logs: KitchenLogs, extra: Sequence[str | Tip]) -> pd.DataFrame:

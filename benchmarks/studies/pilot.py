@@ -1,20 +1,23 @@
 """A study in simulation: each arm's effect, power, size and cost, and how far they depend on the simulated people."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.studies.design import Pay, Study
-from tipbench.benchmarks.studies.inference import ALPHA, mean_interval, sample_of
-from tipbench.benchmarks.studies.pools import Pool, caveats, control_first, draw_pools, other_people, pool_size
-from tipbench.benchmarks.studies.power import MOST_PLAYERS, Trials
+from tipbench.benchmarks.studies.contrasts import Contrast, alpha_of, draw_contrasts
+from tipbench.benchmarks.studies.design import Pay, QuizbowlArm, Study
+from tipbench.benchmarks.studies.inference import mean_interval, sample_of
+from tipbench.benchmarks.studies.learners import learns_across_players
+from tipbench.benchmarks.studies.pools import Pool, caveats, control_first, other_people, pool_size
+from tipbench.benchmarks.studies.power import MOST_PLAYERS
 from tipbench.core.errors import InputError
 
 TOO_SMALL = "too small to detect"
 UNCLEAR = "unclear: raise --pool"  # the simulation's own noise could hide an effect that AFFORDABLE players would find
+ADDED_CONTROL = "The study has no arm without a tip, so a control was added. Add it to the file before you run it."
 AFFORDABLE = 1000
 OTHERS_POOL_SHARE = 0.2  # of the main pool, for each of the other populations
 CURVE_POINTS = 20
@@ -63,26 +66,29 @@ def run_pilot(
     track: Callable[[Sequence[Any]], Any] = iter,
 ) -> Pilot:
     """Simulate `pool` people in every arm, and draw `trials` trials from them. `track` may show the progress."""
-    study = control_first(study)
+    planned, study = study, control_first(study)
     if len(study.arms) < 2:
         raise InputError("A pilot needs an arm besides the control. Give one with --tip or --selector.")
-    size, alpha = pool or pool_size(study), ALPHA / (len(study.arms) - 1)
-    pools = draw_pools(study, study.population, size, seed)
-    contrasts = _trials(study, pools, alpha, trials, seed)
+    size = pool or pool_size(study)
+    learns = [isinstance(arm, QuizbowlArm) and learns_across_players(arm) for arm in study.arms]
+    pools, contrasts = draw_contrasts(study, study.population, size, learns, trials, seed)
     arms = _forecasts(study, pools, contrasts)
     rows = [("population", study.population, *arm) for arm in arms]
-    notes = caveats(study)
+    notes = caveats(study, learns)
+    if len(study.arms) > len(planned.arms):
+        notes.append(ADDED_CONTROL)
     for kind, name, people in track(other_people(study) if sensitivity else []):
         try:
-            others = draw_pools(study, people, round(size * OTHERS_POOL_SHARE), seed)
+            others = draw_contrasts(study, people, round(size * OTHERS_POOL_SHARE), learns, trials, seed)
         except InputError as error:
             notes.append(f"{name} is left out of the comparison: {error}")
             continue
-        rows += [(kind, name, *arm) for arm in _forecasts(study, others, _trials(study, others, alpha, trials, seed))]
+        rows += [(kind, name, *arm) for arm in _forecasts(study, *others)]
     control = {"arm": study.arms[0].name, "mean": pools[0].scores.mean(), "sd": pools[0].scores.std()}
     control |= {"cost": study.players * cost_per_player(pools[0], study.pay, study.dropout)}
     table = pd.DataFrame(rows, columns=["kind", "people", *Forecast._fields])
-    return Pilot(study, alpha, trials, control, arms, _curves(study, arms, contrasts), table, notes)
+    notes += _disagreements(arms, table)
+    return Pilot(study, alpha_of(study), trials, control, arms, _curves(study, arms, contrasts), table, notes)
 
 
 def cost_per_player(pool: Pool, pay: Pay, dropout: float) -> float:
@@ -91,31 +97,22 @@ def cost_per_player(pool: Pool, pay: Pay, dropout: float) -> float:
     return float(staying @ pool.earned + (1 - dropout) * pay.completion) * (1 + pay.fee)
 
 
-def _trials(study: Study, pools: Sequence[Pool], alpha: float, count: int, seed: int) -> list[Trials]:
-    return [
-        Trials(pool.scores.ravel(), pools[0].scores.ravel(), alpha, study.dropout, count, seed) for pool in pools[1:]
-    ]
-
-
-def _forecasts(study: Study, pools: Sequence[Pool], contrasts: Sequence[Trials]) -> list[Forecast]:
+def _forecasts(study: Study, pools: Sequence[Pool], contrasts: Sequence[Contrast]) -> list[Forecast]:
     costs = [cost_per_player(pool, study.pay, study.dropout) for pool in pools]
     forecasts = []
-    for number, trials in enumerate(contrasts, start=1):
+    for number, contrast in enumerate(contrasts, start=1):
         # Every arm has the same people, so the pools can be compared row by row.
         gains = sample_of(pools[number].sign * (pools[number].scores - pools[0].scores).mean(axis=1))
         gain, (low, high) = float(gains.mean), map(float, mean_interval(gains))
         is_clear = low * high > 0
-        needed = replace(trials, count=max(trials.count, 2000)).players_needed() if is_clear else None
-        fewest, most = map(trials.players_by_formula, sorted((abs(low), abs(high)), reverse=True))
+        needed = contrast.players_needed() if is_clear else None
+        fewest, most = map(contrast.trials.players_by_formula, sorted((abs(low), abs(high)), reverse=True))
         if needed:
-            verdict, fewest, most = (
-                "helps" if gain > 0 else "harms",
-                min(fewest or needed, needed),
-                most and max(most, needed),
-            )
+            verdict = "helps" if gain > 0 else "harms"
+            fewest, most = min(fewest or needed, needed), most and max(most, needed)
         else:
             verdict, most = UNCLEAR if not is_clear and fewest and fewest <= AFFORDABLE else TOO_SMALL, None
-        sizes = trials.power(study.players), needed, fewest, most
+        sizes = contrast.power(study.players), needed, fewest, most
         money = study.players * costs[number], needed and needed * sum(costs)
         forecasts.append(
             Forecast(study.arms[number].name, pools[number].advice, gain, low, high, *sizes, *money, verdict)
@@ -123,9 +120,16 @@ def _forecasts(study: Study, pools: Sequence[Pool], contrasts: Sequence[Trials])
     return forecasts
 
 
-def _curves(study: Study, arms: Sequence[Forecast], contrasts: Sequence[Trials]) -> pd.DataFrame:
+def _disagreements(arms: Sequence[Forecast], table: pd.DataFrame) -> Iterator[str]:
+    for arm in arms:
+        opposite = {"helps": "harms", "harms": "helps"}.get(arm.verdict)
+        if people := table["people"][(table["arm"] == arm.arm) & (table["verdict"] == opposite)].tolist():
+            yield f"The simulated people disagree about {arm.arm}: it {opposite} with {', '.join(people)}."
+
+
+def _curves(study: Study, arms: Sequence[Forecast], contrasts: Sequence[Contrast]) -> pd.DataFrame:
     marks = [study.players, *(arm.players_needed for arm in arms if arm.players_needed)]
     grid = np.geomspace(max(min(marks) / 8, 2), max(min(3 * max(marks), MOST_PLAYERS), *marks), CURVE_POINTS)
     sizes = sorted({*grid.round().astype(int).tolist(), study.players})
-    rows = [(arm.arm, n, trials.power(n)) for arm, trials in zip(arms, contrasts, strict=True) for n in sizes]
-    return pd.DataFrame(rows, columns=["arm", "players", "power"])
+    rows = [(arm.arm, n, contrast.power(n)) for arm, contrast in zip(arms, contrasts, strict=True) for n in sizes]
+    return pd.DataFrame(rows, columns=["arm", "players", "power"]).dropna()

@@ -18,18 +18,18 @@ GAINS = {"kitchen": "ticks saved in the last round", "quizbowl": "gain in mean e
 
 def arms_table(pilot: Pilot) -> TextTable:
     study = pilot.study
-    rows = [[pilot.control["arm"], *[MISSING] * 3, _money(pilot, pilot.control["cost"]), MISSING, ""]]
+    rows = [[pilot.control["arm"], MISSING, MISSING, _money(pilot, pilot.control["cost"]), MISSING, MISSING, ""]]
     for arm in pilot.arms:
         name = arm.arm if arm.tip in (None, arm.arm) else f"{arm.arm} ({arm.tip})"
         gain = with_interval(arm.gain, arm.low, arm.high, digits_for(study.game))
-        costs = _money(pilot, arm.cost), _money(pilot, arm.cost_needed)
-        rows.append([name, gain, percent(arm.power, 0), number(arm.players_needed, 0), *costs, arm.verdict])
+        needed = number(arm.players_needed, 0), _money(pilot, arm.cost_needed)
+        rows.append([name, gain, percent(arm.power, 0), _money(pilot, arm.cost), *needed, arm.verdict])
     columns = [
         "arm",
         GAINS[study.game],
         "power",
-        "players needed",
         "arm's cost",
+        "players needed",
         "study's cost at that size",
         "verdict",
     ]
@@ -65,7 +65,7 @@ def write_pilot(pilot: Pilot, folder: Path) -> Path:
     blocks = [
         pages.table(*arms_table(pilot)),
         pages.paragraph(" ".join(method_notes(pilot))),
-        pages.note(" ".join(pilot.notes)),
+        *map(pages.note, pilot.notes),
         pages.heading("Power"),
         pages.plot(_power_figure(pilot), "Power by size. The dotted lines mark the study's size and 80%."),
     ]

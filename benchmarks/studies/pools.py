@@ -1,6 +1,7 @@
 """The simulated people behind a pilot: the same large pool, put through each arm."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,10 +9,9 @@ import numpy as np
 
 from tipbench.benchmarks.studies.design import CONTROL, KitchenStudy, QuizbowlStudy, Study
 from tipbench.benchmarks.studies.kitchen_logs import simulate_logs, write_logs
-from tipbench.benchmarks.studies.quizbowl_trials import cohort_size, play_every_arm, simulate_quizbowl_log
+from tipbench.benchmarks.studies.quizbowl_trials import arm_size, cohort_size, play_every_arm, simulate_quizbowl_log
 from tipbench.benchmarks.studies.study_file import revised
 from tipbench.core.seeding import derive_seed
-from tipbench.core.tables import fold
 from tipbench.envs.kitchen.solver import try_solve
 from tipbench.envs.quizbowl.logs import write_log
 from tipbench.synthetic_humans import kitchen, quizbowl
@@ -43,14 +43,10 @@ def pool_size(study: Study) -> int:
 
 
 def control_first(study: Study) -> Study:
-    """A kitchen's control shows no tip, and is added if missing. Quizbowl's is `none`, or else its first arm."""
-    arms = [arm.model_dump() for arm in study.arms]
-    if isinstance(study, KitchenStudy):
-        controls = [arm for arm in arms if fold(arm["tip"] or "none") == "none"] + [{"name": CONTROL}]
-    else:
-        controls = [arm for arm in arms if fold(arm["name"]) == "none"] + arms
-    control = next((arm for arm in arms if fold(arm["name"]) == CONTROL), controls[0])
-    return revised(study, arms=[control, *(arm for arm in arms if arm is not control)])
+    """A kitchen study that has no control gains one."""
+    arms = {arm.name: arm.model_dump() for arm in study.arms}
+    control = arms.pop(study.control) if study.control else {"name": CONTROL}
+    return revised(study, arms=[control, *arms.values()])
 
 
 def draw_pools(study: Study, people: Any, size: int, seed: int) -> list[Pool]:
@@ -81,7 +77,7 @@ def other_people(study: Study) -> list[OtherPeople]:
     ]
 
 
-def caveats(study: Study) -> list[str]:
+def caveats(study: Study, learns: Sequence[bool]) -> list[str]:
     notes = ["These are simulated people. Plan for the least favourable of the populations that you find plausible."]
     if isinstance(study, KitchenStudy):
         if not all(try_solve(round_.scenario) for round_ in dict.fromkeys(study.rounds_of(study.arms[0]))):
@@ -89,7 +85,17 @@ def caveats(study: Study) -> list[str]:
     else:
         notes.append("How explanations help is an assumption in every Quizbowl population.")
         if study.mode == "rooms":
-            notes.append(f"Rooms were simulated with about {math.ceil(cohort_size(study) / study.rooms)} people each.")
+            notes.append(
+                f"Rooms were simulated with about {math.ceil(cohort_size(study) / study.rooms)} people each, and "
+                f"fuller rooms leave less to win. Run a larger study as tournaments of {arm_size(study)} players an "
+                "arm, or add rooms in step."
+            )
+        notes += [
+            f"{arm.name} learns across players, so its gain and verdict are for {arm_size(study)} players an arm, "
+            "and a larger study may teach it more. Pilot again with --players at the size that you choose."
+            for arm, is_learning in zip(study.arms, learns, strict=True)
+            if is_learning
+        ]
     return notes
 
 

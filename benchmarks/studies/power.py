@@ -25,19 +25,26 @@ class Trials:
     dropout: float = 0.0
     count: int = 1000
     seed: int = 0
+    luck: float = 0.0  # the spread of what a whole arm gains or loses together, times the root of its size
+
+    @property
+    def difference(self) -> float:
+        return float(self.treated.mean() - self.control.mean())
 
     def power(self, players: int) -> float:
         """The share of trials that reject, with `players` recruited to each arm."""
         rng, rejections = rng_for("trials", self.seed, players), 0
         for done in range(0, self.count, TRIALS_AT_ONCE):
             size = min(TRIALS_AT_ONCE, self.count - done)
-            arms = (self._draw(pool, players, size, rng) for pool in (self.treated, self.control))
-            rejections += int(np.sum(compare_means(next(arms), next(arms)).p < self.alpha))
+            treated, control = (self._draw(pool, players, size, rng) for pool in (self.treated, self.control))
+            if self.luck:
+                treated = treated._replace(mean=rng.normal(treated.mean, self.luck / math.sqrt(players)))
+            rejections += int(np.sum(compare_means(treated, control).p < self.alpha))
         return rejections / self.count
 
     def players_needed(self, target: float = TARGET_POWER) -> int | None:
         """The formula's size, raised until the trials do reach the target, as skewed scores may require."""
-        players = self.players_by_formula(self.treated.mean() - self.control.mean(), target)
+        players = self.players_by_formula(self.difference, target)
         while players is not None and self.power(players) < target:
             players = math.ceil(players * 1.02) if players < MOST_PLAYERS else None
         return players
@@ -47,7 +54,7 @@ class Trials:
         critical = special.ndtri(1 - self.alpha / 2)
         variance = self.treated.var() + self.control.var()
         with np.errstate(divide="ignore", invalid="ignore"):
-            completing = (critical + special.ndtri(target)) ** 2 * variance / gain**2 + critical**2 / 4
+            completing = (critical + special.ndtri(target)) ** 2 * variance / np.square(gain) + critical**2 / 4
         players = max(completing, 2) / (1 - self.dropout)
         return math.ceil(players) if players <= MOST_PLAYERS else None
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.studies.design import QuizbowlStudy
+from tipbench.benchmarks.studies.design import QuizbowlArm, QuizbowlStudy
 from tipbench.benchmarks.tracks.selectors_logs import simulate_log
 from tipbench.benchmarks.tracks.selectors_tournament import play_tournament
 from tipbench.benchmarks.tracks.selectors_trial import Trial, make_trial
@@ -36,11 +36,15 @@ class SideBySide:
             selector.update(players[own], contexts[own], arms[own], rewards[own])
 
 
+def arm_size(study: QuizbowlStudy) -> int:
+    """The people of one arm who are simulated together."""
+    most = LARGEST_COHORT if study.mode == "solo" else math.ceil(LARGEST_ROOM * study.rooms / len(study.arms))
+    return min(study.players, most)
+
+
 def cohort_size(study: QuizbowlStudy) -> int:
     """The people who are simulated together: one arm's, or in rooms a whole tournament's."""
-    if study.mode == "solo":
-        return min(study.players, LARGEST_COHORT)
-    return len(study.arms) * min(study.players, math.ceil(LARGEST_ROOM * study.rooms / len(study.arms)))
+    return arm_size(study) * (1 if study.mode == "solo" else len(study.arms))
 
 
 def play_every_arm(study: QuizbowlStudy, people: Any, size: int, seed: int) -> np.ndarray:
@@ -57,8 +61,7 @@ def simulate_quizbowl_log(study: QuizbowlStudy, seed: int) -> pd.DataFrame:
             _trial(study, study.population, study.players, derive_seed("arm", seed, arm.name)) for arm in study.arms
         )
         parts = [
-            simulate_log(trial, arm.selector, arm.name, **arm.settings)
-            for trial, arm in zip(trials, study.arms, strict=True)
+            simulate_log(trial, _selector(trial, arm), arm.name) for trial, arm in zip(trials, study.arms, strict=True)
         ]
     else:
         sizes = np.diff(
@@ -76,14 +79,19 @@ def _trial(study: QuizbowlStudy, people: Any, players: int, seed: int) -> Trial:
     return make_trial(f"{study.cohort}@{study.bank}", people, seed, players=players, questions=study.questions)
 
 
+def _selector(trial: Trial, arm: QuizbowlArm) -> Any:
+    """As `tipbench play` starts it: with no earlier cohort's log to learn from."""
+    return trial.untrained_selector(arm.selector, **arm.settings)
+
+
 def _in_turn(study: QuizbowlStudy, trial: Trial, shift: int = 0) -> SideBySide:
-    selectors = [trial.selector(arm.selector, **arm.settings) for arm in study.arms]
+    selectors = [_selector(trial, arm) for arm in study.arms]
     return SideBySide(selectors, (np.arange(trial.n_players) + shift) % len(study.arms))
 
 
 def _under_each_arm(study: QuizbowlStudy, trial: Trial) -> Sequence[np.ndarray] | np.ndarray:
     if study.mode == "solo":
-        return [trial.run(trial.selector(arm.selector, **arm.settings)).wins for arm in study.arms]
+        return [trial.run(_selector(trial, arm)).wins for arm in study.arms]
     wins = np.zeros((len(study.arms), trial.n_players, trial.n_questions))
     for shift in range(len(study.arms)):  # the tournament is repeated until everyone has been in every arm
         selectors = _in_turn(study, trial, shift)

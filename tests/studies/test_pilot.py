@@ -5,7 +5,7 @@ from scipy import stats
 from tipbench.benchmarks.studies.kitchen_analysis import analyze_kitchen
 from tipbench.benchmarks.studies.kitchen_logs import simulate_logs, write_logs
 from tipbench.benchmarks.studies.logs import analyze_logs
-from tipbench.benchmarks.studies.pilot import TOO_SMALL, run_pilot
+from tipbench.benchmarks.studies.pilot import ADDED_CONTROL, TOO_SMALL, run_pilot
 from tipbench.benchmarks.studies.study_file import load_study, revised
 from tipbench.synthetic_humans.kitchen.simulation import load_population
 
@@ -61,6 +61,21 @@ def test_the_forecast_is_what_a_large_trials_logs_show(tmp_path):
     assert tables["effects"]["low"][0] < pilot.arms[0].gain < tables["effects"]["high"][0]
 
 
+@pytest.mark.parametrize(
+    ("tips", "control"),
+    [({"a": "keep-busy", "b": None, "c": None}, "b"), ({"a": None, "Control": "keep-busy"}, "Control")],
+)
+def test_the_pilot_and_the_analysis_take_the_same_arm_as_the_control(tips, control):
+    study = revised(PAPER, arms=[{"name": name, "tip": tip} for name, tip in tips.items()], players=3)
+    pilot, logs = run_pilot(study, pool=100, trials=100, sensitivity=False), simulate_logs(study, "noisy", 1000)
+    assert {pilot.control["arm"], analyze_kitchen(logs, study).control, analyze_kitchen(logs).control} == {control}
+    assert ADDED_CONTROL not in pilot.notes
+
+
+def test_a_control_that_the_study_lacks_is_added_and_announced():
+    assert ADDED_CONTROL in run_pilot(with_tips("keep-busy"), pool=100, trials=100, sensitivity=False).notes
+
+
 def test_simulated_arms_hold_different_people():
     study = with_tips("none", "none", players=50)
     assert analyze_kitchen(simulate_logs(study, "noisy", 1000)).tables["arms"]["mean"].nunique() == 2
@@ -73,6 +88,8 @@ def test_the_command_gives_an_arm_for_each_tip(cli, tmp_path):
     assert all({"gain", "power", "players_needed", "cost"} <= set(arm) for arm in result["arms"])
     assert (result["population"], result["alpha"]) == ("calibrated", 0.025)
     assert {row["kind"] for row in result["sensitivity"]} == {"population", "parameters"}
+    harmed = [row["people"] for row in result["sensitivity"] if (row["tip"], row["verdict"]) == (tips[1], "harms")]
+    assert f"disagree about algorithm: it harms with {', '.join(harmed)}." in " ".join(result["notes"])
     assert (tmp_path / "out/report.html").read_text().count("<img") == 2
 
 
