@@ -20,7 +20,7 @@ from tipbench.benchmarks.studies.inference import (
 from tipbench.core.errors import unknown_name
 from tipbench.core.tables import fold
 
-UNKNOWN_ARM = "unknown"  # for those who left before their log showed which arm they were in
+UNKNOWN_ARM = "(unknown)"  # for those who left before their log showed which arm they were in
 EFFECT_COLUMNS = ["measure", "arm", "against", "gain", "low", "high", "p", "p_corrected", "significant"]
 
 
@@ -113,7 +113,7 @@ def _dropout_notes(players: pd.DataFrame, effects: pd.DataFrame) -> list[str]:
     if left > len(players) / 2:
         notes.append("Most players stopped short. If the study was shorter than its longest log, pass --length.")
     if unknown := int((players["arm"] == UNKNOWN_ARM).sum()):
-        notes.append(f"The arm of {unknown:,} players can't be told from their rows. An `arm` column would settle it.")
+        notes.append(f"Players whose rows don't tell their arm: {unknown:,}. An `arm` column would settle it.")
     for row in effects[(effects["measure"] == COMPLETION.column) & effects["significant"]].itertuples():
         notes.append(f"Dropout differs between {row.arm} and {row.against}, which may bias their comparison.")
     return notes

@@ -70,6 +70,13 @@ class QuizbowlArm(_Part):
     selector: Name
     settings: dict[str, Any] = {}
 
+    @field_validator("settings")
+    @classmethod
+    def _are_the_selectors_own(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        if fixed := settings.keys() & {"name", "configurations", "n_players", "n_features", "seed"}:
+            raise ValueError(f"{min(fixed)!r} isn't a setting, because the study sets it")
+        return settings
+
 
 class _Study(_Part):
     format_version: int = Field(FORMAT_VERSION, ge=1)

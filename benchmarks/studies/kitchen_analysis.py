@@ -61,9 +61,9 @@ def analyze_kitchen(
         votes=_votes(logs),
     )
     if cut_off := int((games["outcome"] == Ending.TIMED_OUT.label).sum()):
-        analysis.notes.append(f"{cut_off:,} games reached the time limit, and count as taking that long.")
+        analysis.notes.append(f"Games that reached the time limit, and count as taking that long: {cut_off:,}.")
     if abandoned := len(games) - len(played):
-        analysis.notes.append(f"{abandoned:,} games were left unfinished, and have no ticks.")
+        analysis.notes.append(f"Games that were left unfinished, and have no ticks: {abandoned:,}.")
     if played["optimal"].isna().any():
         analysis.notes.append("A kitchen is too large to solve, so its optimum and its lost ticks are unknown.")
     if last["scenario"].nunique() > 1:

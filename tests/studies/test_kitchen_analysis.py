@@ -100,6 +100,10 @@ def test_pay_adds_up(rows, analyzed):
     assert cost == pytest.approx(1.5 * (2 * finished + last_round(rows)["player"].nunique()))
 
 
+def test_an_arm_that_is_named_unknown_is_compared_like_any_other(rows, analyzed):
+    assert "unknown" in analyzed(rows.replace({"arm": {"human": "unknown"}})).tables["effects"]["arm"].tolist()
+
+
 def test_the_study_supplies_missing_columns(rows, analyzed):
     assert_same(analyzed(rows.drop(columns=["scenario", "tip"]), STUDY), analyzed(rows, STUDY))
 
@@ -109,7 +113,7 @@ def test_without_an_arm_column_the_tips_tell_the_arms(rows, analyzed, study):
     analysis = analyzed(rows.drop(columns="arm"), study)
     left_early = rows[(rows["outcome"] == "dropped out") & rows["round"].isin(["1", "2"])]
     arms = analysis.tables["arms"].set_index("arm")
-    assert arms.loc["unknown", "players"] == len(left_early) > 0
+    assert arms.loc["(unknown)", "players"] == len(left_early) > 0
     assert arms["players"].sum() == 120
     assert sorted(analysis.tables["effects"]["gain"][:3]) == sorted(analyzed(rows).tables["effects"]["gain"][:3])
 

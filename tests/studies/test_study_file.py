@@ -57,6 +57,7 @@ def test_files_are_found_beside_the_study(tmp_path, repository):
         (ROUNDS + '[[arms]]\nname = "a"\n[[arms]]\nname = "A"', "two arms are named"),
         (ROUNDS + 'tip = "none"\n[[arms]]\nname = "a"\ntip = "keep-busy"', "would never be shown"),
         ('game = "quizbowl"\nquestions = 10\nrounds = 3\n[[arms]]\nname = "a"\nselector = "none"', "evenly"),
+        ('game = "quizbowl"\n[[arms]]\nname = "a"\nselector = "random"\nsettings.seed = 1', "'seed' isn't a setting"),
     ],
 )
 def test_a_bad_file_is_refused_with_the_cause(tmp_path, text, cause):

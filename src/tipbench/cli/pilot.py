@@ -42,7 +42,7 @@ def pilot(
 
     Example: `tipbench pilot --study disrupted --tip server:cook:2 --players 250`
     """
-    if (study is None) == (scenario is None) or (study and rounds):
+    if bool(study) == bool(scenario) or (study and rounds):
         raise InputError(f"Give either --study, or --scenario with --rounds. --study takes: {STUDY_HELP}")
 
     from tipbench.benchmarks.folders import fresh_folder
