@@ -153,7 +153,8 @@ class Pooled(Sampler):
             self.plays[player] += 1
             self.plays_since_drift[player] += 1
         # A refit's cost grows with the players, so it waits for a number of rows that does too.
-        if self.rows - self.rows_fitted >= max(4, np.clip(self.rows_fitted / 10, *self.players_seen * (0.5, 3))):
+        wait = float(np.clip(self.rows_fitted / 10, self.players_seen / 2, 3 * self.players_seen))
+        if self.rows - self.rows_fitted >= max(wait, 4):
             self._let_drift(np.flatnonzero(self.plays_since_drift >= DRIFT_EVERY))
             self._refit(np.flatnonzero(self.plays))
 
