@@ -10,10 +10,17 @@ from tipbench.benchmarks.tracks.selectors_trial import Trial
 from tipbench.core.errors import InputError
 from tipbench.envs.quizbowl.explain_arms import standard_arms
 from tipbench.envs.quizbowl.logs import make_log
+from tipbench.envs.quizbowl.tournament import ROOMS
 
 
 def simulate_log(
-    trial: Trial, selector: Any, condition: str | None = None, *, rooms: bool = False, **settings: Any
+    trial: Trial,
+    selector: Any,
+    condition: str | None = None,
+    *,
+    rooms: bool = False,
+    n_rooms: int = ROOMS,
+    **settings: Any,
 ) -> pd.DataFrame:
     """The log of a selector, given by name or as an object. A player's id is the condition and a number."""
     if trial.design.chooses_again or trial.design.arms is not standard_arms:
@@ -23,7 +30,7 @@ def simulate_log(
     if isinstance(selector, str):
         selector = trial.selector(selector, **settings)
     condition = condition or getattr(selector, "name", type(selector).__name__)
-    tournament = play_tournament(trial, selector, propensities=True) if rooms else None
+    tournament = play_tournament(trial, selector, n_rooms, propensities=True) if rooms else None
     log = tournament.log if tournament else trial.run(selector, propensities=True)
     rows = log.players, log.turns
     names = np.array([f"{condition}-{number + 1:0{len(str(trial.n_players))}}" for number in range(trial.n_players)])

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from tipbench.core.errors import InputError
-from tipbench.core.tables import Table, fold, read_table, write_table
+from tipbench.core.tables import BLANK, Table, fold, read_table, write_table
 from tipbench.envs.quizbowl.configurations import EXPLANATIONS, standard_configurations
 from tipbench.envs.quizbowl.scoring import expected_wins
 
@@ -78,15 +78,34 @@ def log_contexts(log: pd.DataFrame) -> np.ndarray:
     return log[[name for name in CONTEXT_COLUMNS if name in log]].to_numpy(dtype=float)
 
 
-def write_log(log: pd.DataFrame, path: Path | str) -> None:
+def write_log(log: pd.DataFrame, path: Path | str, leavers: pd.DataFrame | None = None) -> None:
+    """`leavers` has the player and condition of each person who left before the end of their first question."""
     heard = log.heard.astype("Int64")
     rows = log.assign(buzz=heard.where(log.buzzed), cut_short=heard.mask(log.buzzed), format=FORMAT_VERSION)
     rows = rows.astype(dict.fromkeys(("correct", "guess_shown", *SWITCHES), int))
+    if leavers is not None and len(leavers):
+        rows = pd.concat([rows.astype(object), leavers.assign(turn=0, format=FORMAT_VERSION)], ignore_index=True)
     write_table(rows[[name for name in (*REQUIRED, *OPTIONAL, *CONTEXT_COLUMNS) if name in rows]], path)
 
 
 def read_log(path: Path | str) -> pd.DataFrame:
+    return read_log_and_leavers(path)[0]
+
+
+def read_log_and_leavers(path: Path | str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The log, and the player and condition of each person who has only a turn 0 with no question in it."""
     table = read_table(path, REQUIRED, (*OPTIONAL, *CONTEXT_COLUMNS))
+    has_left = (table.rows["turn"].isin(("0", "0.0")) & table.rows["words"].isin(BLANK)).to_numpy()
+    if has_left.all():
+        raise InputError(f"{table.source}: nobody has played a question.")
+    log, left = _plays(table.take(~has_left) if has_left.any() else table), table.take(has_left)
+    condition = left.text("condition") if "condition" in left else NO_CONDITION
+    leavers = pd.DataFrame({"player": left.text("player"), "condition": condition}).astype(str)
+    _refuse(left, leavers.player.duplicated().to_numpy(), "this player already has a row for this turn.")
+    return log, leavers[~leavers.player.isin(log.player)]
+
+
+def _plays(table: Table) -> pd.DataFrame:
     for column in table.rows.columns.intersection(MAY_BE_EMPTY):
         cells = table.rows[column].map(lambda cell: "" if cell.casefold() in EMPTY_SPELLINGS else cell)
         table.rows[column] = cells.astype("category")
