@@ -50,3 +50,18 @@ def test_compiled_code_is_cached_outside_an_unwritable_folder_and_follows_what_i
         "from tipbench.core.jit import kernel\nfrom inner import f\n@kernel\ndef g(): return f()\n"
     )
     assert [run(1), run(1), run(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
+
+
+def test_compiled_code_survives_a_damaged_cache_and_having_none(tmp_path):
+    def run(**environment):
+        command = [sys.executable, "-c", "from inner import f; print(f(), sum(f.stats.cache_hits.values()))"]
+        return subprocess.check_output(command, cwd=tmp_path, env=os.environ | environment, text=True).split()
+
+    (tmp_path / "inner.py").write_text("from tipbench.core.jit import kernel\n@kernel\ndef f(): return 7\n")
+    assert run() == ["7", "0"]
+    for entry in tmp_path.glob("__pycache__/*.nb?"):
+        entry.write_bytes(entry.read_bytes()[:40])
+    assert (run(), run()) == (["7", "0"], ["7", "1"])
+    (tmp_path / "__pycache__").rename(tmp_path / "aside")
+    (tmp_path / "__pycache__").touch()
+    assert run(XDG_CACHE_HOME=str(tmp_path / "inner.py")) == ["7", "0"]

@@ -1,9 +1,10 @@
 """Reading and writing files without losing anything."""
 
+import os
 import tomllib
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,10 @@ def read_text(path: Path | str, max_bytes: int = 2**30) -> str:
 
 
 def read_toml(path: Path | str) -> dict[str, Any]:
+    text = read_text(path, max_bytes=2**24)
     try:
-        return tomllib.loads(read_text(path, max_bytes=2**24))
-    except tomllib.TOMLDecodeError as error:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from error
 
 
@@ -33,19 +35,32 @@ def refuse_overwrite(path: Path, overwrite: bool) -> None:
     """Call before the work starts, so that the user doesn't wait for the refusal."""
     if path.exists() and not overwrite:
         raise InputError(f"{path} already exists. Choose another name, or pass --overwrite.")
+    folder = next(parent for parent in (*path.absolute().parents, Path()) if parent.exists())
+    if not folder.is_dir():
+        raise InputError(f"{path} can't be written: {folder} isn't a folder.")
 
 
 @contextmanager
 def replacing(path: Path | str) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` only once it is whole. It keeps the suffix."""
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex[:12]}-{path.name}")
+    """Yield a scratch path that becomes `path` only once it is whole. It keeps the suffix.
+
+    A link is followed, and anything but a file, such as /dev/null, is refused rather than replaced.
+    """
+    if Path(path).exists() and not Path(path).is_file():
+        raise InputError(f"{path} can't be written: it exists, and isn't an ordinary file.")
+    target = Path(os.path.realpath(path))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{uuid.uuid4().hex[:12]}-{Path(path).name[-50:]}")
     try:
         yield scratch
-        scratch.replace(path)
+        scratch.replace(target)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(scratch), scratch):
+            error.filename = str(path)  # the name that the user knows
+        raise
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
 
 
 def write_text(path: Path | str, text: str) -> None:

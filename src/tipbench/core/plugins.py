@@ -1,5 +1,6 @@
 """Finding a named part: a built-in, `path/to/file.py:Name`, `module:Name` or an entry point."""
 
+import copy
 import functools
 import importlib
 import importlib.metadata
@@ -51,7 +52,7 @@ class Registry:
             module = _load_file(Path(source)) if source.endswith(".py") else importlib.import_module(source)
         except InputError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # a script's own argument parser exits
             raise InputError(f"{source}: couldn't be imported: {type(error).__name__}: {error}") from error
         if not hasattr(module, attribute):
             own = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
@@ -59,14 +60,22 @@ class Registry:
         return getattr(module, attribute)
 
     def make(self, name: str, /, **settings: Any) -> Any:
-        """Call the named class or function with `settings`. A ready-made object is returned as it is."""
+        """Call the named class or function with `settings`. A ready-made object is copied, so each use starts anew."""
         from pydantic import ValidationError
 
         factory = self.load(name)
         if not callable(factory):
             if settings:
-                raise InputError(f"The {self.kind} {name!r} takes no settings.")
-            return factory
+                raise InputError(
+                    f"The {self.kind} {name!r} is a ready-made object, so it can't be given {', '.join(settings)}. "
+                    "Name its class instead."
+                )
+            try:
+                return copy.deepcopy(factory)
+            except Exception as error:
+                raise InputError(
+                    f"The {self.kind} {name!r} is an object that can't be copied ({error}). Name its class instead."
+                ) from error
         try:
             inspect.signature(factory).bind(**settings)
         except TypeError as error:

@@ -20,6 +20,7 @@ HEADER_SEARCH_LINES = 50
 BLANK = ("", "NA")  # where a number or a choice may be left empty; R writes an empty cell as NA
 # Spreadsheets run a cell that starts with one of these. A quote in front stops that; reading takes it off again.
 FORMULA = r"'*[=+\-@\t\r]"
+NEGATIVE_NUMBER = r"-\d+(\.\d+)?(e[+-]?\d+)?"  # runs nothing, and must stay a number
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,8 @@ def escape_formulas(rows: pd.DataFrame) -> pd.DataFrame:
     """`rows`, with a quote before any text that a spreadsheet would run."""
 
     def escape(value: object) -> object:
-        return f"'{value}" if isinstance(value, str) and re.match(FORMULA, value) else value
+        runs = isinstance(value, str) and re.match(FORMULA, value) and not re.fullmatch(NEGATIVE_NUMBER, value)
+        return f"'{value}" if runs else value
 
     text_columns = [name for name in rows if not pd.api.types.is_numeric_dtype(rows[name])]
     return rows.assign(**{name: rows[name].map(escape) for name in text_columns})
