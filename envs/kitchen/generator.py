@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from tipbench.core.errors import InputError
 from tipbench.core.seeding import rng_for
-from tipbench.envs.kitchen.rules import HANDOVER_TICKS
-from tipbench.envs.kitchen.scenario import Scenario, parse_scenario
+from tipbench.envs.kitchen.rules import HANDOVER_TICKS, MAX_WORKERS
+from tipbench.envs.kitchen.scenario import MAX_ORDERS, Scenario, parse_scenario
 
 ROLES = ("chef", "sous-chef", "server", "porter", "baker", "runner")
 RECIPES: tuple[dict[str, list[str]], ...] = (
@@ -28,6 +29,10 @@ def generate_scenario(
     recipe: dict[str, list[str]] | None = None,
 ) -> Scenario:
     """A kitchen with one long subtask and workers of unequal skill. What isn't given is drawn, and stays solvable."""
+    sizes = ("workers", workers, MAX_WORKERS), ("orders", orders, MAX_ORDERS)
+    for name, size, most in (*sizes, ("max_active_orders", max_active_orders, MAX_ORDERS)):
+        if size is not None and not (isinstance(size, int | np.integer) and 1 <= size <= most):
+            raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {size!r}.")
     rng = rng_for("generated kitchen", seed)
     drawn_recipe = RECIPES[rng.integers(len(RECIPES))]
     drawn_workers, drawn_orders = int(rng.choice([2, 3, 3, 4])), int(rng.integers(3, 7))

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from tipbench.envs.kitchen.scenario import Scenario
-from tipbench.envs.kitchen.tips import CountTip, GeneralTip, Tip
+from tipbench.envs.kitchen.tips import CountTip, GeneralTip, Tip, parse_tip
 
 MOVE = np.dtype([("tick", "i4"), ("worker", "i2"), ("order", "i2"), ("subtask", "i4")])  # all from 0
 NO_MOVE = -1  # in every field of the moves that a game never made
@@ -37,8 +37,9 @@ class Results:
     def __len__(self) -> int:
         return len(self.ticks)
 
-    def matches(self, tip: Tip) -> np.ndarray:
+    def matches(self, tip: Tip | str) -> np.ndarray:
         """bool (games,): whether each game did as the tip says."""
+        tip = parse_tip(tip, self.scenario) if isinstance(tip, str) else tip
         if isinstance(tip, CountTip):
             worker, subtask = tip.pair(self.scenario)
             return self.counts[:, worker, subtask] == tip.times

@@ -4,19 +4,25 @@ The time limit is ignored.
 """
 
 import functools
+import math
 import threading
+from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from tipbench.core.errors import InputError
+from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.game import Assignment, Game
 from tipbench.envs.kitchen.graph import Graph, TooLargeError, too_large
 from tipbench.envs.kitchen.plans import BROKEN_QUOTA, Plan, Quota, make_plan, quota_of, ticks_keeping_busy
-from tipbench.envs.kitchen.rules import NEXT_TICK
+from tipbench.envs.kitchen.rules import NEXT_TICK, STATE, advance, ticks_to_event
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.states import action_masks, successors, take_states
-from tipbench.envs.kitchen.tips import CountTip, GeneralTip, Tip
+from tipbench.envs.kitchen.tips import CountTip, GeneralTip, Tip, parse_tip
 
 PLAN_CACHE_BYTES = 2**27
+MAX_PLAN_BYTES = 2**31
 BATCH = 2**16
 
 
@@ -27,8 +33,9 @@ class Solution:
         self._plans: dict[tuple[Quota, ...], Plan] = {}
         self._lock = threading.RLock()
 
-    def optimal_ticks(self, tip: Tip | None = None) -> int:
+    def optimal_ticks(self, tip: Tip | str | None = None) -> int:
         """The fastest game, among those that follow the tip. `leave-idle` permits waiting, so it rules nothing out."""
+        tip = None if tip is None else parse_tip(tip, self.scenario)
         if isinstance(tip, GeneralTip):
             return max(move.end(self.scenario) for move in self.schedule(tip))
         if tip is None:
@@ -42,6 +49,7 @@ class Solution:
 
         With a tip, `counts` is how often its worker has been given its subtask, and inf means that it can't be met.
         """
+        tip = self._count_tip(tip)
         with self._lock:
             nodes = self.graph.find(states)
             if tip is None:
@@ -54,7 +62,7 @@ class Solution:
         self, states: np.ndarray, actions: np.ndarray, tip: CountTip | None = None, counts: np.ndarray | None = None
     ) -> np.ndarray:
         """Q for one legal action a state: minus the ticks still to come, with the best play afterwards."""
-        counted = np.zeros(self.scenario.n_actions, int)
+        counted, tip = np.zeros(self.scenario.n_actions, int), self._count_tip(tip)
         if tip is not None:
             worker, subtask = tip.pair(self.scenario)
             counted[1:].reshape(self.scenario.action_shape)[worker, :, subtask] = 1
@@ -63,9 +71,18 @@ class Solution:
         return -to_go - ((actions == NEXT_TICK) & (states["open"] > 0))
 
     def action_values(
-        self, states: np.ndarray, tip: CountTip | None = None, counts: np.ndarray | None = None
+        self, states: np.ndarray, tip: CountTip | str | None = None, counts: ArrayLike | None = None
     ) -> np.ndarray:
-        """float (states, actions): Q for every action, and -inf for an illegal one."""
+        """float (states, actions): Q for every action, and -inf for an illegal one.
+
+        With a tip, `counts` is how often its worker has been given its subtask on the way to each state.
+        """
+        _refuse_foreign(self.scenario, states)
+        tip = self._count_tip(tip)
+        if counts is not None:
+            counts = np.broadcast_to(counts, len(states))
+            if counts.dtype.kind not in "iu" or (counts < 0).any():
+                raise InputError("counts must be whole numbers, from 0 up.")
         values = np.full((len(states), self.scenario.n_actions), -np.inf)
         all_rows, all_actions = np.nonzero(action_masks(self.scenario, states))
         for first in range(0, len(all_rows), BATCH):
@@ -74,21 +91,25 @@ class Solution:
             values[rows, actions] = self.q_values(take_states(states, rows), actions, tip, so_far)
         return values
 
-    def schedule(self, tip: Tip | None = None) -> list[Assignment]:
+    def schedule(self, tip: Tip | str | None = None) -> list[Assignment]:
         """One optimal game. Where there is a choice, it assigns work early."""
-        game = Game(self.scenario, cut_off=False)
+        tip = None if tip is None else parse_tip(tip, self.scenario)
+        game, rules, count = Game(self.scenario, cut_off=False), self.scenario.rules[0], 0
         count_tip = tip if isinstance(tip, CountTip) else None
         busy_to_go = ticks_keeping_busy(self.graph) if tip is GeneralTip.KEEP_BUSY else None
         while not game.finished:
-            given = [(move.worker, move.subtask) for move in game.moves]
-            count = given.count((count_tip.worker, count_tip.subtask)) if count_tip else 0
             values = self.action_values(game.states, count_tip, np.array([count]))[0]
             assignments = np.flatnonzero(np.isfinite(values))
             assignments = assignments[assignments != NEXT_TICK]
             if busy_to_go is not None and len(assignments):
                 after = successors(self.scenario, take_states(game.states, 0 * assignments), assignments)
                 values[NEXT_TICK], values[assignments] = -np.inf, -busy_to_go[self.graph.find(after)]
-            game.act(1 + int(values[1:].argmax()) if values[1:].max() >= values[NEXT_TICK] else NEXT_TICK)
+            if values[1:].max() < values[NEXT_TICK]:  # then it stays best to wait until someone finishes
+                advance(rules, game.states[0], ticks_to_event(rules, game.states[0]))
+                continue
+            game.act(1 + int(values[1:].argmax()))
+            if count_tip:
+                count += (game.moves[-1].worker, game.moves[-1].subtask) == (count_tip.worker, count_tip.subtask)
         return game.moves
 
     def plan(self, *quotas: Quota, covering: int = 0) -> Plan:
@@ -96,14 +117,41 @@ class Solution:
         with self._lock:
             plan = self._plans.get(quotas)
             if plan is None or len(plan.ticks_to_go) <= covering:
+                if 4 * len(self.graph) * math.prod(quota.most + 2 for quota in quotas) > MAX_PLAN_BYTES:
+                    raise TooLargeError(
+                        f"{self.scenario.name} is too large to plan around so high a count: "
+                        f"the limit is {MAX_PLAN_BYTES // 2**30} GiB. Use fewer orders."
+                    )
                 if sum(kept.ticks_to_go.nbytes for kept in self._plans.values()) > PLAN_CACHE_BYTES:
                     self._plans.clear()
                 plan = self._plans[quotas] = make_plan(self.graph, quotas)
             return plan
 
+    def _count_tip(self, tip: Tip | str | None) -> CountTip | None:
+        parsed = None if tip is None else parse_tip(tip, self.scenario)
+        if isinstance(parsed, GeneralTip):
+            raise InputError(f"Q-values can be found under a count tip, but not under {parsed}.")
+        return parsed
 
-def solve(scenario: Scenario) -> Solution:
+
+def _refuse_foreign(scenario: Scenario, states: np.ndarray) -> None:
+    """The search is compiled code, which checks no index."""
+    if getattr(states, "dtype", None) != STATE or np.ndim(states) != 1:
+        raise InputError("This takes an array of states, such as env.unwrapped.states, and not observations.")
+    workers, subtasks = scenario.shape
+    in_use = states["done"][:, : scenario.slots] | states["available"][:, : scenario.slots]
+    if (
+        (states["open"] > scenario.slots).any()
+        or (states["opened"] > scenario.orders).any()
+        or states["busy_for"][:, workers:].any()
+        or max(int(in_use.max(initial=0)), 1 << int(states["job_subtask"].max(initial=0))) >= 1 << subtasks
+    ):
+        raise InputError(f"These states aren't from the kitchen {scenario.name}.")
+
+
+def solve(scenario: Scenario | str | Path) -> Solution:
     """Solve a kitchen, or raise TooLargeError. The last few are kept in memory."""
+    scenario = load_scenario(scenario)
     solution = try_solve(scenario)
     if solution is None:
         raise too_large(scenario)

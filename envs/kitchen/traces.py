@@ -20,6 +20,7 @@ FORMAT_VERSION = 1
 MOVE_COLUMNS = ("tick", "worker", "order", "subtask")
 REQUIRED = ("player", "round", *MOVE_COLUMNS)
 OPTIONAL = ("scenario", "tip", "vote", "outcome", "format_version")
+MAX_ASSIGNMENTS = 100_000_000  # in whole games, as each game is given room for one
 UNSTATED = -1
 ENDINGS = {ending.label: int(ending) for ending in Ending} | {"": UNSTATED}
 NO_TIP = (*map(fold, BLANK), "none", "control")
@@ -66,13 +67,21 @@ def games_in_table(table: Table, scenario: Scenario) -> Games:
 def trace_frame(cohort: Sequence[Games]) -> pd.DataFrame:
     """The rows of a trace file, by player, round, tick and worker."""
     frame = pd.concat([_rows(games) for games in cohort], ignore_index=True)
+    if (
+        len(cohort) > 1
+        and pd.MultiIndex.from_arrays(
+            [np.concatenate([getattr(games, name) for games in cohort]) for name in ("player", "round")]
+        ).has_duplicates
+    ):
+        raise InputError("Two of these games have the same player and round. Give each cohort its own file.")
     votes = {player: str(tip) for games in cohort for player, tip in games.votes.items()}
     frame["vote"], frame["format_version"] = frame["player"].map(votes), FORMAT_VERSION
     return frame.sort_values(["player", "round"], kind="stable")[[*REQUIRED, *OPTIONAL]]
 
 
-def write_traces(cohort: Sequence[Games], path: Path | str) -> None:
-    write_table(trace_frame(cohort), path)
+def write_traces(cohort: Games | Sequence[Games], path: Path | str) -> None:
+    """Write one kitchen's games, or the same people's games in several kitchens."""
+    write_table(trace_frame([cohort] if isinstance(cohort, Games) else cohort), path)
 
 
 def _rows(games: Games) -> pd.DataFrame:
@@ -112,6 +121,11 @@ def _rows_of(table: Table, scenario: Scenario, game_keys: np.ndarray) -> np.ndar
 
 
 def _replay(table: Table, scenario: Scenario, game: np.ndarray, stated: np.ndarray) -> tuple[Results, np.ndarray]:
+    if len(stated) * scenario.n_assignments > MAX_ASSIGNMENTS:
+        raise InputError(
+            f"{table.source}: {len(stated):,} games of {scenario.n_assignments:,} assignments "
+            f"are over the limit of {MAX_ASSIGNMENTS:,} in all."
+        )
     has_move = ~table.rows[list(MOVE_COLUMNS)].isin(BLANK).all(axis=1).to_numpy()
     moved, mover = table.take(has_move), game[has_move]
     columns = {

@@ -61,11 +61,12 @@ def _stepper_for(scenario: Scenario) -> Callable[..., None]:
     """`_step_all` compiled for one kitchen. With the rules as constants, its loops unroll."""
     constant_rules = scenario.rules
 
-    @kernel
     def step_all(_: np.ndarray, states: np.ndarray, actions: np.ndarray, outputs: Outputs) -> None:
         _step_all(constant_rules, states, actions, outputs)
 
-    return step_all
+    # With one name for all kitchens, two processes could save different ones to the same cache file.
+    step_all.__qualname__ += f"_{scenario.fingerprint[:16]}"
+    return kernel(step_all)
 
 
 @inline_kernel
