@@ -1,6 +1,8 @@
 """`tipbench.run`: the benchmark from Python."""
 
+import sys
 from collections.abc import Mapping, Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +58,8 @@ def as_algorithms(asked: Sequence[Any], settings: Mapping[str, Any]) -> list[Alg
     chosen = []
     for algorithm in asked:
         entry = dict(algorithm) if isinstance(algorithm, Mapping) else {"name": algorithm}
+        if isinstance(entry.get("name"), Path):
+            entry["name"] = str(entry["name"])
         if not isinstance(entry.get("name", ""), str):
             entry["name"] = name_object(entry["name"])
         own = {**entry.get("settings", {}), **settings}
@@ -73,7 +77,8 @@ def publish(results: Results, *, report: bool = True, wandb: bool = False) -> li
     if report:
         from tipbench.benchmarks.report import write_report
 
-        write_report(results, summaries)
+        with redirect_stdout(sys.stderr):  # its Gantt charts replay a population, which may be a plug-in that prints
+            write_report(results, summaries)
     if wandb:
         _log_to_wandb(results, summaries)
     return summaries

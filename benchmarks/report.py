@@ -93,7 +93,9 @@ def _kitchen_blocks(summary: Summary, rows: pd.DataFrame, tasks: list[str], mani
         grid = next(
             grid
             for grid in manifest.grids
-            if (grid.track, grid.variant) == ("tips", summary.variant) and task in grid.tasks
+            if (grid.track, grid.variant) == ("tips", summary.variant)
+            and task in grid.tasks
+            and population in grid.populations
         )
         games = observed_games(grid.cell(task, population, seed, grid.algorithms[0]))
         yield pages.heading(f"{task}, with {population} players", 3)

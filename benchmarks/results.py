@@ -97,4 +97,6 @@ def read_own_table(path: Path) -> pd.DataFrame:
     """Every column of a results.csv or curves.csv that this run has just written."""
     text = dict.fromkeys([*TEXT_COLUMNS, "error", "curve"], str)
     rows = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""], low_memory=False)
-    return rows.assign(**{name: unescape_formulas(rows[name].fillna("")) for name in text.keys() & rows.keys()})
+    rows = rows.fillna(dict.fromkeys(text, ""))
+    texts = [name for name in rows if pd.api.types.infer_dtype(rows[name]) == "string"]
+    return rows.assign(**{name: unescape_formulas(rows[name]) for name in texts})

@@ -30,9 +30,10 @@ class Summary(NamedTuple):
 
     def as_text(self) -> tuple[list[str], list[list[str]]]:
         """Column headings, and a row an algorithm."""
-        lines = []
+        lines, failures = [], self.rows.loc[self.rows["status"] != "ok", "algorithm"].value_counts()
         for algorithm, row in self.standings.iterrows():
-            unranked = "ref." if algorithm in REFERENCES else f"{row['failed']:,} failed"
+            gaps = f"{failures[algorithm]:,} failed" if algorithm in failures else f"{row['failed']:,} not run"
+            unranked = "ref." if algorithm in REFERENCES else gaps
             figures = [with_interval(row, name, DIGITS[self.track]) for name in ("score", "regret")]
             share = "–" if pd.isna(row["normalised"]) else f"{round(row['normalised'], 2) + 0.0:.2f}"
             lines.append([unranked if pd.isna(row["rank"]) else str(row["rank"]), str(algorithm), *figures, share])

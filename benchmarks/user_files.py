@@ -4,6 +4,7 @@ import ast
 import hashlib
 import modulefinder
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -12,17 +13,24 @@ from typing import Any
 from tipbench.core.errors import InputError
 from tipbench.core.files import read_text
 
+MAX_PATH = 4096
+
 
 def relocate(value: Any, move: Callable[[str], str]) -> Any:
-    """A copy of JSON-like `value`, with `move` applied to each text that may be a path, and the path in `x.py:Name`."""
+    """A copy of JSON-like `value`, with `move` applied to each text that may be a path.
+
+    The path may be part of the text: a plug-in's `file.py:Name`, or a selectors task's `NAME@bank.npz`.
+    """
     if isinstance(value, dict):
         return {key: relocate(item, move) for key, item in value.items()}
     if isinstance(value, list):
         return [relocate(item, move) for item in value]
-    if not isinstance(value, str) or len(value) > 250:
+    if not isinstance(value, str) or len(value) > MAX_PATH:
         return value
     if source := plugin_file(value):
         return move(source) + value.removeprefix(source)
+    if task := re.fullmatch(r"([a-z-]+@)(.+\.npz)", value):
+        return task[1] + move(task[2])
     return move(value) if Path(value).suffix else value
 
 
@@ -40,7 +48,7 @@ def files_named(value: Any) -> list[Path]:
         return path
 
     relocate(value, note)
-    return sorted(path for path in named if path.is_file())
+    return sorted(filter(is_file, named))
 
 
 def files_needed(value: Any) -> list[Path]:
@@ -56,6 +64,11 @@ def plugin_needs(path: Path) -> set[Path]:
         finder.run_script(str(path))
     modules = {Path(file) for module in finder.modules.values() if (file := vars(module)["__file__"])}
     return {path, *modules, *_declared_data(path)}
+
+
+def is_file(path: Path | str) -> bool:
+    """False, rather than an error, for a text that is too long to be a file's name."""
+    return os.path.isfile(path)  # noqa: PTH113
 
 
 def absolute(path: Path | str) -> Path:

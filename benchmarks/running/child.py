@@ -13,7 +13,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import chdir, suppress
 from typing import IO, Any
 
 import numpy as np
@@ -57,12 +57,13 @@ class Clock(event.Listener):
 
 
 def score_cell(cell: Cell) -> dict[str, Any]:
-    # A plug-in that draws from the global generators is then as repeatable as one that uses its own.
-    seed = derive_seed("global generators", cell.seed)
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
     try:
-        outcome = get_track(cell.track).run_cell(cell)
+        with chdir(os.curdir), np.errstate():  # both are put back, should a plug-in change them
+            track = get_track(cell.track)
+            _seed_global_generators("import")  # the same draws, whichever cell is the first to load a plug-in
+            track.ALGORITHMS.load(cell.algorithm)
+            _seed_global_generators(cell.seed)
+            outcome = track.run_cell(cell)
         scores = {name: float(getattr(outcome, name)) for name in ("score", "regret", "oracle_score", "unaided_score")}
         if not all(map(math.isfinite, scores.values())):
             raise ValueError(f"The scores aren't all finite: {scores}")
@@ -70,7 +71,17 @@ def score_cell(cell: Cell) -> dict[str, Any]:
         return {"status": "ok", **scores, "details": {**outcome.details, **timings}, "curves": dict(outcome.curves)}
     except BaseException as error:  # also a plug-in's sys.exit()
         message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        return {"status": "failed", "error": message[:MAX_MESSAGE], "traceback": traceback.format_exc()}
+        line = " ".join(message.encode(errors="replace").decode().split())
+        return {"status": "failed", "error": line[:MAX_MESSAGE], "traceback": traceback.format_exc()}
+
+
+def _seed_global_generators(name: object) -> None:
+    """A plug-in that draws from them is then as repeatable as one that uses its own."""
+    seed = derive_seed("global generators", name)
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
 
 
 def serve() -> None:
@@ -79,6 +90,8 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+    if hasattr(os, "register_at_fork"):  # a process that a plug-in forks mustn't hold the pipe open after this one ends
+        os.register_at_fork(after_in_child=lambda: os.dup2(2, answers.fileno()))
     faulthandler.enable(answers)
     clock = Clock(answers)
     event.register("numba:compiler_lock", clock)

@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -49,8 +50,7 @@ class Worker:
         """Safe from another thread, where it interrupts `run`."""
         self.closed = True
         if process := self.process:
-            process.kill()
-            process.wait()
+            _end(process)
 
     def _start(self) -> None:
         self.process = subprocess.Popen(
@@ -72,9 +72,19 @@ class Worker:
 
     def _release(self) -> None:
         process, self.process = self.process, None
+        _end(process)
         with suppress(OSError):
             process.stdout.close()
             process.stdin.close()
+
+
+def _end(process: subprocess.Popen) -> None:
+    """End a child, with any processes that a plug-in started from it."""
+    if hasattr(os, "killpg"):
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    process.wait()
 
 
 def batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:

@@ -1,15 +1,19 @@
 """Choosing a run's cells, and refusing bad input before any of them starts."""
 
+import copy
 import inspect
+import itertools
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
 from typing import NamedTuple
 
 from tipbench.benchmarks.cells import Cell
-from tipbench.benchmarks.suites import MAX_CELLS, Algorithm, Grid, Suite, refuse_overlap
+from tipbench.benchmarks.suites import MAX_CELLS, Algorithm, Grid, Suite
 from tipbench.benchmarks.tracks import TRACKS, get_track
 from tipbench.core.errors import InputError, MissingExtraError, unknown_name
+
+ALIKE = ("seeds", "options", "algorithms", "populations")
 
 
 class Job(NamedTuple):
@@ -38,8 +42,8 @@ def choose_grids(
             grids = _with_populations(grids, populations)
         for grid, chosen in zip(grids, _assign(grids, algorithms), strict=True):
             own = (grid.algorithms or _installed_builtins(grid)) if not algorithms or (chosen and baselines) else []
-            grid.algorithms = list({algorithm.label: algorithm for algorithm in (*chosen, *own)}.values())
-        grids = [grid for grid in grids if grid.algorithms]
+            grid.algorithms = _each_once([*chosen, *own])
+        grids = _without_repeats([grid for grid in grids if grid.algorithms])
         if (size := sum(grid.size for grid in grids)) > MAX_CELLS:
             raise InputError(f"The run has {size:,} cells, and the limit is {MAX_CELLS:,}. Split the suite.")
         check_grids(grids)
@@ -120,8 +124,33 @@ def _with_populations(grids: list[Grid], populations: Sequence[str]) -> list[Gri
                 refusals[grid.track] = f"On the {grid.track} track: {error}"
         if not any(population in grid.populations for grid in grids):
             raise InputError(" ".join(refusals.values()))
-    refuse_overlap("With --population", grids)
     return [grid for grid in grids if grid.populations]
+
+
+def _without_repeats(grids: list[Grid]) -> list[Grid]:
+    """Grids that differed only in their people are alike once those are replaced, so a shared task runs once."""
+    holders: dict[tuple[str, ...], Grid] = {}
+    for grid in grids:
+        repeated = set()
+        for task, population in itertools.product(grid.tasks, grid.populations):
+            first = holders.setdefault((grid.track, grid.variant, task, population), grid)
+            if first is not grid:
+                repeated.add(task)
+                if differs := [key for key in ALIKE if getattr(first, key) != getattr(grid, key)]:
+                    raise InputError(
+                        f"With the population {population}, two grids both hold {task}, and they differ in their "
+                        f"{differs[0]}. Make them agree, or give each its own `variant` name."
+                    )
+        grid.tasks = [task for task in grid.tasks if task not in repeated]
+    return [grid for grid in grids if grid.tasks]
+
+
+def _each_once(algorithms: Sequence[Algorithm]) -> list[Algorithm]:
+    by_label: dict[str, Algorithm] = {}
+    for algorithm in algorithms:
+        if by_label.setdefault(algorithm.label, algorithm) != algorithm:
+            raise InputError(f"Two different algorithms are both called {algorithm.label!r}. Give one another label.")
+    return list(by_label.values())
 
 
 def _installed_builtins(grid: Grid) -> list[Algorithm]:
@@ -137,7 +166,8 @@ def _installed_builtins(grid: Grid) -> list[Algorithm]:
 
 def _check(cell: Cell) -> None:
     try:
-        get_track(cell.track).check_cell(cell)
+        with redirect_stdout(sys.stderr):  # a plug-in may print, or change its settings
+            get_track(cell.track).check_cell(copy.deepcopy(cell))
     except InputError:
         raise
     except Exception:

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
+from numbers import Integral
 from pathlib import Path
 
 import joblib
@@ -19,6 +20,7 @@ from tipbench.benchmarks.running.export import export
 from tipbench.benchmarks.running.journal import open_journal
 from tipbench.benchmarks.running.local import Record, run_locally
 from tipbench.benchmarks.running.plan import Job, check_grids, choose_grids, jobs_of
+from tipbench.benchmarks.running.watch import Watch
 from tipbench.benchmarks.suites import MAX_TIME_LIMIT, Algorithm, Grid, load_suite
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.user_files import file_hash, files_named, files_needed, plugin_needs
@@ -44,8 +46,8 @@ def plan_run(
     baselines: bool = False,
     seed: int = 0,
 ) -> Manifest:
-    if not 0 <= seed <= MAX_SEED:
-        raise InputError(f"The seed must be from 0 to {MAX_SEED:,}, not {seed}.")
+    if not isinstance(seed, Integral) or not 0 <= seed <= MAX_SEED:
+        raise InputError(f"The seed must be a whole number from 0 to {MAX_SEED:,}, not {seed!r}.")
     loaded = load_suite(suite)
     grids = choose_grids(loaded, track, algorithms, populations, baselines)
     packages = {"tipbench": VERSION, "python": platform.python_version()}
@@ -103,8 +105,8 @@ def execute(
         if not 0 < time_limit <= MAX_TIME_LIMIT:
             raise InputError(f"The time limit must be above 0 and at most {MAX_TIME_LIMIT:,} seconds.")
         manifest.time_limit = time_limit
-    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
-        raise InputError(f"The number of jobs must be from 1 to {MAX_JOBS}, not {jobs}.")
+    if jobs is not None and not (isinstance(jobs, Integral) and 1 <= jobs <= MAX_JOBS):
+        raise InputError(f"The number of jobs must be from 1 to {MAX_JOBS}, not {jobs!r}.")
     resume = resume and (Path(str(out)) / "run.json").exists()
     if resume:
         _refuse_other_run(Path(str(out)), manifest)
@@ -116,7 +118,7 @@ def execute(
         if not resume:
             journal.clear()
             _start_folder(folder, manifest)
-        done = journal.succeeded(manifest.size)
+        done, watch = journal.succeeded(manifest.size), Watch(manifest)
 
         def waiting(track: str | None) -> Iterator[Job]:
             return (job for job in jobs_of(manifest.grids, manifest.seed, track) if not done[job.number])
@@ -130,6 +132,8 @@ def execute(
         try:
             on_progress(int(done.sum()), manifest.size)
             for count, (job, record) in enumerate(stack.enter_context(closing(finishing)), start=int(done.sum()) + 1):
+                if not client:  # a cluster works on copies
+                    watch.check(job.cell)
                 journal.add(job.number, record)
                 on_progress(count, manifest.size)
             export(folder, manifest, journal)
@@ -142,13 +146,13 @@ def execute(
 def _start_folder(folder: Path, manifest: Manifest) -> None:
     for name in PRODUCTS:
         (folder / name).unlink(missing_ok=True)
-    manifest.save(folder)
     for source, copy in manifest.code.items():
         for path in plugin_needs(Path(source)):
             target = (folder / copy).parent / path.relative_to(Path(source).parent)
             target.parent.mkdir(parents=True, exist_ok=True)
             with suppress(shutil.SameFileError):
                 shutil.copyfile(path, target)
+    manifest.save(folder)
 
 
 def _refuse_other_run(folder: Path, asked: Manifest) -> None:

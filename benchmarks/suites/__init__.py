@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, f
 from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.running import objects
 from tipbench.benchmarks.tracks import TRACKS, get_track
-from tipbench.benchmarks.user_files import relocate
+from tipbench.benchmarks.user_files import is_file, relocate
 from tipbench.core.errors import InputError, invalid, unknown_name
 from tipbench.core.files import read_toml
 from tipbench.core.seeding import digest
@@ -141,13 +141,14 @@ def load_suite(name: str) -> Suite:
 
 
 def refuse_overlap(source: str, grids: list[Grid]) -> None:
-    for (first, one), (second, other) in itertools.combinations(enumerate(grids, start=1), 2):
-        tasks, populations = set(one.tasks) & set(other.tasks), set(one.populations) & set(other.populations)
-        if (one.track, one.variant) == (other.track, other.variant) and tasks and populations:
-            raise InputError(
-                f"{source}: grids {first} and {second} both hold {min(tasks)} with {min(populations)}. "
-                "Merge them, or give each its own `variant` name."
-            )
+    holders: dict[tuple[str, ...], int] = {}
+    for number, grid in enumerate(grids, start=1):
+        for task, population in itertools.product(grid.tasks, grid.populations):
+            if (first := holders.setdefault((grid.track, grid.variant, task, population), number)) != number:
+                raise InputError(
+                    f"{source}: grids {first} and {number} both hold {task} with {population}. "
+                    "Merge them, or give each its own `variant` name."
+                )
 
 
 def refuse_newer(source: Path, content: object, known: int) -> None:
@@ -173,7 +174,7 @@ def _expand(task: str) -> list[str]:
 
 def _beside(grid: Grid, folder: Path) -> Grid:
     def find(path: str) -> str:
-        return str(folder / path) if (folder / path).is_file() else path
+        return str(folder / path) if is_file(folder / path) else path
 
     moved = Grid.model_validate(relocate(grid.model_dump(), find))
     for algorithm, written in zip(moved.algorithms, grid.algorithms, strict=True):

@@ -74,6 +74,8 @@ def ai_only(trial: Trial) -> np.ndarray:
 
 
 def _trial(cell: Cell) -> Trial:
+    if clashing := cell.options.keys() & {"task", "population", "seed"}:  # make_trial would take these for its own
+        raise InputError(f"The selectors track's options: {min(clashing)}: unknown key")
     return make_trial(cell.task, cell.population, cell.seed, **cell.options)
 
 

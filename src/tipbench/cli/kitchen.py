@@ -1,6 +1,7 @@
 """`solve`, `simulate` and `infer`."""
 
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -78,7 +79,7 @@ def simulate(
 
     Example: `tipbench simulate --study disrupted --tip server:cook:2 --players 250 --out games.csv`
     """
-    if (study is None) == (scenario is None) or (study and rounds):
+    if (study is None) == (scenario is None) or (study is not None and rounds):
         raise InputError("Give either --study, or --scenario with --rounds.")
     if phase == 1 and tip:
         raise InputError("Phase 1 shows no tip. Leave out --tip or --phase 1.")
@@ -89,8 +90,8 @@ def simulate(
     from tipbench.envs.kitchen.traces import write_traces
     from tipbench.synthetic_humans.kitchen.simulation import record_cohort
 
-    design = study_rounds(study, tip, phase) if study else repeated_rounds(str(scenario), rounds or 3, tip)
-    with working(f"Simulating {players:,} players"):
+    design = study_rounds(study, tip, phase) if study is not None else repeated_rounds(str(scenario), rounds or 3, tip)
+    with working(f"Simulating {players:,} players"), redirect_stdout(sys.stderr):  # a plug-in may print
         cohort = record_cohort(population, design, players, seed)
         write_traces(cohort.games(), out)
     if not all(try_solve(round_.scenario) for round_ in design):
@@ -128,8 +129,8 @@ def infer(
     from tipbench.envs.kitchen.games import Ending
     from tipbench.envs.kitchen.traces import read_games
 
-    ranker = make_algorithm(algorithm, **parse_settings(settings))
-    with working("Replaying the games and ranking tips"):
+    with working("Replaying the games and ranking tips"), redirect_stdout(sys.stderr):  # a plug-in may print
+        ranker = make_algorithm(algorithm, **parse_settings(settings))
         games = read_games(traces, scenario)
         ranking = rank_tips(games, ranker, seed=seed)
     players, endings = len(set(games.player)), {Ending(code).label: n for code, n in Counter(games.outcome).items()}
