@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tipbench.core.errors import InputError
 from tipbench.envs.quizbowl.explain_sitting import Buzzes, Sitting
 
 # Choosing again in mid-question: when, and the updates that the first and second contexts describe.
@@ -76,6 +77,7 @@ def play(
             contexts = np.column_stack([contexts, np.full(len(players), stage)])
         chances = selector.probabilities(players.copy(), contexts.copy()) if gives_chances else None
         arms = np.array(selector.select(players.copy(), contexts.copy()))
+        _refuse_bad_arms(selector, arms, len(players), len(sitting.arms))
         unknown = np.empty((len(players), 0))
         decisions.append(
             {
@@ -120,6 +122,15 @@ def play_fixed(sitting: Sitting, arms: np.ndarray) -> np.ndarray:
     return np.column_stack(
         [sitting.finish(everyone, arms, sitting.attempt(everyone, arms)) for _ in sitting.questions.T]
     )
+
+
+def _refuse_bad_arms(selector: Any, arms: np.ndarray, n_players: int, n_arms: int) -> None:
+    """For an object that didn't come from `make_selector`. NumPy would take -1 for the last arm."""
+    if arms.shape != (n_players,) or arms.dtype.kind not in "iu" or arms.min() < 0 or arms.max() >= n_arms:
+        raise InputError(
+            f"The selector {type(selector).__name__!r} must return {n_players} whole numbers from 0 to {n_arms - 1}, "
+            f"not {arms!r:.80}."
+        )
 
 
 def _gives_probabilities(selector: Any) -> bool:

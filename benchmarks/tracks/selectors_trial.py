@@ -181,7 +181,7 @@ def _rehearsed(trial: Trial) -> dict[str, np.ndarray]:
 def _source_hash() -> str:
     here, people_folder, rules_folder = Path(__file__).parent, Path(people.__path__[0]), Path(rules.__path__[0])
     files = [
-        *sorted(here.glob("selectors_*.py")),
+        *(here / f"selectors_{name}.py" for name in ("oracle", "play", "tasks", "trial")),
         *(people_folder / f"{name}.py" for name in ("cohort", "cues", "luck", "play")),
         *(
             rules_folder / f"{name}.py"

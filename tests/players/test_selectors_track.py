@@ -167,3 +167,9 @@ def test_the_number_of_highlighted_words_matters_and_the_mixed_cohort_is_mixed()
 def test_bad_cells_are_refused(bad, message):
     with pytest.raises(InputError, match=message):
         track.check_cell(bad)
+
+
+@pytest.mark.parametrize("arm", [-1, 20, 0.5, True])
+def test_a_bare_selector_object_is_named_when_its_arm_is_out_of_range(arm):
+    with pytest.raises(InputError, match="'FixedArms' must return 2 whole numbers from 0 to 19"):
+        track.make_trial(seed=1000, players=2, questions=1).run(FixedArms(arm))
