@@ -18,7 +18,7 @@ RESAMPLES, RESAMPLES_AT_ONCE = 1000, 50
 # Where the oracle gains less than this, advice can't help. Such a task and population count in the mean score and
 # regret, but not in the normalised scores, which would divide by nearly 0.
 LEAST_HEADROOM = {"tips": 0.25, "selectors": 0.005}
-REFERENCES = ("ai-only",)  # shown, but not ranked: no person plays
+REFERENCES = ("ai-only", "best-fixed")  # shown but not ranked: one has no player, and the other sees the simulator
 SETTING, COHORT = ["task", "population"], ["task", "population", "seed"]
 
 Statistic = Callable[[np.ndarray], np.ndarray]  # weights (resamples, cohorts) -> (resamples, values)

@@ -32,7 +32,7 @@ def imported_modules(path):
 @pytest.mark.parametrize("folder", MAY_IMPORT)
 def test_each_folder_imports_only_what_is_below_it(repository, folder):
     for path in (repository / folder).rglob("*.py"):
-        if "starters" not in path.parts:  # users' code, which starts from the public names
+        if not {"starters", "entries"} & set(path.parts):  # users' code, which starts from the public names
             ours = {f"{name}.".split(".")[1] for name in imported_modules(path) if name.split(".")[0] == "tipbench"}
             assert ours <= MAY_IMPORT[folder], path
 

@@ -27,16 +27,6 @@ def index(original_run, with_small_suites, command, tmp_path_factory):
     return (folder / "site" / "index.html").as_uri()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    sync_api = pytest.importorskip("playwright.sync_api")
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("there is no chromium on PATH")
-    with sync_api.sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-        yield playwright.chromium.launch(executable_path=path, args=flags)
-
-
 @pytest.fixture
 def open_index(browser, index):
     """The test fails on a script error, a blocked script, a dialog, or a request for anything but the site's files."""

@@ -1,7 +1,6 @@
 import itertools
 import json
 import secrets
-import shutil
 import socket
 import subprocess
 import sys
@@ -32,14 +31,6 @@ QUIZBOWL = {
     "practice": False,
     "arms": [{"name": "selective", "selector": "linucb"}],
 }
-CHROMIUM_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 PATIENCE_MS = 120_000
 
 
@@ -188,17 +179,6 @@ def serve(tmp_path):
             server.kill()
         server.reserved.close()
         assert "Traceback" not in server.log, server.log
-
-
-@pytest.fixture(scope="module")
-def browser():
-    sync_api = pytest.importorskip("playwright.sync_api")
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        pytest.skip("there is no chromium on PATH")
-    sync_api.expect.set_options(timeout=PATIENCE_MS)
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
 
 
 @pytest.fixture
