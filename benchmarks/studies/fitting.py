@@ -42,7 +42,7 @@ def fit_to_logs(
     if scenarios:
         raise InputError("--scenario is for the kitchen, and these are Quizbowl logs.")
     bank = bank or (design.bank if design else "tfidf")
-    fit = fit_population(read_quizbowl_logs(paths), bank, seed)
+    fit = fit_population(read_quizbowl_logs(paths).plays, bank, seed)
     fit.save(out)
     report, figures = {"game": "quizbowl", **fit.report}, fit.report["held_out"]
     columns = {"real": "held-out players", "simulated": "fitted to the others", "default": "before fitting"}

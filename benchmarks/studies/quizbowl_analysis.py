@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -9,7 +10,7 @@ from tipbench.benchmarks.studies.comparison import Analysis, Measure, compare_ar
 from tipbench.benchmarks.studies.design import QuizbowlStudy
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.tables import fold
-from tipbench.envs.quizbowl.logs import NO_CONDITION, SWITCHES, read_log
+from tipbench.envs.quizbowl.logs import NO_CONDITION, SWITCHES, read_log_and_leavers
 
 MEASURES = (
     Measure("ew", "mean expected wins"),
@@ -18,20 +19,29 @@ MEASURES = (
 )
 
 
-def read_quizbowl_logs(paths: Sequence[Path | str]) -> pd.DataFrame:
+class QuizbowlLogs(NamedTuple):
+    plays: pd.DataFrame
+    leavers: pd.DataFrame  # the player and condition of those who played no question
+
+
+def read_quizbowl_logs(paths: Sequence[Path | str]) -> QuizbowlLogs:
     """Different files hold different people."""
     if len(paths) == 1:
-        return read_log(paths[0])
-    logs = ((path, read_log(path)) for path in paths)
-    return pd.concat([log.assign(player=f"{path}: " + log["player"]) for path, log in logs], ignore_index=True)
+        return QuizbowlLogs(*read_log_and_leavers(paths[0]))
+    files = [
+        [rows.assign(player=f"{path}: " + rows["player"]) for rows in read_log_and_leavers(path)] for path in paths
+    ]
+    return QuizbowlLogs(*(pd.concat(parts, ignore_index=True) for parts in zip(*files, strict=True)))
 
 
 def analyze_quizbowl(
-    log: pd.DataFrame, study: QuizbowlStudy | None = None, *, control: str | None = None, length: int | None = None
+    logs: QuizbowlLogs, study: QuizbowlStudy | None = None, *, control: str | None = None, length: int | None = None
 ) -> Analysis:
     """The outcomes are each player's means over the study's `length` questions. Those who played fewer dropped out."""
-    log = log.sort_values(["player", "turn"], ignore_index=True).astype({"player": "category"})
-    log = log.assign(arm=_arms(log, study), question=log.groupby("player", observed=True).cumcount() + 1)
+    log = logs.plays.sort_values(["player", "turn"], ignore_index=True)
+    arms = _arms(pd.concat([log[["player", "condition", "turn"]], logs.leavers.assign(turn=0)]), study)
+    log = log.assign(arm=arms.reindex(log["player"]).array).astype({"player": "category"})
+    log = log.assign(question=log.groupby("player", observed=True).cumcount() + 1)
     length = length or (study.questions if study else int(log["question"].max()))
     beyond, log = int((log["question"] > length).sum()), log[log["question"] <= length]
     buzzes = {"accuracy": log["correct"].astype(float), "position": log["position"]}
@@ -39,13 +49,13 @@ def analyze_quizbowl(
         "player", observed=True
     )
 
-    players = by_player.agg(arm=("arm", "first"), questions_played=("question", "max"))
+    players = arms.to_frame().assign(questions_played=by_player.size().reindex(arms.index, fill_value=0))
     players["completed"] = players["questions_played"] == length
-    players = players.join(by_player[[measure.column for measure in MEASURES]].mean()[players["completed"]])
+    means = by_player[[measure.column for measure in MEASURES]].mean()
+    players = players.join(means.reindex(arms.index[players["completed"]]))
     if study and (study.pay.completion or study.pay.question or study.pay.correct):
-        players["earned"] = (
-            study.pay.question * players["questions_played"] + study.pay.correct * by_player["correct"].sum()
-        )
+        right = by_player["correct"].sum().reindex(arms.index, fill_value=0)
+        players["earned"] = study.pay.question * players["questions_played"] + study.pay.correct * right
         players["earned"] += study.pay.completion * players["completed"]
         players["cost"] = players["earned"] * (1 + study.pay.fee)
 
@@ -62,15 +72,16 @@ def analyze_quizbowl(
     return analysis
 
 
-def _arms(log: pd.DataFrame, study: QuizbowlStudy | None) -> pd.Categorical:
-    planned = [arm.name for arm in study.arms] if study else []
-    for name in log["condition"].unique():
+def _arms(rows: pd.DataFrame, study: QuizbowlStudy | None) -> pd.Series:
+    """Each player's arm, from rows with a player, condition and turn."""
+    planned, rows = [arm.name for arm in study.arms] if study else [], rows.drop_duplicates(["player", "condition"])
+    for player, name, turn in rows.drop_duplicates("condition")[["player", "condition", "turn"]].to_numpy():
         if study and name != NO_CONDITION and fold(name) not in map(fold, planned):
-            raise InputError(f"The logs' condition column: {unknown_name('arm', name, planned)}")
-    arms = in_order(log["condition"], planned).remove_unused_categories()
-    pairs = pd.DataFrame({"player": log["player"], "arm": arms}).drop_duplicates()
+            raise InputError(f"The condition of player {player} at turn {turn}: {unknown_name('arm', name, planned)}")
+    pairs = rows.assign(arm=in_order(rows["condition"], planned).remove_unused_categories())
+    pairs = pairs.drop_duplicates(["player", "arm"])
     if (twice := pairs[pairs.duplicated("player")]).size:
-        player, turn = log.loc[twice.index[0], ["player", "turn"]]
+        player, turn = twice.iloc[0][["player", "turn"]]
         names = " to ".join(map(repr, pairs.loc[pairs["player"] == player, "arm"].tolist()[:2]))
         raise InputError(f"Player {player} changes condition from {names} at turn {turn}. The analysis needs one each.")
-    return arms
+    return pairs.set_index("player")["arm"].sort_index()

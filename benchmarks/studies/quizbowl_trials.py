@@ -102,6 +102,6 @@ def _under_each_arm(study: QuizbowlStudy, trial: Trial) -> Sequence[np.ndarray] 
 def _tournament_log(study: QuizbowlStudy, players: int, number: int, seed: int) -> pd.DataFrame:
     trial = _trial(study, study.population, players, derive_seed("tournament", seed, number))
     selectors = _in_turn(study, trial)
-    log = simulate_log(trial, selectors, f"t{number}", rooms=True)
+    log = simulate_log(trial, selectors, f"t{number}", rooms=True, n_rooms=study.rooms)
     names = np.array([arm.name for arm in study.arms])
     return log.assign(condition=names[selectors.arm_of[pd.factorize(log["player"])[0]]])

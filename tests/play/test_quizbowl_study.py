@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from tipbench.benchmarks.studies.logs import analyze_logs
 from tipbench.envs.quizbowl.bank import load_bank
 from tipbench.envs.quizbowl.configurations import EXPLANATIONS
 from tipbench.envs.quizbowl.context import FEATURES
@@ -136,6 +137,20 @@ def test_answers_are_scored_paid_and_exported_with_their_propensity(site, tmp_pa
     assert log["ew"].tolist() == pytest.approx([wins, 0, 0], abs=1e-5)
     assert log["propensity"].tolist() == pytest.approx([1 / 20] * 3)
     assert log_contexts(log)[:, FEATURES.index("accuracy")].tolist() == [0, 1, 0.5]
+
+
+def test_someone_who_leaves_during_their_first_question_is_analysed_as_a_dropout(site, tmp_path):
+    arms = [{"name": name, "selector": name} for name in ("none", "random")]
+    study = site("quizbowl", arms=arms, questions=1, pay={"question": 0.25, "completion": 1.0})
+    stays, leaves, _before_the_draw = study.join(), study.join(), study.join()
+    for player in (stays, leaves):
+        player.do("continue")
+    stays.answer(truth(stays))
+    stays.do("continue")
+    log = export_logs(study.store, tmp_path, 0)["quizbowl"]
+    assert read_log(log)["player"].tolist() == [stays.person.pseudonym]
+    counts = analyze_logs([log], study.study).tables["arms"].set_index("arm")[["players", "dropped_out", "cost"]]
+    assert counts.loc[[stays.person.arm, leaves.person.arm]].to_numpy().tolist() == [[1, 0, 1.25], [1, 1, 0]]
 
 
 def test_completions_come_only_after_a_buzz_and_ignore_the_question(site):

@@ -59,6 +59,9 @@ def test_a_messy_log_gives_the_clean_result(log_file, tmp_path):
             None,
             "Player a changes condition from 'none' to 'everything' at turn 2",
         ),
+        ("a,none,q1,1,90,40,1\nb,evrything,,0,,,", STUDY, "Did you mean 'everything'"),
+        ("a,none,,0,,,", None, "nobody has played a question"),
+        ("a,none,q1,1,90,40,1\nb,,,0,,,", None, "line 3: condition must be filled in"),
         ("a,evrything,q1,1,90,40,1", STUDY, "Did you mean 'everything'"),
         ("a,none,q1,1,90,40,1", "disrupted", "is a quizbowl log, but the study is of the kitchen"),
     ],
@@ -91,3 +94,16 @@ def test_in_rooms_each_player_is_served_by_their_own_arm():
     log = simulate_quizbowl_log(revised(STUDY, mode="rooms", dropout=0.0), 1000)
     assert log.groupby("condition")["player"].nunique().tolist() == [25, 25]
     assert (log["evidence"] == (log["condition"] == "everything")).all()
+    assert set(simulate_quizbowl_log(revised(STUDY, mode="rooms", rooms=2), 1000)["room"]) == {"1", "2"}
+
+
+@pytest.mark.parametrize("files", [1, 2])
+def test_people_who_played_no_question_count_as_dropouts(tmp_path, files):
+    rows = "a,none,q1,1,90,40,1\nb,everything,q1,1,90,40,1\nc,Everything,NA,0,NA,NA,NA\nd,everything,,0,,,\n"
+    paths = [tmp_path / f"{number}.csv" for number in range(files)]
+    for path in paths:
+        path.write_text(LOG + rows)
+    analysis = analyze_logs(paths)
+    assert analysis.tables["arms"].set_index("arm").loc[analysis.control, "dropped_out"] == 0
+    assert analysis.tables["arms"]["dropped_out"].sum() == 2 * files
+    assert f"{2 * files} of {4 * files} players" in analysis.notes[0]

@@ -41,8 +41,10 @@ def export_logs(store: Store, folder: Path, idle_minutes: float) -> dict[str, Pa
     }
     files = {name: folder / f"{name}.csv" for name, table in tables.items() if len(table)}
     for name, path in files.items():
-        write = logs.write_log if name == "quizbowl" else write_table
-        write(tables[name], path)
+        if name == "quizbowl":
+            logs.write_log(tables[name], path, _without_a_question(people))
+        else:
+            write_table(tables[name], path)
     return files
 
 
@@ -110,3 +112,9 @@ def _quizbowl_log(store: Store, people: list[Participant]) -> pd.DataFrame:
         return rows
     columns = {name: rows[name].to_numpy() for name in rows.columns.intersection(LOGGED)}
     return logs.make_log(**columns, shown=rows["shown"].tolist(), contexts=rows["context"].tolist())
+
+
+def _without_a_question(people: list[Participant]) -> pd.DataFrame:
+    """A study's participants who were given an arm, and haven't played a question to its end."""
+    rows = [(p.pseudonym, p.arm) for p in people if p.platform_id and p.arm and not p.state.get("played")]
+    return pd.DataFrame(rows, columns=["player", "condition"])
