@@ -22,7 +22,7 @@ def name_object(plugin: object) -> str:
 
 def pack(names: list[str]) -> dict[str, bytes]:
     """The in-memory plug-ins among `names`, ready to send to another process."""
-    import cloudpickle  # joblib brings it
+    import cloudpickle
 
     packed = {}
     for attribute in {name.partition(":")[2] for name in names if name.startswith(f"{MODULE}:")}:

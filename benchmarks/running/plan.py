@@ -91,6 +91,9 @@ def tracks_of(name: str, among: Sequence[str] = tuple(TRACKS)) -> list[str]:
     known = {track: get_track(track).ALGORITHMS.names() for track in among}
     if found := [track for track in among if name in known[track]]:
         return found
+    for other in TRACKS.keys() - among:
+        if name in get_track(other).ALGORITHMS.names():
+            raise InputError(f"{name!r} is for the {other} track, which the suite, track or population leaves out.")
     raise unknown_name("algorithm", name, dict.fromkeys(name for names in known.values() for name in names))
 
 

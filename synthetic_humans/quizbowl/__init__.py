@@ -24,7 +24,7 @@ POPULATIONS = Registry(
 )
 
 
-def load_population(name: "str | Path | Population" = DEFAULT_POPULATION, **settings: Any) -> "Population":
+def load_population(name: "str | Path | Population" = DEFAULT_POPULATION, /, **settings: Any) -> "Population":
     """A built-in population, a fitted `.toml` file, or a plug-in. A population object is returned as it is."""
     if not isinstance(name, str | Path):
         return name

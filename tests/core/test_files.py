@@ -60,3 +60,9 @@ def test_a_plugin_file_that_exits_is_bad_input_and_an_object_starts_anew(tmp_pat
     (tmp_path / "ready.py").write_text("memory = []")
     registry.make(f"{tmp_path}/ready.py:memory").append("learned")
     assert registry.make(f"{tmp_path}/ready.py:memory") == []
+
+
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.csv.zst", "a.XLSX"])
+def test_a_table_isnt_written_under_a_name_that_couldnt_be_read_back(tmp_path, name):
+    with pytest.raises(InputError, match="plain CSV"):
+        write_table(pd.DataFrame({"a": [1]}), tmp_path / name)

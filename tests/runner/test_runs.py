@@ -85,6 +85,8 @@ def test_a_plugin_that_changes_its_inputs_harms_no_other_cell(small):
         ({"algorithms": "qgain"}, "Did you mean 'q-gain'"),
         ({"algorithms": "plugins.py:Slo"}, "Did you mean 'Slow'"),
         ({"algorithms": "linucb", "settings": {"alfa": 1}}, "alfa"),
+        ({"algorithms": "linucb", "populations": "noisy"}, "is for the selectors track"),
+        ({"seed": 1.5}, "whole number"),
         ({"populations": "nosy"}, "Did you mean 'noisy'"),
     ],
 )

@@ -17,6 +17,7 @@ from tipbench.core.files import read_text, replacing
 
 SEPARATORS = ",;\t|"
 HEADER_SEARCH_LINES = 50
+OTHER_FORMATS = (".gz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".xls", ".xlsx", ".parquet")
 BLANK = ("", "NA")  # where a number or a choice may be left empty; R writes an empty cell as NA
 # Spreadsheets run a cell that starts with one of these. A quote in front stops that; reading takes it off again.
 FORMULA = r"'*[=+\-@\t\r]"
@@ -129,6 +130,8 @@ def parse_table(text: str, source: str, required: Sequence[str], optional: Seque
 
 def write_table(rows: pd.DataFrame, path: Path | str) -> None:
     """Write a CSV file whole or not at all."""
+    if Path(path).suffix.lower() in OTHER_FORMATS:
+        raise InputError(f"{path}: this is written as plain CSV, so give it a name that ends in .csv.")
     with replacing(path) as scratch:
         escape_formulas(rows).to_csv(scratch, index=False, lineterminator="\n")
 
