@@ -21,7 +21,8 @@ def compare(rows: pd.DataFrame) -> pd.DataFrame:
     regrets = rows.pivot_table(index="task", columns="algorithm", values="regret", sort=False)
     drawn = rng_for("kitchens").integers(len(regrets), size=(RESAMPLES, len(regrets)))
     means = pd.DataFrame(np.vstack([regrets.mean(), regrets.to_numpy()[drawn].mean(axis=1)]), columns=regrets.columns)
-    measures = {"regret": means, "excess": means.sub(means[OURS], axis=0), "share": means.rdiv(means[OURS], axis=0)}
+    share = means.clip(lower=0.001).rdiv(means[OURS], axis=0)  # a resample may leave an algorithm with no regret
+    measures = {"regret": means, "excess": means.sub(means[OURS], axis=0), "share": share}
     samples = pd.concat(measures, axis=1)
     ends = {"mean": samples.iloc[0], "low": samples[1:].quantile(0.025), "high": samples[1:].quantile(0.975)}
     return pd.concat(ends, axis=1).stack().unstack([0, 2], sort=False)
