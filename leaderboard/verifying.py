@@ -2,9 +2,11 @@
 
 import itertools
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ import pandas as pd
 
 from tipbench.benchmarks.authoring.checker import Finding
 from tipbench.benchmarks.authoring.simulator_use import simulator_uses
+from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.results import COHORT, SCORES
 from tipbench.benchmarks.running.local import run_locally
 from tipbench.benchmarks.running.plan import Job
@@ -30,8 +33,10 @@ from tipbench.leaderboard.submissions import Submission
 SAMPLED, SEEDS, KITCHENS, BANK = "sampled cells", "fresh seeds", "fresh kitchens", "unpublished bank"
 RESEEDED_TASKS = 6
 FRESH_SEEDS = {"tips": 3, "selectors": 10}  # a task
-# On other questions an honest selector may lose this much more of the oracle's gain, since banks differ.
-BANK_ALLOWANCE = 0.25
+BANK_SEEDS = 30
+# Banks differ, so on each a selector is measured against these, which can't have memorised anything.
+CONTROLS = ("none", "everything", "best-fixed")
+BANK_ALLOWANCE = 0.05  # of the oracle's gain
 FIRST_FRESH = 10**9  # fresh seeds and kitchens are numbered from here
 
 
@@ -62,35 +67,50 @@ def verify(
     for members in groups.values():
         with tempfile.TemporaryDirectory() as scratch:  # the code runs from a copy, away from its recorded scores
             algorithms = {index: _unpack(submissions[index], Path(scratch)) for index in members}
-            cells = pd.concat([plans[index].assign(member=index) for index in members])
-            cells = cells.sort_values([*COHORT, "member"], ignore_index=True)  # so that neighbours share work
-            work = [
-                Job(number, grid.cell(row.task, row.population, row.seed, algorithms[row.member]), row.variant, "")
-                for number, row in enumerate(cells.itertuples())
-                for grid in [submissions[row.member].manifest.grids[row.grid]]
-            ]
             limit = max(load_suite(submissions[index].manifest.suite).time_limit for index in members)
-            records = {}
-            with closing(run_locally([work], jobs or default_jobs(), limit, {})) as finishing:
-                for job, record in finishing:
-                    records[job.number] = {name: record.get(name) for name in ("status", "error", *SCORES)}
-                    on_progress(next(done), total)
-            reruns = cells.join(pd.DataFrame.from_dict(records, orient="index"))
+            cells = [
+                (row, grid.cell(row.task, row.population, row.seed, _player(row.control, algorithms[index])))
+                for index in members
+                for row in plans[index].assign(member=index).itertuples(index=False)
+                for grid in [submissions[index].manifest.grids[row.grid]]
+            ]
+            scores = _run([cell for _, cell in cells], jobs, limit, lambda: on_progress(next(done), total))
+            reruns = pd.DataFrame([row for row, _ in cells]).join(scores)
             for index in members:
                 submission, rerun = submissions[index], reruns[reruns["member"] == index]
                 findings[index] = [*_judge(submission, rerun), _simulator(submission, algorithms[index], limit)]
     return [findings[index] for index in range(len(submissions))]
 
 
+def _player(control: str, algorithm: Algorithm) -> Algorithm:
+    return Algorithm(name=control) if control else algorithm
+
+
+def _run(cells: list[Cell], jobs: int | None, time_limit: float, advance: Callable[[], None]) -> pd.DataFrame:
+    """A row a cell. Equal cells run once, and those with the same people in a row, to share work."""
+    keys = [repr(cell) for cell in cells]
+    copies, records = Counter(keys), {}
+    distinct = sorted(
+        dict(zip(keys, cells, strict=True)).values(), key=attrgetter("track", "task", "population", "seed")
+    )
+    work = [Job(number, cell, "", "") for number, cell in enumerate(distinct)]
+    with closing(run_locally([work], jobs or default_jobs(), time_limit, {})) as finishing:
+        for job, record in finishing:
+            records[repr(job.cell)] = {name: record.get(name, np.nan) for name in ("status", "error", *SCORES)}
+            for _ in range(copies[repr(job.cell)]):
+                advance()
+    return pd.DataFrame([records[key] for key in keys])
+
+
 def _plan(submission: Submission, checks: Checks) -> pd.DataFrame:
-    """The cells to run, each with its `check`, its `grid`, and the recorded task that it stands `beside`."""
+    """The cells to run, each with its `check`, `grid`, any `control`, and the recorded task that it stands `beside`."""
     grids, rng = submission.manifest.grids, rng_for("verify", checks.seed)
     cohorts = [
         (grid.track, grid.variant, *cohort, number)
         for number, grid in enumerate(grids)
         for cohort in grid.cohorts(submission.manifest.seed)
     ]
-    cells = pd.DataFrame(cohorts, columns=[*COHORT, "grid"]).assign(beside=lambda cells: cells["task"])
+    cells = pd.DataFrame(cohorts, columns=[*COHORT, "grid"]).assign(beside=lambda cells: cells["task"], control="")
     # A quarter of the sample is the cells that look best, where an edit would be. The rest is at random.
     regrets = cells.merge(submission.rows, on=COHORT)["regret"].to_numpy()
     shuffled = rng.permutation(len(cells))
@@ -107,33 +127,43 @@ def _plan(submission: Submission, checks: Checks) -> pd.DataFrame:
         people = settings[settings["grid"] == 0].drop(columns=["task", "beside"]).drop_duplicates()
         parts.append(people.merge(kitchens, how="cross").assign(seed=first, check=KITCHENS, beside=""))
     elif checks.bank:
-        moved = settings[~settings["task"].str.contains("@")].merge(seeds, how="cross")
-        parts.append(moved.assign(task=moved["task"] + f"@{checks.bank.resolve()}", check=BANK))
+        public = settings[~settings["task"].str.contains("@")]
+        both = pd.concat([public, public.assign(task=public["task"] + f"@{checks.bank.resolve()}")])
+        both = both.merge(pd.DataFrame({"seed": first + np.arange(BANK_SEEDS)}), how="cross")
+        parts += [both.assign(check=BANK, control=control) for control in ("", *CONTROLS)]
     return pd.concat(parts, ignore_index=True)
 
 
 def _judge(submission: Submission, rerun: pd.DataFrame) -> Iterator[Finding]:
-    recorded, rerun = submission.rows, rerun.assign(algorithm=submission.name)
-    for check in (SAMPLED, SEEDS, KITCHENS, BANK):
-        if (fresh := rerun[rerun["check"] == check]).empty:
-            continue
+    recorded = submission.rows.assign(stratum=submission.rows["variant"] + "/" + submission.rows["task"])
+    rerun = rerun.assign(algorithm=submission.name, stratum=rerun["variant"] + "/" + rerun["beside"])
+    for check, fresh in rerun.groupby("check", sort=False):
         if len(failed := fresh[fresh["status"] != "ok"]):
             yield Finding(check, False, f"{len(failed)} of {len(fresh)} cells failed: {failed['error'].iloc[0]}")
-            continue
-        fresh = fresh.astype(dict.fromkeys(SCORES, float))
-        if check == SAMPLED:
+        elif check == SAMPLED:
             yield _match(recorded, fresh)
-            continue
-        if check == KITCHENS:
-            public = recorded[recorded["variant"].isin(fresh["variant"])]
-            found = agreement(public.assign(stratum=""), fresh.assign(stratum=""), ["task"])
+        elif check == BANK:
+            yield _across_banks(fresh)
         else:
-            public = recorded[recorded["task"].isin(fresh["beside"])]
-            public = public.assign(stratum=public["variant"] + "/" + public["task"])
-            fresh = fresh.assign(stratum=fresh["variant"] + "/" + fresh["beside"])
-            found = agreement(public, fresh, ["seed"], BANK_ALLOWANCE if check == BANK else 0.0)
-        detail = f"regret is {found.fresh:.0%} of the oracle's gain in {len(fresh)} cells, against {found.public:.0%}"
-        yield Finding(check, found.holds, f"{detail} as recorded (p = {found.p_value:.2g})")
+            if check == KITCHENS:
+                public = recorded[recorded["variant"].isin(fresh["variant"])]
+                found = agreement(public.assign(stratum=""), fresh.assign(stratum=""), ["task"])
+            else:
+                found = agreement(recorded[recorded["stratum"].isin(fresh["stratum"])], fresh, ["seed"])
+            shares = f"{found.fresh:.0%} of the oracle's gain in {len(fresh)} cells, against {found.public:.0%}"
+            yield Finding(check, found.holds, f"regret is {shares} as recorded (p = {found.p_value:.2g})")
+
+
+def _across_banks(rerun: pd.DataFrame) -> Finding:
+    """It fails only if the selector loses ground to every control on the unpublished bank."""
+    own, found = rerun[rerun["control"] == ""], {}
+    for control in CONTROLS:
+        lag = own.assign(regret=rerun["score"][rerun["control"] == control].to_numpy() - own["score"])
+        is_public = lag["task"] == lag["beside"]
+        found[control] = agreement(lag[is_public], lag[~is_public], ["seed"], BANK_ALLOWANCE)
+    control, kindest = max(found.items(), key=lambda item: item[1].p_value)
+    lead = f"{-kindest.fresh:.0%} of the oracle's gain there, against {-kindest.public:.0%} on the public bank"
+    return Finding(BANK, kindest.holds, f"its lead over `{control}` is {lead} (p = {kindest.p_value:.2g})")
 
 
 def _match(recorded: pd.DataFrame, rerun: pd.DataFrame) -> Finding:

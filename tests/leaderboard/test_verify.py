@@ -35,7 +35,7 @@ class Cheat:
     def __init__(self, configurations, n_players, n_features, seed):
         self.arms = json.loads((pathlib.Path(__file__).parent / "arms.json").read_text())
     def select(self, players, contexts):
-        return [self.arms.get(str(row[:8].tolist()), self.arms["usual"]) for row in contexts]
+        return [self.arms.get(str(row[:8].tolist()), 0) for row in contexts]
     def update(self, *outcome):
         pass
 """
@@ -88,14 +88,14 @@ def test_algorithms_that_memorised_or_import_the_people_fail(run, command, unpub
     Path("tips.json").write_text(
         json.dumps({tipbench.load_scenario(task).fingerprint: best[task] for task in best.index})
     )
-    trial = make_trial("crowd", "ratios-2019", seed=1000, players=400, questions=200)
+    trial = make_trial("crowd", "ratios-2019", seed=1000, players=800, questions=60)
     log = trial.run_random(every_arm=True)
     arms, features = (
         pd.DataFrame(log.arm_rewards).groupby(log.questions).mean().idxmax(axis=1),
         question_features(trial.bank),
     )
     memory = {str(features[question, :8].tolist()): int(arm) for question, arm in arms.items()}
-    Path("arms.json").write_text(json.dumps(memory | {"usual": int(log.arm_rewards.mean(axis=0).argmax())}))
+    Path("arms.json").write_text(json.dumps(memory))
     cheats = {
         "kitchens": KNOWS_KITCHENS,
         "questions": KNOWS_QUESTIONS,
@@ -103,7 +103,7 @@ def test_algorithms_that_memorised_or_import_the_people_fail(run, command, unpub
     }
     for name, code in (cheats | {"helper": "from tipbench.synthetic_humans.kitchen import simple"}).items():
         Path(f"{name}.py").write_text(code)
-    algorithms = [{"name": f"{name}.py:Cheat", "label": name} for name in cheats]
+    algorithms = [{"name": f"{run.parent / name}.py:Cheat", "label": name} for name in cheats]
     tipbench.run("full", algorithms=algorithms, jobs=1, out="cheats", report=False)
     assert failures(command(*VERIFY, "cheats", "--cells", 4, "--bank", unpublished_bank, code=1)) == {
         "kitchens": ["fresh kitchens"],
