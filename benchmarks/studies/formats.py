@@ -64,7 +64,7 @@ def effects_table(analysis: Analysis) -> TextTable:
         ]
         for row in analysis.tables["effects"].itertuples()
     ]
-    caption = f"Gains over {analysis.control}. Intervals and p-values are corrected for the number of arms."
+    caption = f"Gains over {analysis.control}, corrected for the number of arms. Only the first outcome is primary."
     return TextTable(["outcome", "arm", "gain (95% interval)", "p", "verdict"], rows, caption)
 
 
