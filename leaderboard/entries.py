@@ -13,6 +13,7 @@ from pydantic import AfterValidator, StringConstraints, ValidationError
 
 from tipbench.benchmarks.folders import slug
 from tipbench.benchmarks.running import objects
+from tipbench.benchmarks.statistics import REFERENCES
 from tipbench.benchmarks.suites import Strict, refuse_newer, show_setting
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.user_files import file_hash
@@ -116,6 +117,8 @@ def describe(submission: Submission, name: str | None, author: str, method: str,
     """By default, an entry is named as its algorithm is."""
     algorithm = submission.algorithm
     name = name or algorithm.label.replace(algorithm.name, algorithm.name.rpartition(":")[2])[:60]
+    if name in REFERENCES and not submission.is_built_in:
+        raise InputError(f"{name} is the name of a reference, which is never ranked. Choose another with --name.")
     return _about("The entry", {"name": name, "author": author, "method": method, "code": code})
 
 
