@@ -111,12 +111,12 @@ def build(
 
 
 def show(
-    bank: Annotated[str, typer.Argument(help="tfidf, bert, demo, or a bank's path.")] = "tfidf",
+    bank: Annotated[str, typer.Argument(help="tfidf, demo, or a bank's path.")] = "tfidf",
     as_json: AsJson = False,
 ) -> None:
     """Say how well a bank's guesser plays.
 
-    Example: `tipbench bank show bert`
+    Example: `tipbench bank show demo`
     """
     from tipbench.envs.quizbowl.bank import load_bank
 
