@@ -30,7 +30,7 @@ def best_first(scored: Iterable[ScoredTip]) -> list[ScoredTip]:
     return sorted(scored, key=lambda entry: -entry.score)
 
 
-def make_algorithm(name: str, **settings: Any) -> TipAlgorithm:
+def make_algorithm(name: str, /, **settings: Any) -> TipAlgorithm:
     algorithm = TIP_ALGORITHMS.make(name, **settings)
     if not callable(getattr(algorithm, "rank", None)):
         raise InputError(f"The tip algorithm {name!r} has no method rank(scenario, games, rng).")

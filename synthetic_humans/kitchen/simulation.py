@@ -15,7 +15,7 @@ from tipbench.synthetic_humans.kitchen.population_file import read_population
 MAX_RECORDED_ASSIGNMENTS = 20_000_000
 
 
-def load_population(source: str | Path | Population, **settings: Any) -> Population:
+def load_population(source: str | Path | Population, /, **settings: Any) -> Population:
     """A population by name, from a fitted TOML file, or from a plug-in."""
     if not isinstance(source, str | Path):
         return source
