@@ -62,7 +62,8 @@ def plugin_needs(path: Path) -> set[Path]:
     finder = modulefinder.ModuleFinder(path=[str(path.parent)])
     with suppress(SyntaxError, ImportError):  # loading the plug-in reports these
         finder.run_script(str(path))
-    modules = {Path(file) for module in finder.modules.values() if (file := vars(module)["__file__"])}
+    found = [absolute(file) for module in finder.modules.values() if (file := vars(module)["__file__"])]
+    modules = {path.parent / file.relative_to(absolute(path.parent)) for file in found}  # spelled as `path` is
     return {path, *modules, *_declared_data(path)}
 
 

@@ -110,3 +110,12 @@ def test_the_full_suite_has_every_population():
 def test_list_names_everything(cli):
     named = cli("list", "--json")
     assert "quick" in named["suites"] and "q-gain" in named["tip_algorithms"] and "linucb" in named["selectors"]
+
+
+def test_a_plugin_named_by_a_relative_path_brings_the_files_that_it_imports(small):
+    (small / "ideas").mkdir()
+    (small / "ideas/mine.py").write_text("from my_helper import Quiet as Mine\n")
+    (small / "ideas/my_helper.py").write_text("class Quiet:\n    def rank(self, scenario, games, rng): return []\n")
+    rows = tipbench.run("small.toml", algorithms="ideas/mine.py:Mine", jobs=1, report=False, out="out")
+    assert set(rows.status) == {"ok"}
+    assert {path.name for path in (small / "out/code/1").iterdir()} == {"mine.py", "my_helper.py"}

@@ -12,6 +12,8 @@ import typer
 
 from tipbench.core.errors import InputError
 
+SHOWN_FIRST = ("run", "listing", "plugins", "kitchen", "evaluate", "pilot")
+
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
@@ -22,9 +24,9 @@ def build_app() -> typer.Typer:
         rich_markup_mode="markdown",
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for module in pkgutil.iter_modules(__path__):
-        if not module.name.startswith("_"):
-            importlib.import_module(f"{__name__}.{module.name}").register(app)
+    for name in dict.fromkeys([*SHOWN_FIRST, *(module.name for module in pkgutil.iter_modules(__path__))]):
+        if not name.startswith("_"):
+            importlib.import_module(f"{__name__}.{name}").register(app)
     return app
 
 
