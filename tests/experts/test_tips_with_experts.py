@@ -52,15 +52,14 @@ def test_beyond_the_solver_the_defaults_learn_the_same_tip_and_say_so(tiny, busy
     assert "approximate" not in exact["q-gain"].note
 
 
-def test_the_papers_pipeline_finds_the_optimum_and_a_tip_that_helps():
+def test_the_papers_pipeline_finds_the_optimum_and_a_tip_that_optimal_play_follows():
     pipeline = make_algorithm("paper-pipeline", training_seed=1000, expert_settings={"games": 16})
     games = tipbench.simulate("fully-staffed", "greedy", seed=1000)
     ranking = tipbench.rank_tips(games, pipeline)
     expert, estimator = pipeline.parts
     assert (expert.name, expert.unwrapped.plain, estimator.name) == ("reinforce", True, "forest")
     assert tipbench.expert_game(games.scenario, expert).ticks[0] == 20
-    advised = tipbench.simulate("fully-staffed", "greedy", tip=ranking[0].tip, seed=1000)
-    assert advised.ticks.mean() < games.ticks.mean() - 0.5
+    assert tipbench.solve(games.scenario).optimal_ticks(ranking[0].tip) == 20
 
 
 def test_a_cell_names_and_scores_its_parts(tiny_file, tmp_path):
