@@ -12,7 +12,7 @@ import numpy as np
 
 from tipbench.agents.experts.decisions import random_choices
 from tipbench.agents.learning import require_quietly
-from tipbench.core.errors import InputError
+from tipbench.core.errors import InputError, refuse_newer
 from tipbench.core.files import replacing
 from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.env import KitchenEnv, spaces_of
@@ -101,8 +101,7 @@ def load_d3rlpy(path: Path | str) -> tuple[Any, dict[str, Any]]:
             about = json.loads(file.attrs["tipbench"])
     except (OSError, KeyError) as error:
         raise InputError(f"{path}: this isn't a readable d3rlpy dataset from tipbench.") from error
-    if about["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{path}: this dataset's format is from a newer tipbench. Upgrade to read it.")
+    refuse_newer(path, about["format_version"], FORMAT_VERSION)
     with Path(path).open("rb") as file:
         return _replay_buffer(d3rlpy.dataset.load(d3rlpy.dataset.Episode, file), about["n_actions"]), about
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from tipbench.benchmarks.suites import Algorithm, Grid, Strict, refuse_newer
+from tipbench.benchmarks.suites import Algorithm, Grid, Strict
 from tipbench.benchmarks.tracks import TRACKS
-from tipbench.core.errors import InputError, invalid
+from tipbench.core.errors import InputError, invalid, refuse_newer
 from tipbench.core.files import read_text, write_text
 from tipbench.core.tables import read_table, unescape_formulas
 
@@ -65,7 +65,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError(f"{folder} isn't a results folder: it has no run.json.")
     try:
         content = json.loads(read_text(path, max_bytes=2**26))
-        refuse_newer(path, content, FORMAT)
+        refuse_newer(path, isinstance(content, dict) and content.get("format"), FORMAT)
         return Manifest.model_validate(content)
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON: {error}") from error

@@ -14,10 +14,10 @@ from pydantic import AfterValidator, StringConstraints, ValidationError
 from tipbench.benchmarks.folders import slug
 from tipbench.benchmarks.running import objects
 from tipbench.benchmarks.statistics import REFERENCES
-from tipbench.benchmarks.suites import Strict, refuse_newer, show_setting
+from tipbench.benchmarks.suites import Strict, show_setting
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.user_files import file_hash
-from tipbench.core.errors import InputError, invalid
+from tipbench.core.errors import InputError, invalid, refuse_newer
 from tipbench.core.files import read_toml, refuse_overwrite, write_text
 from tipbench.core.seeding import digest
 from tipbench.core.tables import write_table
@@ -78,7 +78,7 @@ def read_entry(folder: Path) -> Entry:
     """A checked entry."""
     submissions = check_run(folder)
     content = read_toml(folder / "entry.toml")
-    refuse_newer(folder / "entry.toml", content, FORMAT)
+    refuse_newer(folder / "entry.toml", content.get("format"), FORMAT)
     about = _about(folder / "entry.toml", content)
     if len(submissions) != 1:
         raise InputError(f"{folder}: an entry is one algorithm on one track. Make it with: tipbench leaderboard add")

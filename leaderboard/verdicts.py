@@ -7,9 +7,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from tipbench.benchmarks.authoring.checker import Finding
-from tipbench.benchmarks.suites import Strict, refuse_newer
+from tipbench.benchmarks.suites import Strict
 from tipbench.core import VERSION
-from tipbench.core.errors import InputError, invalid
+from tipbench.core.errors import InputError, invalid, refuse_newer
 from tipbench.core.files import read_text, write_text
 from tipbench.leaderboard.entries import Entry
 
@@ -42,7 +42,7 @@ def read_verdict(entry: Entry) -> Verdict | None:
         return None
     try:
         content = json.loads(read_text(path, max_bytes=2**20))
-        refuse_newer(path, content, FORMAT)
+        refuse_newer(path, isinstance(content, dict) and content.get("format"), FORMAT)
         verdict = Verdict.model_validate(content)
     except json.JSONDecodeError as error:
         raise InputError(f"{path}: not valid JSON: {error}") from error

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tipbench.agents.experts.views import view_size, view_states
-from tipbench.core.errors import InputError
+from tipbench.core.errors import InputError, refuse_newer
 from tipbench.core.files import replacing
 from tipbench.envs.kitchen.scenario import Scenario
 
@@ -77,8 +77,7 @@ def load_network(path: Path, scenario: Scenario) -> NetworkExpert:
             forward(layers, np.zeros(view_size(scenario, about["plain"]))).reshape(scenario.n_actions)
     except (OSError, EOFError, KeyError, TypeError, ValueError, IndexError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: this isn't a model from `tipbench train`, or it is damaged.") from error
-    if newer:
-        raise InputError(f"{path}: this model's format is from a newer tipbench. Upgrade to read it.")
+    refuse_newer(path, about["format_version"], FORMAT_VERSION)
     if other:
         raise InputError(f"{path}: this model was trained in another kitchen ({about['scenario']}).")
     return NetworkExpert(scenario, layers, about["plain"])

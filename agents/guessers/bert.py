@@ -186,7 +186,7 @@ def random_prefix(text: str, n_words: int, rng: np.random.Generator) -> str:
 def _has_bfloat16(device: Any) -> bool:
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # absent from older versions of torch
+    capabilities: dict = getattr(torch.cpu, "get_capabilities", dict)()  # absent from older versions of torch
     return device.type == "cpu" and bool(capabilities.get("avx512_bf16"))
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tipbench.agents.selectors import SELECTORS
-from tipbench.core.errors import InputError
+from tipbench.core.errors import InputError, refuse_newer
 from tipbench.core.files import replacing
 from tipbench.core.seeding import digest
 
@@ -111,8 +111,7 @@ class CheckedSelector:
             header = json.loads(str(arrays.pop(HEADER)))
         except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, EOFError, NotImplementedError) as error:
             raise InputError(f"{source}: not a selector's state, or damaged.") from error
-        if header["version"] > STATE_VERSION:
-            raise InputError(f"{source}: format version {header['version']} needs a newer tipbench.")
+        refuse_newer(source, header["version"], STATE_VERSION)
         for key, value in json.loads(self._header()).items():
             if key != "version" and header[key] != value:
                 raise InputError(f"{source}: it was saved with {key} {header[key]!r}, not {value!r}.")

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from tipbench.benchmarks.studies.design import FORMAT_VERSION, KitchenStudy, QuizbowlStudy, Study
-from tipbench.core.errors import InputError, invalid, unknown_name
+from tipbench.core.errors import InputError, invalid, refuse_newer, unknown_name
 from tipbench.core.files import read_toml
 
 DESIGNS = Path(__file__).parent / "designs"
@@ -34,8 +34,7 @@ def load_study(source: str | Path | Study) -> Study:
 
 def parse_study(document: Mapping[str, Any], source: object = "The study") -> Study:
     version, game = document.get("format_version", FORMAT_VERSION), document.get("game", "kitchen")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise InputError(f"{source}: study format {version} is from a newer tipbench. Upgrade to read it.")
+    refuse_newer(source, version, FORMAT_VERSION)
     if str(game) not in GAMES:
         raise InputError(f"{source}: game: {unknown_name('game', str(game), GAMES)}")
     try:

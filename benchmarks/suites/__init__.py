@@ -14,7 +14,7 @@ from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.running import objects
 from tipbench.benchmarks.tracks import TRACKS, get_track
 from tipbench.benchmarks.user_files import is_file, relocate
-from tipbench.core.errors import InputError, invalid, unknown_name
+from tipbench.core.errors import InputError, invalid, refuse_newer, unknown_name
 from tipbench.core.files import read_toml
 from tipbench.core.seeding import digest
 
@@ -122,7 +122,7 @@ def read_suite(name: str) -> Suite:
     if not path.exists() and not path.suffix:
         raise InputError(f"{unknown_name('suite', name, builtin_suites())} Or give a TOML file.")
     content = read_toml(path)
-    refuse_newer(path, content, FORMAT)
+    refuse_newer(path, content.get("format"), FORMAT)
     try:
         return Suite.model_validate(content)
     except ValidationError as error:
@@ -149,12 +149,6 @@ def refuse_overlap(source: str, grids: list[Grid]) -> None:
                     f"{source}: grids {first} and {number} both hold {task} with {population}. "
                     "Merge them, or give each its own `variant` name."
                 )
-
-
-def refuse_newer(source: Path, content: object, known: int) -> None:
-    found = content.get("format") if isinstance(content, dict) else None
-    if isinstance(found, int) and found > known:
-        raise InputError(f"{source}: this is format {found}, and this tipbench reads up to {known}. Upgrade tipbench.")
 
 
 def show_setting(value: object) -> str:

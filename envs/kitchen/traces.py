@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tipbench.core.errors import InputError
+from tipbench.core.errors import InputError, refuse_newer
 from tipbench.core.tables import BLANK, Table, fold, read_table, write_table
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.games import Ending, Games
@@ -34,9 +34,8 @@ def read_games(path: Path | str, scenario: Scenario | str | Path) -> Games:
 def read_trace_table(path: Path | str, extra_columns: Sequence[str] = ()) -> Table:
     table = read_table(path, REQUIRED, (*OPTIONAL, *extra_columns))
     if "format_version" in table:
-        newer = table.numbers("format_version", allow_empty=True) > FORMAT_VERSION
-        if newer.any():
-            raise table.error(int(newer.argmax()), "this trace format is from a newer tipbench. Upgrade to read it.")
+        versions = table.numbers("format_version", allow_empty=True)
+        refuse_newer(path, np.nanmax(versions, initial=0), FORMAT_VERSION)
     return table
 
 

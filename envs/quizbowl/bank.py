@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.errors import InputError, refuse_newer, unknown_name
 from tipbench.core.files import replacing
 from tipbench.envs.quizbowl import autopilot
 from tipbench.envs.quizbowl.bank_text import BankText
@@ -141,7 +141,8 @@ def assemble_bank(
             raise ValueError(f"{name} must be finite numbers of shape {shape}")
     numbers = {name: _widen(rows[name].astype(stored)[index]) for name, (stored, _) in UPDATE_FIELDS.items()}
     embedding = _widen(rows["embedding"].astype(np.float16))
-    words = BankText(**text | {name: _read_only(rows[name][index]) for name in TEXT_UPDATE_FIELDS}) if text else None
+    arrays: dict[str, Any] = {name: _read_only(rows[name][index]) for name in TEXT_UPDATE_FIELDS} if text else {}
+    words = BankText(**text | arrays) if text else None
     return Bank(n_words, embedding, **numbers, threshold=float(threshold), about=about, text=words)
 
 
@@ -180,11 +181,7 @@ def _read_bank(path: Path, revision: tuple[int, ...]) -> Bank:
                 raise InputError(f"{path}: unpacked, the bank is over the limit of {MAX_BYTES // 2**30} GiB.")
         with np.load(path, allow_pickle=False) as file:
             header = json.loads(file["header"].tobytes())
-            if header["version"] > FORMAT_VERSION:
-                raise InputError(
-                    f"{path}: the bank has format {header['version']}, and this tipbench reads up to "
-                    f"{FORMAT_VERSION}. Upgrade tipbench."
-                )
+            refuse_newer(path, int(header["version"]), FORMAT_VERSION)
             return assemble_bank(dict(file), header["threshold"], header["about"], header.get("text"))
     except InputError:
         raise

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tipbench.core.errors import InputError
+from tipbench.core.errors import InputError, refuse_newer
 from tipbench.core.tables import BLANK, Table, fold, read_table, write_table
 from tipbench.envs.quizbowl.configurations import EXPLANATIONS, standard_configurations
 from tipbench.envs.quizbowl.scoring import expected_wins
@@ -110,8 +110,7 @@ def _plays(table: Table) -> pd.DataFrame:
         cells = table.rows[column].map(lambda cell: "" if cell.casefold() in EMPTY_SPELLINGS else cell)
         table.rows[column] = cells.astype("category")
     if "format" in table:
-        newer = table.integers("format", minimum=1) > FORMAT_VERSION
-        _refuse(table, newer, f"this tipbench reads logs up to format {FORMAT_VERSION}. Upgrade tipbench.")
+        refuse_newer(table.source, int(table.integers("format", minimum=1).max()), FORMAT_VERSION)
     player, turn, words = table.text("player"), table.integers("turn"), table.integers("words", minimum=1)
     repeated = pd.DataFrame({"player": player, "turn": turn}).duplicated().to_numpy()
     _refuse(table, repeated, "this player already has a row for this turn.")

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import tomli_w
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from tipbench.core.errors import InputError, invalid
+from tipbench.core.errors import InputError, invalid, refuse_newer
 from tipbench.core.files import read_toml, write_text
 from tipbench.synthetic_humans.kitchen.calibrated import CalibratedPopulation
 from tipbench.synthetic_humans.kitchen.parameters import Parameters, ParameterSet
@@ -36,8 +36,7 @@ def calibrated(**settings: Any) -> CalibratedPopulation:
 def read_population(path: Path | str, settings: Mapping[str, Any] | None = None) -> CalibratedPopulation:
     """The setting `variant=k` takes the k-th alternative set, from 1. Any other setting replaces that parameter."""
     document, changes = read_toml(path), dict(settings or {})
-    if isinstance(document.get("format_version"), int) and document["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{path}: this population is from a newer tipbench. Upgrade to read it.")
+    refuse_newer(path, document.get("format_version"), FORMAT_VERSION)
     if document.get("game") != "kitchen":
         raise InputError(f'{path}: this isn\'t a kitchen population, which has game = "kitchen".')
     try:

@@ -7,7 +7,7 @@ from typing import Any
 import tomli_w
 from pydantic import ValidationError
 
-from tipbench.core.errors import InputError, invalid
+from tipbench.core.errors import InputError, invalid, refuse_newer
 from tipbench.core.files import read_toml, write_text
 from tipbench.synthetic_humans.quizbowl.cohort import People
 
@@ -20,11 +20,7 @@ def read_population(path: Path | str) -> People:
     game, version = content.pop("game", None), content.pop("version", None)
     if game != "quizbowl" or not isinstance(version, int):
         raise InputError(f'{path}: not a Quizbowl population. One begins with game = "quizbowl" and version = 1.')
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{path}: the population has format {version}, and this tipbench reads up to {FORMAT_VERSION}. "
-            "Upgrade tipbench."
-        )
+    refuse_newer(path, version, FORMAT_VERSION)
     content.pop("fit", None)
     try:
         return People.model_validate(content)
