@@ -48,19 +48,21 @@ def play_games(scenario: Scenario, styles: Styles, *, record: bool = False) -> R
     foresight, care = np.asarray(styles.foresight, np.float32), np.asarray(styles.care, np.float32)
     traits = appeal, foresight, care, np.float32(styles.impatience), styles.luck
     outputs = results.ticks, results.finished, results.counts.reshape(len(results), -1), results.left_idle
-    by_player: list[Any] = [*traits, *outputs]
     route = np.full((len(results), 2 * scenario.n_assignments + 1 if record else 0), -1, np.int32)
     for index, intent in enumerate(styles.intents):
         players = np.flatnonzero(styles.intent == index)
         if not len(players):
             continue
         quotas = [quota for quota in intent if quota]
+        rest: list[Any] = [players, *traits, *outputs]
         if solution is None:
             quota = quotas[0] if quotas else Quota(0, 0, 0, scenario.orders)
-            _improvise(scenario.rules, *quota, players, *by_player, results.moves, np.zeros(1, STATE))
+            rest += [results.moves, np.zeros(1, STATE)]
+            _improvise(scenario.rules, *quota, *rest)
         else:
             graph, plans = solution.graph, (*solution.plan(*quotas), *solution.plan(*filter(None, [intent.habit])))
-            _walk(graph.nodes, graph.edges, graph.root, scenario.time_limit, *plans, players, *by_player, route)
+            rest += [route]
+            _walk(graph.nodes, graph.edges, graph.root, scenario.time_limit, *plans, *rest)
     if solution and record:
         _retrace(scenario.rules, solution.graph.nodes, solution.graph.edges, route, results.moves, np.zeros(2, STATE))
     if record:
