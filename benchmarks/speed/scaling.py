@@ -51,7 +51,6 @@ def main() -> None:
             (folder / f"orders-{10 * factor}.toml").write_text(tomli_w.dumps(document))
             (folder / f"cohort-{20 * factor}.toml").write_text(SUITE.format(players=20 * factor))
         print("| command | N | at N | at 10 N |\n|---|---|---|---|")
-        print(f"| `--help` | | {cost_of('--help', folder)} | |")
         for command, what, size in COMMANDS:
             small, large = (cost_of(command.format(n=size * factor), folder) for factor in (1, 10))
             print(f"| `{command.format(n='N').partition(' --out')[0]}` | {size:,} {what} | {small} | {large} |")
