@@ -18,7 +18,7 @@ from tipbench.envs.quizbowl import autopilot
 from tipbench.envs.quizbowl.bank_text import BankText
 
 FORMAT_VERSION = 1
-SHIPPED_BANKS = ("tfidf", "demo")
+SHIPPED_BANKS = ("tfidf", "bert", "demo")
 SHIPPED_FOLDER = Path(__file__).parent / "banks"
 WORDS_PER_UPDATE, N_GUESSES, N_EVIDENCE, EMBEDDING_SIZE = 4, 5, 4, 8
 HIGHLIGHT_COUNTS = (1, 3, 5, 10)

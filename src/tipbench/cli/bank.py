@@ -111,7 +111,7 @@ def build(
 
 
 def show(
-    bank: Annotated[str, typer.Argument(help="tfidf, demo, or a bank's path.")] = "tfidf",
+    bank: Annotated[str, typer.Argument(help="tfidf, bert, demo, or a bank's path.")] = "tfidf",
     as_json: AsJson = False,
 ) -> None:
     """Say how well a bank's guesser plays.
