@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -119,3 +121,18 @@ def test_a_plugin_named_by_a_relative_path_brings_the_files_that_it_imports(smal
     rows = tipbench.run("small.toml", algorithms="ideas/mine.py:Mine", jobs=1, report=False, out="out")
     assert set(rows.status) == {"ok"}
     assert {path.name for path in (small / "out/code/1").iterdir()} == {"mine.py", "my_helper.py"}
+
+
+def test_without_the_extras_the_full_suite_leaves_out_what_needs_them():
+    script = (
+        "import sys\n"
+        "class NoExtras:\n"
+        "    def find_spec(name, *_):\n"
+        "        if name in ('torch', 'contextualbandits'): raise ModuleNotFoundError(name=name)\n"
+        "sys.meta_path.insert(0, NoExtras)\n"
+        "from tipbench.benchmarks.running.runner import plan_run; print(*plan_run('full').algorithms)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert {"tailored", "pooled"} <= set(done.stdout.split()), done.stderr
+    assert not {"paper-pipeline", "cb-linucb"} & set(done.stdout.split())
+    assert "Leaving out paper-pipeline" in done.stderr and "pip install '.[rl]'" in done.stderr

@@ -31,6 +31,8 @@ def invalid(source: object, error: "ValidationError") -> InputError:
     """Pydantic's findings about `source` as one message."""
     causes = []
     for problem in error.errors()[:5]:
+        if isinstance(raised := problem.get("ctx", {}).get("error"), MissingExtraError):
+            return raised  # no fault of the input, and callers tell it apart
         place = ".".join(str(part) for part in problem["loc"])
         cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
         causes.append(f"{place}: {cause}" if place else cause)
