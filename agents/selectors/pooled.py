@@ -19,11 +19,12 @@ from tipbench.agents.selectors.parts import Sampler, flag, number
 DRAWS = 64  # posterior draws; an arm's probability is the share of them in which it is best
 MAX_FEATURES = 64  # a wider context is projected at random to this many
 DRIFT_EVERY = 6  # plays
+SETTLED = 150  # plays a player, after which exploration stops narrowing, since players go on changing
 LEFT_OUT = 1e-6  # the prior sd of a weight that a setting turns off
 
 
 class Pooled(Sampler):
-    """`exploration` scales the draws. `drift` is the share of an effect's variance that is new at each play.
+    """`exploration` scales the sixth play's draws. `drift` is the share of an effect's variance new at each play.
 
     Each of the other settings turns one idea off, for ablations.
     """
@@ -83,20 +84,22 @@ class Pooled(Sampler):
 
     def _prior(self, off: set[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each weight's guessed variance, which factors scale it (weights, factors), and each factor's prior sd."""
-        switches, features, indices = range(self.n_switches), range(self.width), ("expected", "experience")
+        switches, features, indices = range(self.n_switches), range(self.width), {"expected": 0.02, "experience": 0.06}
         n_arms = len(self.switches)
         weights: list[tuple[str, float, list[str]]] = [  # kind, guessed sd, factors besides the kind's own
-            *(("switch", 0.1, ["effect", f"switch {k}", f"main {k}"]) for k in switches),
-            *(("pair", 0.05, ["effect", f"pair {k}"]) for k in range(self.n_terms - self.n_switches - n_arms)),
-            *[("arm", 0.06, ["effect"])] * n_arms,
+            *(("switch", 0.08, ["effect", f"switch {k}", f"main {k}"]) for k in switches[:-1]),
+            ("switch", 0.1, ["effect", f"switch {switches[-1]}", "main count"]),
+            *(("pair", 0.02, ["effect", f"pair {k}"]) for k in range(self.n_terms - self.n_switches - n_arms - 1)),
+            ("pair", 0.04, ["effect", "count squared"]),
+            *[("arm", 0.04, ["effect"])] * n_arms,
         ]
         for k in switches:
             weights += [("by feature", 0.01, ["effect", f"switch {k}", f"by {j}", f"feature {j}"]) for j in features]
-            weights += [("by index", 0.04, ["effect", f"switch {k}", f"by {j}", f"{k} by {j}"]) for j in indices]
+            weights += [("by index", indices[j], ["effect", f"switch {k}", f"by {j}", f"{k} by {j}"]) for j in indices]
         weights += [("baseline", 0.05, [f"baseline {j}", f"feature {j}"]) for j in features]
         weights += [("index", 0.2, [f"index {j}"]) for j in indices] + [("intercept", 10.0, [])]
-        weights += [("own switch", 0.05, ["effect", f"switch {k}", f"own {k}"]) for k in switches]
-        weights += [("own level", 0.3, []), ("own slope", 0.05, [])]
+        weights += [("own switch", 0.09, ["effect", f"switch {k}", f"own {k}"]) for k in switches]
+        weights += [("own level", 0.3, []), ("own slope", 0.1, [])]
 
         broad = {"effect", *(kind for kind, _, _ in weights)}
         names = np.array(sorted(broad.union(*(factors for _, _, factors in weights))))
@@ -106,13 +109,15 @@ class Pooled(Sampler):
 
     def probabilities(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
         own_mean, own_covariance, coupling = self._own_posterior(players)
-        features = self._features(players, contexts, own_mean, learn=False)
+        features = self._features(players, contexts, learn=False)
         # One decision says little about an interaction or a player, so those are explored at half the width.
         shifts = self.shared_draws * np.where(np.arange(self.n_shared) < self.n_terms, 1.0, 0.5)[:, None]
         own_shifts = 0.5 * np.linalg.cholesky(own_covariance) @ self.own_draws - coupling @ shifts
         expected = self._arm_values(self.mean[:, None], own_mean[:, :, None], features)
         deviations = self._arm_values(shifts, own_shifts, features)
-        best = (expected + self.exploration * deviations).argmax(axis=1)
+        # Runs are short, so the draws narrow faster than the posterior does.
+        plays = min(1 + float(self.rows) / max(float(self.players_seen), 1), SETTLED)
+        best = (expected + self.exploration * (plays / 6) ** -0.35 * deviations).argmax(axis=1)
         return (best[:, :, None] == np.arange(len(self.switches))).mean(axis=1)
 
     def _arm_values(self, shared: np.ndarray, own: np.ndarray, features: np.ndarray) -> np.ndarray:
@@ -128,12 +133,12 @@ class Pooled(Sampler):
         solved = covariance @ sums[:, :, own:]
         return solved[:, :, -1] - solved[:, :, :-1] @ self.mean, covariance, solved[:, :, :-1]
 
-    def _features(self, players: np.ndarray, contexts: np.ndarray, own_mean: np.ndarray, learn: bool) -> np.ndarray:
-        """The standardised context, and two indices: the reward expected whatever is shown, and experience."""
+    def _features(self, players: np.ndarray, contexts: np.ndarray, learn: bool) -> np.ndarray:
+        """The standardised context, and two indices: the reward that it leads one to expect, and experience."""
         context = _standardise(contexts, self.context_moments, float(self.rows), learn)
         if self.projection is not None:
             context = context @ self.projection
-        expected = context @ self.mean[self.n_effects :][: self.width] + own_mean[:, self.n_switches]
+        expected = context @ self.mean[self.n_effects :][: self.width]
         expected = _standardise(expected[:, None], self.index_moments, float(self.rows), learn)
         return np.column_stack([context, expected, 1.5 * (np.log1p(self.plays[players] / 10) - 1)])
 
@@ -141,7 +146,7 @@ class Pooled(Sampler):
         if not self.rows:
             self.reward_origin[...] = rewards.mean()
         self.rows += len(players)
-        features = self._features(players, contexts, self._own_posterior(players)[0], learn=True)
+        features = self._features(players, contexts, learn=True)
         switches, ones = self.switches[arms], np.ones(len(arms))
         interactions = (switches[:, :, None] * features[:, None]).reshape(len(arms), -1)
         shared = np.column_stack([self.arm_terms[arms], interactions, features, ones, rewards - self.reward_origin])
@@ -163,7 +168,7 @@ class Pooled(Sampler):
         if self.drift < 1e-12 or not len(players):
             return
         own, sizes = self.n_own, self.variances[-self.n_own :].copy()
-        sizes[: self.n_switches] += 0.3 * self.mean[: self.n_switches] ** 2 / self.noise
+        sizes[: self.n_switches] += 2 * self.mean[: self.n_switches] ** 2 / self.noise
         steps = self.drift * self.plays_since_drift[players, None, None] * sizes
         sums = self.own_sums[players]
         lost = np.linalg.inv(np.linalg.cholesky(sums[:, :, :own] + np.eye(own) / steps)) @ sums
