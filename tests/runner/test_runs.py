@@ -125,11 +125,9 @@ def test_a_plugin_named_by_a_relative_path_brings_the_files_that_it_imports(smal
 
 def test_without_the_extras_the_full_suite_leaves_out_what_needs_them():
     script = (
-        "import sys\n"
-        "class NoExtras:\n"
-        "    def find_spec(name, *_):\n"
-        "        if name in ('torch', 'contextualbandits'): raise ModuleNotFoundError(name=name)\n"
-        "sys.meta_path.insert(0, NoExtras)\n"
+        "from importlib.machinery import PathFinder\n"
+        "find, hidden = PathFinder.find_spec, ('torch', 'contextualbandits')\n"
+        "PathFinder.find_spec = lambda name, *rest: None if name in hidden else find(name, *rest)\n"
         "from tipbench.benchmarks.running.runner import plan_run; print(*plan_run('full').algorithms)"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
