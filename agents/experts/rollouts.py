@@ -9,7 +9,7 @@ from tipbench.agents.experts.decisions import next_decisions, random_choices
 from tipbench.envs.kitchen.cohorts import Cohort, Round
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.replay import check_moves
-from tipbench.envs.kitchen.results import no_moves
+from tipbench.envs.kitchen.results import in_order, no_moves
 from tipbench.envs.kitchen.rules import NEXT_TICK
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.states import initial_states, take_states
@@ -60,5 +60,4 @@ def expert_game(scenario: Scenario, expert: Expert, count: int = 1, rng: np.rand
         for name, values in zip(("tick", "worker", "order", "subtask"), move, strict=True):
             moves[name][games[rows], made[games[rows]]] = values
         made[games[rows]] += 1
-    in_order = np.lexsort((moves["worker"], moves["tick"].astype(np.uint32)))  # NO_MOVE sorts last
-    return Cohort([Round(scenario)], [check_moves(scenario, np.take_along_axis(moves, in_order, axis=1))]).games()[0]
+    return Cohort([Round(scenario)], [check_moves(scenario, in_order(moves))]).games()[0]

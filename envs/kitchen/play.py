@@ -13,7 +13,7 @@ import numpy as np
 from tipbench.core.jit import inline_kernel, kernel
 from tipbench.envs.kitchen.graph import WAIT, list_moves, make_move, mix, state_key
 from tipbench.envs.kitchen.plans import BROKEN_QUOTA, Quota
-from tipbench.envs.kitchen.results import NO_MOVE, Results
+from tipbench.envs.kitchen.results import NO_MOVE, Results, in_order
 from tipbench.envs.kitchen.rules import STATE, is_over, start, ticks_to_event
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import try_solve
@@ -66,8 +66,7 @@ def play_games(scenario: Scenario, styles: Styles, *, record: bool = False) -> R
     if solution and record:
         _retrace(scenario.rules, solution.graph.nodes, solution.graph.edges, route, results.moves, np.zeros(2, STATE))
     if record:
-        ticks, workers = results.moves["tick"].astype(np.uint32), results.moves["worker"]  # NO_MOVE sorts last
-        results.moves[:] = np.take_along_axis(results.moves, np.lexsort((workers, ticks)), axis=1)
+        results.moves[:] = in_order(results.moves)
     return results
 
 

@@ -48,3 +48,9 @@ class Results:
 
 def no_moves(games: int, assignments: int) -> np.ndarray:
     return np.full((games, assignments * MOVE.itemsize), NO_MOVE, np.int8).view(MOVE)
+
+
+def in_order(moves: np.ndarray) -> np.ndarray:
+    """Each game's moves by tick and then worker, as `Results.moves` holds them."""
+    ticks = moves["tick"].astype(np.uint32)  # NO_MOVE sorts last
+    return np.take_along_axis(moves, np.lexsort((moves["worker"], ticks)), axis=1)

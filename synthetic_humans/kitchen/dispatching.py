@@ -8,7 +8,7 @@ from tipbench.core.jit import inline_kernel, kernel
 from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.cohorts import Cohort, Round
 from tipbench.envs.kitchen.graph import mix
-from tipbench.envs.kitchen.results import Results
+from tipbench.envs.kitchen.results import Results, in_order
 from tipbench.envs.kitchen.rules import advance, assign, is_finished, offers_choice, ticks_to_event
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.synthetic_humans.kitchen.voting import Ballot
@@ -31,9 +31,8 @@ def sheets_of(results: Results) -> Sheets:
 def as_cohort(rounds: Sequence[Round], results: list[Results], seed: int, record: bool) -> Cohort:
     if not record:
         return Cohort(rounds, results)
-    for moves in (played.moves for played in results):
-        order = np.lexsort((moves["worker"], moves["tick"].astype(np.uint32)))  # NO_MOVE sorts last
-        moves[:] = np.take_along_axis(moves, order, axis=1)
+    for played in results:
+        played.moves[:] = in_order(played.moves)
     return Cohort(rounds, results, Ballot().cast(results, seed))
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.cohorts import Cohort
 from tipbench.envs.kitchen.replay import check_moves
-from tipbench.envs.kitchen.results import no_moves
+from tipbench.envs.kitchen.results import in_order, no_moves
 from tipbench.envs.kitchen.solver import solve
 from tipbench.envs.kitchen.states import action_masks, as_blobs, initial_states, successors, take_states
 
@@ -41,8 +41,7 @@ class TickByTick:
             counts[acting, worker, subtask] += 1
             as_blobs(states)[rows] = as_blobs(successors(scenario, now, actions))
             rows = rows[(states["open"][rows] > 0) & (states["tick"][rows] < scenario.time_limit)]
-        order = np.lexsort((moves["worker"], moves["tick"].astype(np.uint32)))
-        return check_moves(scenario, np.take_along_axis(moves, order, axis=1))
+        return check_moves(scenario, in_order(moves))
 
     def tip_facts(self, counts):
         """By assignment: whether the tip names it, and whether it gives that subtask to another. By game: the debt."""
