@@ -9,22 +9,26 @@ import numpy as np
 from tipbench.agents.q_networks import library_of, load_saved
 from tipbench.core.errors import InputError
 from tipbench.core.files import file_hash
-from tipbench.envs.quizbowl.configurations import standard_configurations
 from tipbench.envs.quizbowl.context import FEATURES
+from tipbench.envs.quizbowl.explain_arms import standard_arms, teaming_arms
+
+ACTION_SPACES = {len(arms): arms.configurations for arms in (standard_arms(), teaming_arms())}
 
 
 class SavedSelector:
     """It plays its likeliest action. On a task with more arms or features, it keeps to those that it was trained on."""
 
     def __init__(self, path: Path, /, configurations: np.ndarray, n_players: int, n_features: int, seed: int) -> None:
-        places = {tuple(np.flatnonzero(switches)): arm for arm, switches in enumerate(configurations)}
-        trained = [tuple(np.flatnonzero(switches)) for switches in standard_configurations()]
-        if n_features < len(FEATURES) or not places.keys() >= set(trained):
-            raise InputError(f"{path}: a model of Explain-v0 can only play Quizbowl's tasks.")
-        self.arms = np.array([places[switches] for switches in trained])
         if not path.is_file():
             raise InputError(f"{path}: no such file.")
-        self.model = _load(path, file_hash(path))
+        self.model, actions = _load(path, file_hash(path))
+        places = {tuple(np.flatnonzero(switches)): arm for arm, switches in enumerate(configurations)}
+        trained = [tuple(np.flatnonzero(switches)) for switches in ACTION_SPACES[actions]]
+        if n_features < len(FEATURES) or not places.keys() >= set(trained):
+            raise InputError(
+                f"{path}: a model of Explain-v0 can only play Quizbowl's tasks that have its {actions} arms."
+            )
+        self.arms = np.array([places[switches] for switches in trained])
         lstm = getattr(getattr(self.model, "policy", None), "lstm_actor", None)
         self.memory = None if lstm is None else np.zeros((2, lstm.num_layers, n_players, lstm.hidden_size), np.float32)
 
@@ -43,15 +47,16 @@ class SavedSelector:
 
 
 @functools.lru_cache(maxsize=4)
-def _load(path: Path, version: str) -> Any:
+def _load(path: Path, version: str) -> tuple[Any, int]:
+    """The model, and how many actions it has."""
     model = load_saved(path)
     if library_of(model) == "d3rlpy":
         sizes = tuple(model.observation_shape), model.action_size
     else:
         sizes = model.observation_space.shape, getattr(model.action_space, "n", None)
-    if sizes != (expected := ((len(FEATURES),), len(standard_configurations()))):
+    if sizes[0] != (len(FEATURES),) or sizes[1] not in ACTION_SPACES:
         raise InputError(
             f"{path} takes observations of shape {sizes[0]} and has {sizes[1]} actions, but Explain-v0 has "
-            f"{expected[0]} and {expected[1]}."
+            f"{(len(FEATURES),)} and {' or '.join(map(str, ACTION_SPACES))}."
         )
-    return model
+    return model, int(sizes[1])

@@ -14,7 +14,7 @@ def bias_and_coverage(selectors: Sequence[str] = ("everything", "shared-linucb")
     """Over random-condition logs of 20 crowdworkers. The truth is what the selector's choices would have earned."""
     rows = []
     for seed in range(FIRST_SEED, FIRST_SEED + logs):
-        trial = make_trial("crowd", seed=seed)
+        trial = make_trial("crowd", seed=seed, split="all")
         log = trial.run_random(every_arm=True)
         columns = log.players, log.turns, log.contexts, log.arms, log.rewards, log.propensities
         decisions = Decisions(trial.configurations, *columns)

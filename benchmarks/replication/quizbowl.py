@@ -12,7 +12,7 @@ from tipbench.benchmarks.replication.quizbowl_claims import CLAIMS, FAR, LEVEL, 
 from tipbench.benchmarks.replication.quizbowl_study import AI_ONLY, CONDITIONS, run_random_rooms, run_study
 from tipbench.benchmarks.reporting import pages
 from tipbench.core.files import read_toml
-from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION, POPULATIONS
+from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION, FIXED_POPULATIONS
 from tipbench.synthetic_humans.quizbowl.populations import CALIBRATED_FILE
 
 STUDIES = 60
@@ -29,7 +29,7 @@ RATIO_TOLERANCE = 0.015  # in EW
 
 def replicate(seed: int, studies: int | None = None, advance: Callable[[float], None] = lambda _: None) -> Replication:
     count = studies or STUDIES
-    runs: dict[str, list[Study]] = {name: [] for name in POPULATIONS.builtins}
+    runs: dict[str, list[Study]] = {name: [] for name in FIXED_POPULATIONS}
     for population, done in runs.items():
         for number in range(count):
             done.append(run_study(population, seed, number))

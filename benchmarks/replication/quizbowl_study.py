@@ -33,7 +33,7 @@ def run_study(population: str, seed: int, number: int) -> dict[str, GroupResult]
     """Every population's study of one `number` has the same questions, assignment and luck."""
     results = {}
     for group, names in CONDITIONS.items():
-        trial = replace(make_trial(group, population, number), purpose=f"replication {seed}")
+        trial = replace(make_trial(group, population, number, split="all"), purpose=f"replication {seed}")
         rng = rng_for("Quizbowl study", group, seed, number)
         assigned = rng.permutation(np.arange(trial.n_players) % len(names))
         conditions = np.array(names)[assigned]
@@ -42,7 +42,7 @@ def run_study(population: str, seed: int, number: int) -> dict[str, GroupResult]
             tournament = play_tournament(trial, selector)
             log, ai_only = tournament.log, tournament.ai_only
         else:
-            dealt = deal_questions(len(trial.bank), trial.n_questions, rng)
+            dealt = deal_questions(trial.pool, trial.n_questions, rng)
             questions = rng.permuted(np.tile(dealt, (trial.n_players, 1)), axis=1)
             log, ai_only = play(trial.sitting(questions), selector), autopilot_wins(trial.bank)[questions]
         wins = {name: log.wins[conditions == name].mean(axis=0) for name in names} | {AI_ONLY: ai_only.mean(axis=0)}
@@ -53,6 +53,6 @@ def run_study(population: str, seed: int, number: int) -> dict[str, GroupResult]
 
 def run_random_rooms(population: str, seed: int, number: int) -> tuple[Log, np.ndarray]:
     """The setting of the authors' public log: 15 experts in rooms, under the random condition. Also who buzzed."""
-    trial = replace(make_trial("experts", population, number, players=15), purpose=f"public log {seed}")
+    trial = replace(make_trial("experts", population, number, players=15, split="all"), purpose=f"public log {seed}")
     tournament = play_tournament(trial, trial.selector("random"))
     return tournament.log, tournament.buzzed

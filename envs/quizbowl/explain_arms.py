@@ -1,5 +1,6 @@
-"""Action spaces: the paper's 20 configurations, and the two larger ones of its future work."""
+"""Action spaces: the paper's 20 configurations, and larger ones."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from tipbench.envs.quizbowl.bank import HIGHLIGHT_COUNTS
 from tipbench.envs.quizbowl.configurations import EXPLANATIONS, QUESTION_HIGHLIGHTS, standard_configurations
 
 SHOWN_COLUMNS = len(EXPLANATIONS) + len(HIGHLIGHT_COUNTS)
+HANDED_OVER = "the guesser playing alone"
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,9 +17,16 @@ class Arms:
     configurations: np.ndarray  # bool (arms, switches): as a selector sees them
     shown: np.ndarray  # bool (arms, SHOWN_COLUMNS): as a player sees them
     hands_over: np.ndarray  # bool (arms,): the guesser plays the question alone
+    withholds: np.ndarray  # bool (arms,): the player does, and sees no guess
 
     def __len__(self) -> int:
         return len(self.configurations)
+
+    @property
+    def names(self) -> list[str]:
+        switches = (*EXPLANATIONS, *(f"{count} highlighted" for count in HIGHLIGHT_COUNTS))
+        shown = [", ".join(itertools.compress(switches, row)) or "no explanation" for row in self.shown]
+        return np.select([self.hands_over, self.withholds], [HANDED_OVER, "the guess withheld"], shown).tolist()
 
 
 def as_shown(configurations: np.ndarray) -> np.ndarray:
@@ -29,10 +38,18 @@ def standard_arms() -> Arms:
 
 
 def handover_arms() -> Arms:
-    """One more arm, with one more switch."""
-    explanations = np.pad(standard_configurations(), ((0, 1), (0, 0)))
-    hands_over = np.arange(len(explanations)) == len(explanations) - 1
-    return Arms(np.column_stack([explanations, hands_over]), as_shown(explanations), hands_over)
+    return _with_lone_arms(1)
+
+
+def teaming_arms() -> Arms:
+    return _with_lone_arms(2)
+
+
+def _with_lone_arms(count: int) -> Arms:
+    """An arm that hands over, and then one that withholds the guess. Each has a switch of its own."""
+    explanations = np.pad(standard_configurations(), ((0, count), (0, 0)))
+    lone = np.eye(2, len(explanations), len(explanations) - count, dtype=bool)
+    return Arms(np.column_stack([explanations, *lone[:count]]), as_shown(explanations), *lone)
 
 
 def highlight_count_arms() -> Arms:
@@ -44,4 +61,4 @@ def highlight_count_arms() -> Arms:
 
 
 def _played_by_people(configurations: np.ndarray) -> Arms:
-    return Arms(configurations, as_shown(configurations), np.zeros(len(configurations), dtype=bool))
+    return Arms(configurations, as_shown(configurations), *np.zeros((2, len(configurations)), dtype=bool))

@@ -9,11 +9,10 @@ from gymnasium.utils.seeding import np_random
 
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.envs.quizbowl.bank import Bank, load_bank
-from tipbench.envs.quizbowl.configurations import EXPLANATIONS
 from tipbench.envs.quizbowl.context import FEATURES
-from tipbench.envs.quizbowl.explain_arms import standard_arms
+from tipbench.envs.quizbowl.explain_arms import standard_arms, teaming_arms
 from tipbench.envs.quizbowl.explain_players import QuizbowlPopulation
-from tipbench.envs.quizbowl.explain_sitting import QUESTIONS_PLAYED, Sitting, deal_questions
+from tipbench.envs.quizbowl.explain_sitting import QUESTIONS_PLAYED, Sitting, Split, deal_questions, split_questions
 from tipbench.envs.quizbowl.scoring import win_weight
 from tipbench.envs.rendering import RENDER_MODES, checked_mode, text_picture
 from tipbench.envs.vector import NativeVectorEnv, Observed, Stepped
@@ -31,6 +30,8 @@ class EpisodeRules:
         group: str = "crowd",
         questions: int | None = None,
         curve: str = "code",
+        teaming: bool = False,
+        split: Split = "training",
     ) -> None:
         if group not in QUESTIONS_PLAYED:
             raise unknown_name("group", group, QUESTIONS_PLAYED)
@@ -39,13 +40,13 @@ class EpisodeRules:
             raise InputError(f"questions must be a whole number from 1 to {MAX_QUESTIONS:,}, not {questions!r}.")
         win_weight(0, curve)  # refuses an unknown curve
         self.population, self.bank, self.group, self.curve = population, load_bank(bank), group, curve
-        self.arms = standard_arms()
+        self.arms, self.pool = teaming_arms() if teaming else standard_arms(), split_questions(len(self.bank), split)
         self.observation_space = gymnasium.spaces.Box(-1, 1, (len(FEATURES),), np.float32)
         self.action_space: gymnasium.spaces.Discrete = gymnasium.spaces.Discrete(len(self.arms))
 
     def start(self, rngs: Sequence[np.random.Generator]) -> Sitting:
         seeds = np.array([rng.integers(2**63) for rng in rngs])
-        questions = np.array([deal_questions(len(self.bank), self.length, rng) for rng in rngs])
+        questions = np.array([deal_questions(self.pool, self.length, rng) for rng in rngs])
         cohort = self.population.recruit(self.bank, seeds, np.full(len(rngs), self.group == "experts"))
         return Sitting(self.bank, cohort, questions, self.arms, self.curve)
 
@@ -57,9 +58,8 @@ class EpisodeRules:
 
     def frame(self, render_mode: str, played: int, arm: int, reward: float, position: float) -> str | np.ndarray:
         """A player's latest question."""
-        shown = ", ".join(name for name, on in zip(EXPLANATIONS, self.arms.configurations[arm], strict=True) if on)
         text = (
-            f"Question {played} of {self.length}, with {shown or 'no explanation'}: "
+            f"Question {played} of {self.length}, with {self.arms.names[arm]}: "
             f"{'right' if reward else 'wrong'} after {position:.0%} of the words, EW {reward:.2f}"
             if played
             else "A new player is waiting for their first question."

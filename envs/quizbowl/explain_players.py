@@ -11,6 +11,9 @@ class QuizbowlCohort(Protocol):
     """Some players, numbered from 0. In each method, row i is about `players[i]` on the bank's `questions[i]`.
 
     `shown` is bool (n, 9): the five explanations, then whether the highlights are cut to 1, 3, 5 or 10 words.
+
+    Two more methods are optional. `attempt_alone(players, questions, after_word)` is `attempt` with no guess on screen.
+    `traits_on(players, questions)` gives the oracle float (n, any) about each player on their question.
     """
 
     def attempt(
@@ -30,5 +33,7 @@ class QuizbowlCohort(Protocol):
 
 
 class QuizbowlPopulation(Protocol):
+    """One whose cohorts differ also has `draw_cohort(seed)`, which gives the population that one cohort comes from."""
+
     def recruit(self, bank: Bank, seeds: np.ndarray, experts: np.ndarray) -> QuizbowlCohort:
         """A player for each seed, who depends on that seed alone: an expert where `experts`, else a crowdworker."""

@@ -1,10 +1,10 @@
 """A sitting: a cohort working through its questions. The environments, the track and the studies all step one."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from tipbench.core.errors import InputError
+from tipbench.core.errors import InputError, unknown_name
 from tipbench.envs.quizbowl import context
 from tipbench.envs.quizbowl.bank import Bank
 from tipbench.envs.quizbowl.explain_arms import Arms
@@ -12,6 +12,7 @@ from tipbench.envs.quizbowl.explain_players import QuizbowlCohort
 from tipbench.envs.quizbowl.scoring import expected_wins
 
 QUESTIONS_PLAYED = {"crowd": 60, "experts": 144}  # in the paper's study
+Split = Literal["scoring", "training", "all"]
 
 
 class Buzzes(NamedTuple):
@@ -19,10 +20,17 @@ class Buzzes(NamedTuple):
     correct: np.ndarray  # false without a buzz
 
 
-def deal_questions(n_bank: int, n_questions: int, rng: np.random.Generator) -> np.ndarray:
-    """Questions in a random order, with no repeat until the bank runs out."""
-    drawn = rng.choice(n_bank, min(n_questions, n_bank), replace=False)
-    return drawn if n_questions <= n_bank else np.resize(drawn, n_questions)
+def split_questions(n_bank: int, split: Split) -> np.ndarray:
+    """A bank's questions go to training and scoring in turn, so that nothing is scored on what it trained on."""
+    if split not in get_args(Split):
+        raise unknown_name("split", split, get_args(Split))
+    return np.arange(n_bank) if split == "all" or n_bank == 1 else np.arange(split == "scoring", n_bank, 2)
+
+
+def deal_questions(pool: np.ndarray, n_questions: int, rng: np.random.Generator) -> np.ndarray:
+    """Questions in a random order, with no repeat until the pool runs out."""
+    drawn = pool[rng.choice(len(pool), min(n_questions, len(pool)), replace=False)]
+    return drawn if n_questions <= len(pool) else np.resize(drawn, n_questions)
 
 
 class Sitting:
@@ -47,6 +55,12 @@ class Sitting:
     def contexts(self, players: np.ndarray, at: float = 0.5) -> np.ndarray:
         return context.contexts(self.bank, self.current(players), self.history, players, at)
 
+    def traits(self, players: np.ndarray) -> np.ndarray:
+        """For the oracle alone."""
+        own = np.array(self.cohort.traits(), dtype=float)[players]
+        on_question = getattr(self.cohort, "traits_on", None)
+        return np.column_stack([on_question(players, self.current(players)), own]) if on_question else own
+
     def attempt(self, players: np.ndarray, arms: np.ndarray, after_word: np.ndarray | None = None) -> Buzzes:
         """How each would play their question, left alone with it. Nothing changes."""
         questions = self.current(players)
@@ -54,6 +68,10 @@ class Sitting:
         words, correct = map(
             np.array, self.cohort.attempt(players, questions, self.arms.shown.take(arms, 0), after_word)
         )
+        if (alone := self.arms.withholds[arms]).any() and hasattr(self.cohort, "attempt_alone"):
+            words[alone], correct[alone] = self.cohort.attempt_alone(
+                players[alone], questions[alone], after_word[alone]
+            )
         if not (
             words.shape == correct.shape == players.shape
             and (words.dtype.kind, correct.dtype.kind) == ("i", "b")
@@ -73,7 +91,7 @@ class Sitting:
 
     def finish(self, players: np.ndarray, arms: np.ndarray, buzzes: Buzzes) -> np.ndarray:
         """End the question as `buzzes` says, move on to the next, and return the EW earned."""
-        questions, played = self.current(players), ~self.arms.hands_over[arms]
+        questions, played = self.current(players), ~(self.arms.hands_over | self.arms.withholds)[arms]
         position = buzzes.words / self.bank.n_words[questions]
         wins = expected_wins(buzzes.correct, position, self.curve)
         shown = self.arms.shown.take(arms[played], 0)

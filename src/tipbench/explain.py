@@ -9,7 +9,7 @@ from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION, load_populati
 
 
 def make_explain_env(population: str | Path | QuizbowlPopulation = DEFAULT_POPULATION, **settings: Any) -> ExplainEnv:
-    """`settings` are bank, group, questions, curve and render_mode."""
+    """`settings` are bank, group, questions, curve, teaming, split and render_mode."""
     return ExplainEnv(load_population(population), **settings)
 
 

@@ -18,7 +18,13 @@ _BUILTINS = {
     "diverse": ("diverse", "players differ widely in what helps them, what it costs them and their trust"),
     "over-trust": ("over_trust", "players trust the guess too much, and more with each explanation"),
     "no-effect": ("no_effect", "explanations change nothing, so no selector can be ahead"),
+    "drawn": ("drawn", "each cohort has its own skill, topics, trust and use for each explanation"),
+    "drawn-overload": ("drawn_overload", "drawn cohorts, whom explanations cost three times the attention"),
+    "drawn-diverse": ("drawn_diverse", "drawn cohorts, whose players differ widely from each other too"),
+    "drawn-over-trust": ("drawn_over_trust", "drawn cohorts, who trust the guess too much"),
 }
+DRAWN_POPULATIONS = tuple(name for name in _BUILTINS if name.startswith("drawn"))
+FIXED_POPULATIONS = tuple(name for name in _BUILTINS if name not in DRAWN_POPULATIONS)
 POPULATIONS = Registry(
     "Quizbowl population",
     "tipbench.quizbowl_populations",

@@ -1,7 +1,6 @@
 """What the public studies of people taking advice say about a Quizbowl player. `advice.toml` keeps the answer."""
 
-from pathlib import Path
-from statistics import fmean
+from statistics import fmean, stdev
 
 import numpy as np
 import pandas as pd
@@ -15,10 +14,9 @@ from tipbench.synthetic_humans.decisions.fitting import fit_people
 from tipbench.synthetic_humans.decisions.people import AdviceTakers
 from tipbench.synthetic_humans.decisions.trials import SeenTrials
 from tipbench.synthetic_humans.decisions.weighing import DOUBT, MEMORY, USUAL_CONFIDENCE, felt
-from tipbench.synthetic_humans.quizbowl.parameters import PlayerParameters, Response, Weighing
+from tipbench.synthetic_humans.quizbowl.parameters import ADVICE_FILE, PlayerParameters, Response, Weighing
 from tipbench.synthetic_humans.quizbowl.population_file import rounded
 
-ADVICE_FILE = Path(__file__).with_name("advice.toml")
 WITH_FIRST_ANSWERS = ("cards", "exam")
 # The arms that share an adviser and its items, and differ only in what is explained.
 COMPARISONS = (
@@ -36,6 +34,10 @@ class AdviceFindings(PlayerParameters):
     first_persuasion: float
     weighing: Weighing
     accuracy_gain: float  # of one explanation
+    # Standard deviations between groups of real people.
+    trust_between_conditions: float
+    persuasion_between_explanations: float
+    log_gain_between_comparisons: float
 
     def applied_to(self, response: Response) -> Response:
         return response.changed(**{name: value for name, value in self if name in Response.model_fields})
@@ -58,13 +60,19 @@ def fit_findings() -> AdviceFindings:
     own = fmean([people.weights.own_belief for people, _ in studies])
     advice = fmean([people.weights.advice_confidence for people, log in studies if "advice_confidence" in log])
     even_dispute = fmean([_even_dispute(*study) for study in studies])
+    gains = [_gain(fits[name], logs[name], *shown) for name, *shown in COMPARISONS]
+    conditions = [part for _, log in studies for _, part in log.groupby("condition", observed=True)]
+    persuasions = [effect.persuades for people in fits.values() for effect in people.explanations.values()]
     return AdviceFindings(
         trust=even_dispute - (advice - own) * felt(USUAL_CONFIDENCE),
         trust_sd=fmean([_lasting_spread(*study) for study in studies]),
         trust_rate=fmean([people.weights.recent_advice for people, _ in studies]),
         first_persuasion=fits["exam"].explanations["justification"].persuades,
         weighing=Weighing(own_belief=own, advice_confidence=advice, doubt=DOUBT, whim=1, memory=MEMORY),
-        accuracy_gain=fmean([_gain(fits[name], logs[name], *shown) for name, *shown in COMPARISONS]),
+        accuracy_gain=fmean(gains),
+        trust_between_conditions=stdev([_even_dispute(fit_people(part), part) for part in conditions]),
+        persuasion_between_explanations=stdev(persuasions),
+        log_gain_between_comparisons=stdev(np.log(gains).tolist()),
     )
 
 

@@ -43,27 +43,45 @@ class SimulatedCohort:
         words, correct, _ = self._play(players, questions, shown, after_word, self.cues.n_words[questions])
         return words, correct
 
+    def attempt_alone(
+        self, players: np.ndarray, questions: np.ndarray, after_word: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        shown = np.zeros((len(players), SHOWN_COLUMNS), bool)
+        return self._play(players, questions, shown, after_word, self.cues.n_words[questions], sees_guess=False)[:2]
+
     def learn(self, players: np.ndarray, questions: np.ndarray, shown: np.ndarray, words: np.ndarray) -> None:
         *_, surprise = self._play(players, questions, shown, words - 1, words)
         _learn(self.people, np.array(players, np.int64), np.array(shown, bool, order="C"), surprise)
 
     def traits(self) -> np.ndarray:
+        """The weightiest first."""
         people = self.people
         log_sizes = np.log(np.column_stack([people["insight"], people["effort"].sum(axis=1)]) + 0.05)
-        return np.column_stack([self.experts, people["log_ready_at"], people["caution"], self.trust(), log_sizes])
+        first = [self.experts, people["log_ready_at"], people["caution"], self.trust(), log_sizes]
+        return np.column_stack([*first, people["first_persuasion"], people["persuasion"], people["effort"]])
+
+    def traits_on(self, players: np.ndarray, questions: np.ndarray) -> np.ndarray:
+        """How much later than usual each is ready on their question's topic."""
+        return (self.people["topics"][players] * self.cues.embedding[questions]).sum(axis=1, keepdims=True)
 
     def trust(self) -> np.ndarray:
         """Each player's, as it stands after their surprises so far."""
         return self.people["trust"] + self.people["trust_rate"] * self.people["surprise"]
 
     def _play(
-        self, players: np.ndarray, questions: np.ndarray, shown: np.ndarray, after_word: np.ndarray, by_word: np.ndarray
+        self,
+        players: np.ndarray,
+        questions: np.ndarray,
+        shown: np.ndarray,
+        after_word: np.ndarray,
+        by_word: np.ndarray,
+        sees_guess: bool = True,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         players, questions, after_word, by_word = np.array([players, questions, after_word, by_word], dtype=np.int64)
         plays = Plays(players, questions, np.array(shown, dtype=bool, order="C"), after_word, by_word)
         if plays.shown.shape == (len(players), SHOWN_COLUMNS):
             with suppress(IndexError):
-                return play_questions(self.people, self.cues, plays, self.sees_guess)
+                return play_questions(self.people, self.cues, plays, self.sees_guess and sees_guess)
         raise InputError("Each row needs a player of this cohort, nine switches, and a word left to read.")
 
 

@@ -40,6 +40,7 @@ class Cues(NamedTuple):
     by_update: np.ndarray  # CUE (questions, updates)
     n_words: np.ndarray
     difficulty: np.ndarray  # for people; standard normal over questions
+    embedding: np.ndarray
 
 
 @shared_cache(maxsize=4)
@@ -76,7 +77,7 @@ def cues_of(bank: Bank) -> Cues:
     for_guesser = ndtri(ranks / (len(bank) + 1))
     for_people = rng_for("difficulty for people", bank.content_hash).standard_normal(len(bank))
     difficulty = SHARED_DIFFICULTY * for_guesser + (1 - SHARED_DIFFICULTY**2) ** 0.5 * for_people
-    return Cues(cues, bank.n_words.astype(np.int64), difficulty)
+    return Cues(cues, bank.n_words.astype(np.int64), difficulty, bank.embedding.astype(float))
 
 
 def _highlighted(bank: Bank) -> tuple[np.ndarray, np.ndarray]:

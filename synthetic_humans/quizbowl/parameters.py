@@ -1,10 +1,13 @@
 """What describes a kind of player. docs/people.md says which values are fitted and which assumed."""
 
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, Field
+
+ADVICE_FILE = Path(__file__).with_name("advice.toml")
 
 LogOdds = Annotated[float, Field(ge=-20, le=20)]
 Size = Annotated[float, Field(ge=0, le=20)]

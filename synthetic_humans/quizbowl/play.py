@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tipbench.core.jit import borrowing_kernel, kernel
-from tipbench.envs.quizbowl.bank import WORDS_PER_UPDATE
+from tipbench.envs.quizbowl.bank import EMBEDDING_SIZE, WORDS_PER_UPDATE
 from tipbench.envs.quizbowl.configurations import (
     ALTERNATIVES,
     AUTOPILOT,
@@ -37,6 +37,7 @@ PLAYER = np.dtype(
         *((name, "f8") for name in ("trust", "trust_rate", "surprise", "persuasion", "first_persuasion")),
         *((name, "f8") for name in ("own_belief", "advice_confidence", "doubt", "whim", "memory", "familiarity_rate")),
         *((name, "f8", N_EXPLANATIONS) for name in ("insight", "effort", "familiarity")),
+        ("topics", "f8", EMBEDDING_SIZE),  # what each direction of a question's embedding adds to log(ready_at)
     ]
 )
 
@@ -69,7 +70,7 @@ def play_questions(
 
     `people` is an array of PLAYER. A row that can't be played raises IndexError, since compiled code checks no index.
     """
-    by_update, n_words, difficulty = cues
+    by_update, n_words, difficulty, embedding = cues
     players, questions, shown, after_word, by_word = plays
     words, correct = np.empty(len(players), np.int64), np.empty(len(players), np.bool_)
     surprise = np.zeros(len(players))
@@ -95,6 +96,8 @@ def play_questions(
         seed = player["seed"]
         log_ready_at = player["log_ready_at"] + player["question_sd"] * difficulty[question]
         log_ready_at += player["luck"] * _log_odds(uniform(seed, question, READY))
+        for direction in range(EMBEDDING_SIZE):
+            log_ready_at += player["topics"][direction] * embedding[question, direction]
         right_from = _log_odds(uniform(seed, question, OWN_ANSWER))  # so own log-odds are calibrated
         shares_mistake = uniform(seed, question, MISTAKE) < SAME_MISTAKE
         last_guess, misreading = -1, 0.0

@@ -5,8 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from pydantic import validate_call
+
 from tipbench.synthetic_humans.quizbowl.cohort import People
-from tipbench.synthetic_humans.quizbowl.parameters import Response
+from tipbench.synthetic_humans.quizbowl.drawn import DrawnPeople, drawn_around
+from tipbench.synthetic_humans.quizbowl.parameters import Response, Size
 from tipbench.synthetic_humans.quizbowl.population_file import read_population
 
 CALIBRATED_FILE = Path(__file__).parent / "ratios-2019.toml"
@@ -33,6 +36,17 @@ def no_effect() -> People:
     return _responding(
         lambda usual: {"insight": usual.insight.times(0), "effort": usual.effort.times(0), "first_persuasion": 0}
     )
+
+
+def _drawn(centre: Callable[[], People]) -> Callable[..., DrawnPeople]:
+    @validate_call
+    def population(*, assumed_spreads: Size = 1.0) -> DrawnPeople:
+        return drawn_around(centre(), assumed_spreads)
+
+    return population
+
+
+drawn, drawn_overload, drawn_diverse, drawn_over_trust = map(_drawn, (ratios_2019, overload, diverse, over_trust))
 
 
 def _responding(changes: Callable[[Response], dict[str, Any]]) -> People:

@@ -130,7 +130,7 @@ def simulate_log(
         task: `crowd` or `experts`, optionally with a bank, as in `crowd@bert`.
         population: A name, a fitted file or an object.
         players: How many play.
-        questions: For each player. By default the task's.
+        questions: For each player, from the half of the bank that is never scored. By default the task's number.
         rooms: Whether they compete in rooms, rather than each playing alone.
         condition: The log's name for the arm, and the start of each player's id. By default the selector's.
         settings: The selector's settings.
@@ -143,7 +143,7 @@ def simulate_log(
     """
     refuse_below(1, players=players, questions=questions)
     check_destinations([out], [selector, task.partition("@")[2], population], overwrite)
-    trial = make_trial(task, population, seed, players=players, questions=questions)
+    trial = make_trial(task, population, seed, players=players, questions=questions, split="training")
     log = log_of(trial, selector, condition, rooms=rooms, **(settings or {}))
     if out:
         write_log(log, out)

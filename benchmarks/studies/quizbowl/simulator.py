@@ -19,7 +19,7 @@ from tipbench.benchmarks.studies.quizbowl.trials import (
     simulate_quizbowl_log,
 )
 from tipbench.envs.quizbowl.logs import write_log
-from tipbench.synthetic_humans.quizbowl import POPULATIONS
+from tipbench.synthetic_humans.quizbowl import FIXED_POPULATIONS
 
 LARGEST_POOL = 1000
 MOST_COHORTS = {"solo": 50, "rooms": 15}  # a small cohort takes nearly as long as a large one
@@ -60,7 +60,7 @@ class QuizbowlSimulator:
         return []
 
     def other_populations(self, people: Any) -> list[str]:
-        return [name for name in POPULATIONS.builtins if name != people]
+        return [name for name in FIXED_POPULATIONS if name != people]
 
     def caveats(self, pools: list[Pool]) -> list[str]:
         study, notes = self.study, ["How explanations help is an assumption in every Quizbowl population."]

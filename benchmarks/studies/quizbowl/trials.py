@@ -78,7 +78,9 @@ def questions_played(study: QuizbowlStudy, shape: tuple[int, ...], seed: int) ->
 
 
 def _trial(study: QuizbowlStudy, people: Any, players: int, seed: int) -> Trial:
-    return make_trial(f"{study.cohort}@{study.bank}", people, seed, players=players, questions=study.questions)
+    return make_trial(
+        f"{study.cohort}@{study.bank}", people, seed, players=players, questions=study.questions, split="all"
+    )
 
 
 def _selector(trial: Trial, arm: QuizbowlArm) -> Any:

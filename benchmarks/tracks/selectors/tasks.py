@@ -9,26 +9,25 @@ from tipbench.benchmarks.tracks.selectors.decisions.families import FAMILIES
 from tipbench.benchmarks.tracks.selectors.decisions.trial import ReplayTrial, make_replay_trial
 from tipbench.benchmarks.tracks.selectors.quizbowl import scoring as quizbowl_scoring
 from tipbench.benchmarks.tracks.selectors.quizbowl import trial as quizbowl_trial
-from tipbench.benchmarks.tracks.selectors.quizbowl.family import QUIZBOWL
-from tipbench.synthetic_humans.decisions.populations import REPLAY
-from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION
+from tipbench.benchmarks.tracks.selectors.quizbowl.family import QUIZBOWL, TEAMING
 
 
 def family(task: str) -> TaskFamily:
-    return FAMILIES.get(task.partition("@")[0], QUIZBOWL)
+    return (FAMILIES | {"teaming": TEAMING}).get(task.partition("@")[0], QUIZBOWL)
+
+
+def is_on_log(task: str) -> bool:
+    return task.partition("@")[0] in FAMILIES
 
 
 def scoring(task: str) -> ModuleType:
     """The module with the task's `check_cell`, `run_cell` and `data_hash`."""
-    return quizbowl_scoring if family(task) is QUIZBOWL else decisions_scoring
+    return decisions_scoring if is_on_log(task) else quizbowl_scoring
 
 
 def make_trial(
     task: str = "crowd", population: Any = None, seed: int = 0, **options: Any
 ) -> quizbowl_trial.Trial | ReplayTrial:
     """One cohort, on which any number of selectors can be run. `options` are those of a suite's grid."""
-    if family(task) is QUIZBOWL:
-        return quizbowl_trial.make_trial(
-            task, DEFAULT_POPULATION if population is None else population, seed, **options
-        )
-    return make_replay_trial(task, REPLAY if population is None else population, seed, **options)
+    make = make_replay_trial if is_on_log(task) else quizbowl_trial.make_trial
+    return make(task, family(task).populations[0] if population is None else population, seed, **options)

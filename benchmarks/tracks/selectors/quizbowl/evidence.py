@@ -1,7 +1,5 @@
 """Why a Quizbowl cell scored as it did."""
 
-import itertools
-
 import numpy as np
 import pandas as pd
 
@@ -9,27 +7,20 @@ from tipbench.benchmarks.cells import Evidence
 from tipbench.benchmarks.tracks.selectors.evidence import selector_evidence
 from tipbench.benchmarks.tracks.selectors.quizbowl.play import Log
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import Trial
-from tipbench.envs.quizbowl.bank import HIGHLIGHT_COUNTS
-from tipbench.envs.quizbowl.configurations import EXPLANATIONS
 from tipbench.envs.quizbowl.context import FEATURES
-
-SWITCHES = (*EXPLANATIONS, *(f"{count} highlighted" for count in HIGHLIGHT_COUNTS))
-ALONE = "the guesser plays alone"
+from tipbench.envs.quizbowl.explain_arms import HANDED_OVER
 
 
 def quizbowl_evidence(trial: Trial, log: Log | None) -> Evidence:
     """Without a log, the guesser played alone. Where a selector chooses again in mid-question, its last arm counts."""
     arms, references, oracle = trial.design.arms(), trial.references(), trial.run_oracle()
-    names = [
-        ALONE if hands_over else ", ".join(itertools.compress(SWITCHES, shown)) or "nothing"
-        for shown, hands_over in zip(arms.shown, arms.hands_over, strict=True)
-    ]
-    if log is None and ALONE not in names:
-        names.append(ALONE)
+    names = arms.names
+    if log is None and HANDED_OVER not in names:
+        names.append(HANDED_OVER)
     players, turns = map(np.asarray, np.indices(references.oracle.shape))
     columns: dict[str, np.ndarray] = {"player": players, "turn": turns + 1, "question": trial.sitting().questions}
     if log is None:
-        columns |= {"arm": np.full(turns.shape, names.index(ALONE)), "reward": references.ai_only}
+        columns |= {"arm": np.full(turns.shape, names.index(HANDED_OVER)), "reward": references.ai_only}
     else:
         columns |= {"arm": log.last_arms, "reward": log.wins, "correct": log.correct, "position": log.position}
     columns |= {"oracle_arm": oracle.last_arms, "oracle_reward": oracle.wins}

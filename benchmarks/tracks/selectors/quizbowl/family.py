@@ -1,22 +1,35 @@
 """The wording and units of Quizbowl's tasks."""
 
+from dataclasses import replace
+
 from tipbench.benchmarks.tracks.contract import TaskFamily
 from tipbench.benchmarks.tracks.selectors.quizbowl.report import illustrate
 from tipbench.benchmarks.tracks.selectors.quizbowl.scoring import NOT_IN_QUIZBOWL
-from tipbench.synthetic_humans.quizbowl import POPULATIONS
+from tipbench.synthetic_humans.quizbowl import DRAWN_POPULATIONS, FIXED_POPULATIONS
 
+_SCORE = (
+    "The score is mean expected wins (EW): 0 for a wrong answer, and up to 1 for a right one, the earlier the more. "
+    "Regret is the shortfall from an oracle that knows each player's hidden traits."
+)
 QUIZBOWL = TaskFamily(
     title="Quizbowl selectors",
-    description="Each selector chooses which explanations a player sees before each question. The score is mean "
-    "expected wins (EW): 0 for a wrong answer, and up to 1 for a right one, the earlier the more. Regret is the "
-    "shortfall from an oracle that knows each player's hidden traits.",
+    description=f"Each selector chooses which explanations a player sees before each question. {_SCORE}",
     caveat="The people are simulated, and how explanations help them is assumed, so see whether a ranking holds "
     "across the populations.",
     score="mean EW",
     digits=3,
     score_range=(0, 1),
     least_headroom=0.005,
-    populations=tuple(POPULATIONS.builtins),
+    populations=FIXED_POPULATIONS,
     illustrate=illustrate,
     left_out=tuple(NOT_IN_QUIZBOWL),
+)
+TEAMING = replace(
+    QUIZBOWL,
+    title="Quizbowl teaming",
+    description="Before each question a selector chooses the explanations that a player sees with the AI's guess, or "
+    f"withholds the guess, or hands the question to the AI. {_SCORE}",
+    caveat="The people are simulated. How explanations help them is assumed, and so is much of how cohorts differ, so "
+    "see whether a ranking holds across the populations.",
+    populations=DRAWN_POPULATIONS,
 )

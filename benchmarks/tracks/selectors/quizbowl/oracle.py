@@ -39,7 +39,7 @@ class Oracle:
         self.model, self.sitting = model, sitting
 
     def select(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
-        traits = (np.asarray(self.sitting.cohort.traits())[players] - self.model["centre"]) / self.model["scale"]
+        traits = (self.sitting.traits(players) - self.model["centre"]) / self.model["scale"]
         weights, fold = self.model["weights"], self.sitting.current(players) % FOLDS
         by_fold = _inputs(traits, contexts) @ weights[min(_stage(contexts)[0], len(weights) - 1)]
         return by_fold[fold, np.arange(len(players))].argmax(axis=1)

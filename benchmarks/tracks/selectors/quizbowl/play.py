@@ -89,7 +89,7 @@ def play(
                 "arms": arms,
                 "propensities": chances,
                 "arm_rewards": _every_arm(sitting, players, after_word) if every_arm else unknown,
-                "traits": np.array(sitting.cohort.traits(), dtype=float)[players] if every_arm else unknown,
+                "traits": sitting.traits(players) if every_arm else unknown,
             }
         )
         return arms.copy(), sitting.attempt(players, arms, after_word)

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tipbench.core.errors import unknown_name
 from tipbench.envs.quizbowl.bank import Bank, load_bank
-from tipbench.envs.quizbowl.explain_arms import Arms, handover_arms, highlight_count_arms, standard_arms
-from tipbench.envs.quizbowl.explain_sitting import QUESTIONS_PLAYED
+from tipbench.envs.quizbowl.explain_arms import Arms, handover_arms, highlight_count_arms, standard_arms, teaming_arms
+from tipbench.envs.quizbowl.explain_sitting import QUESTIONS_PLAYED, Split
 
 MAX_PLAYS = 2_000_000  # players × questions in one cell
 
@@ -18,7 +18,8 @@ MAX_PLAYS = 2_000_000  # players × questions in one cell
 class Design:
     name: str
     description: str
-    experts: tuple[bool, ...] = (False,)  # repeated along the cohort
+    experts: tuple[bool, ...] | None = (False,)  # repeated along the cohort. With None, each cohort draws its share.
+    players: int = 20
     questions: int = QUESTIONS_PLAYED["crowd"]
     arms: Callable[[], Arms] = standard_arms
     chooses_again: bool = False
@@ -27,8 +28,18 @@ class Design:
 DESIGNS = {
     design.name: design
     for design in (
-        Design("crowd", "crowdworkers, 60 questions each"),
-        Design("experts", "experts, 144 questions each", experts=(True,), questions=QUESTIONS_PLAYED["experts"]),
+        Design(
+            "teaming",
+            "60 players of drawn skill, 150 questions each; two more arms hand over or withhold the guess",
+            experts=None,
+            players=60,
+            questions=150,
+            arms=teaming_arms,
+        ),
+        Design("crowd", "the paper's crowdworkers, 60 questions each"),
+        Design(
+            "experts", "the paper's experts, 144 questions each", experts=(True,), questions=QUESTIONS_PLAYED["experts"]
+        ),
         Design("mid-question", "variant: choose again a third of the way through a question", chooses_again=True),
         Design("handover", "variant: one more arm hands the question to the guesser", arms=handover_arms),
         Design("highlight-count", "variant: 68 arms also set how many words to highlight", arms=highlight_count_arms),
@@ -40,9 +51,10 @@ DESIGNS = {
 class QuizbowlOptions(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    players: Annotated[int, Field(ge=1, le=100_000)] = 20
+    players: Annotated[int, Field(ge=1, le=100_000)] | None = None
     questions: Annotated[int, Field(ge=1, le=100_000)] | None = None
     curve: Literal["code", "text"] = "code"
+    split: Split = "scoring"
     population_settings: dict[str, Any] = {}
 
 

@@ -32,7 +32,7 @@ def play_tournament(
     if trial.design.chooses_again:
         raise InputError("A tournament has one choice a question, so it can't play the mid-question task.")
     rng = rng_for("tournament", trial.purpose, trial.seed)
-    dealt = deal_questions(len(trial.bank), QUALIFYING_QUESTIONS + trial.n_questions, rng)
+    dealt = deal_questions(trial.pool, QUALIFYING_QUESTIONS + trial.n_questions, rng)
     qualifying, questions = np.hsplit(np.tile(dealt, (trial.n_players, 1)), [QUALIFYING_QUESTIONS])
     skill = play_fixed(trial.sitting(qualifying), np.zeros(trial.n_players, dtype=int)).sum(axis=1)
     round_of = np.arange(trial.n_questions) * min(tournament.ROUNDS, trial.n_questions) // trial.n_questions

@@ -24,13 +24,14 @@ from tipbench.envs.quizbowl.bank import Bank
 from tipbench.envs.quizbowl.bank_summary import autopilot_wins
 from tipbench.envs.quizbowl.context import FEATURES
 from tipbench.envs.quizbowl.explain_players import QuizbowlPopulation
-from tipbench.envs.quizbowl.explain_sitting import Sitting, deal_questions
+from tipbench.envs.quizbowl.explain_sitting import Sitting, Split, deal_questions, split_questions
 from tipbench.synthetic_humans.afresh import afresh
 from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION, POPULATIONS, load_population
 from tipbench.synthetic_humans.quizbowl.cohort import People
+from tipbench.synthetic_humans.quizbowl.drawn import DrawnPeople
 
 ORACLE_PLAYS = 96_000  # each under every arm
-FIXED_ARM_PLAYS = 18_000  # for each arm
+FIXED_ARM_SEARCH = ((18_000, None), (150_000, 3))  # at each stage, so many plays for so many of the leading arms
 LONGEST_REHEARSAL = 200  # questions a player, so that long trials still rehearse on many players
 
 
@@ -71,7 +72,9 @@ class Trial(SelectorTrial):
     n_questions: int
     curve: str
     seed: int
+    split: Split
     purpose: str = "scored"  # each purpose has its own people
+    is_one_cohort: bool = True  # or else, where cohorts are drawn, a player from each of many
 
     @property
     def configurations(self) -> np.ndarray:
@@ -83,21 +86,39 @@ class Trial(SelectorTrial):
 
     @property
     def experts(self) -> np.ndarray:
-        return np.resize(self.design.experts, self.n_players)
+        if self.design.experts is not None:
+            return np.resize(self.design.experts, self.n_players)
+        rng = rng_for("share of experts", self._cohort_seed)
+        share = rng.random() if self.is_one_cohort else 0.5
+        return rng.random(self.n_players) < share
+
+    @property
+    def pool(self) -> np.ndarray:
+        return split_questions(len(self.bank), self.split)
+
+    @property
+    def _cohort_seed(self) -> int:
+        """Each centre has its own cohorts, which are the same ones at any spread."""
+        centre = self.population.centre.model_dump() if isinstance(self.population, DrawnPeople) else None
+        return derive_seed("drawn cohort", self.purpose, self.design.name, self.bank.content_hash, centre, self.seed)
 
     def sitting(self, questions: np.ndarray | None = None) -> Sitting:
         """The trial's people, before their first question. By default each has their own draw of questions."""
         rng = rng_for("Quizbowl cohort", self.purpose, self.design.name, self.bank.content_hash, self.seed)
-        cohort = self.population.recruit(self.bank, rng.integers(2**63, size=self.n_players), self.experts)
+        people = self.population
+        if self.is_one_cohort and hasattr(people, "draw_cohort"):
+            people = people.draw_cohort(self._cohort_seed)
+        cohort = people.recruit(self.bank, rng.integers(2**63, size=self.n_players), self.experts)
         if questions is None:
-            questions = np.array([deal_questions(len(self.bank), self.n_questions, rng) for _ in range(self.n_players)])
+            pool = self.pool
+            questions = np.array([deal_questions(pool, self.n_questions, rng) for _ in range(self.n_players)])
         return Sitting(self.bank, cohort, questions, self.design.arms(), self.curve)
 
     def selector_seed(self) -> int:
         return derive_seed("selector", self.purpose, self.design.name, self.seed)
 
     def others_log(self) -> Log:
-        return replace(self, purpose=f"{self.purpose} offline log").run_random()
+        return replace(self, purpose=f"{self.purpose} offline log", split="training").run_random()
 
     def run(
         self, selector: Any, *, propensities: bool = False, every_arm: bool = False, stopwatch: Stopwatch | None = None
@@ -126,30 +147,30 @@ def make_trial(
     seed: int = 0,
     **options: Any,
 ) -> Trial:
-    """`options` are the track's: players, questions, curve and population_settings."""
+    """`options` are the track's: players, questions, curve, split and population_settings."""
     try:
         chosen = QuizbowlOptions(**options)
     except ValidationError as error:
         raise invalid("The selectors track's options", error) from error
     design, bank = parse_task(task)
-    n_questions = chosen.questions or design.questions
-    if chosen.players * n_questions > MAX_PLAYS:
-        raise InputError(f"{chosen.players:,} players × {n_questions:,} questions is over the limit of {MAX_PLAYS:,}.")
+    n_players, n_questions = chosen.players or design.players, chosen.questions or design.questions
+    if n_players * n_questions > MAX_PLAYS:
+        raise InputError(f"{n_players:,} players × {n_questions:,} questions is over the limit of {MAX_PLAYS:,}.")
     load = functools.partial(load_population, population, **chosen.population_settings)
     loaded = afresh(load, "recruit") if isinstance(population, str) else load()
-    if isinstance(loaded, People):
+    if isinstance(loaded, People | DrawnPeople):
         key: object = loaded
     elif isinstance(population, str):
         key = (population, POPULATIONS.version(population), json.dumps(chosen.population_settings, default=repr))
     else:
         key = object()  # an object of the caller's may have changed since it was last seen
-    return Trial(design, bank, loaded, key, chosen.players, n_questions, chosen.curve, seed)
+    return Trial(design, bank, loaded, key, n_players, n_questions, chosen.curve, seed, chosen.split)
 
 
 @shared_cache(maxsize=16)
 def _references(trial: Trial) -> References:
     def play_them() -> dict[str, np.ndarray]:
-        sitting, best_arm = trial.sitting(), trial.rehearsed()["fixed_scores"].argmax()
+        sitting, best_arm = trial.sitting(), int(trial.rehearsed()["best_arm"])
         return {
             "oracle": trial.run_oracle().wins,
             "unaided": play_fixed(trial.sitting(), np.zeros(trial.n_players, dtype=int)),
@@ -164,25 +185,26 @@ def _references(trial: Trial) -> References:
 
 @shared_cache(maxsize=32)
 def _rehearsed(trial: Trial) -> dict[str, np.ndarray]:
-    """The oracle's model and each fixed arm's score, from people who are never scored."""
+    """The oracle's model and the best fixed arm, from people who are never scored."""
 
     def rehearse() -> dict[str, np.ndarray]:
         def others(purpose: str, plays: int) -> Trial:
-            return replace(trial, purpose=purpose, n_players=min(plays // trial.n_questions, 4000))
+            return replace(trial, purpose=purpose, n_players=min(plays // trial.n_questions, 4000), is_one_cohort=False)
 
-        fixed = others("best fixed arm", FIXED_ARM_PLAYS)
-        questions, arms = fixed.sitting().questions, range(len(fixed.configurations))
-        scores = [play_fixed(fixed.sitting(questions), np.full(fixed.n_players, arm)).mean() for arm in arms]
-        return fit_oracle(others("oracle", ORACLE_PLAYS).run_random(every_arm=True)) | {
-            "fixed_scores": np.array(scores)
-        }
+        leaders = np.arange(len(trial.configurations))
+        for plays, kept in FIXED_ARM_SEARCH:
+            fixed, leaders = others(f"best fixed arm of {kept}", plays), leaders[:kept]
+            questions = fixed.sitting().questions
+            scores = [play_fixed(fixed.sitting(questions), np.full(fixed.n_players, arm)).mean() for arm in leaders]
+            leaders = leaders[np.argsort(np.negative(scores), kind="stable")]
+        return fit_oracle(others("oracle", ORACLE_PLAYS).run_random(every_arm=True)) | {"best_arm": leaders[0]}
 
     return _kept("selector-oracles", trial, rehearse)
 
 
 def _kept(kind: str, trial: Trial, build: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
-    if type(trial.population) is not People:
+    if type(trial.population) not in (People, DrawnPeople):
         return build()  # nothing tells us when a plug-in's behaviour has changed, so it stays off the disk
-    cohort = trial.n_players, trial.n_questions, trial.seed, trial.purpose
-    key = [trial.population.model_dump(), trial.design.name, trial.bank.content_hash, trial.curve, *cohort]
+    cohort = trial.n_players, trial.n_questions, trial.seed, trial.split, trial.purpose
+    key = [repr(trial.population), trial.design.name, trial.bank.content_hash, trial.curve, *cohort]
     return cached_arrays(kind, key, build, uses=[SELECTORS.load("random")])
