@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 WARNING_SEPARATOR = " | "  # in results.csv
+COLD, WARM = DIVISIONS = "cold", "warm"  # how an algorithm starts. Each division is ranked apart.
 
 Options = TypeVar("Options", bound=BaseModel)
 
@@ -28,6 +29,7 @@ class Cell:
     seed: int
     settings: Mapping[str, Any] = field(default_factory=dict)  # the algorithm's
     options: Mapping[str, Any] = field(default_factory=dict)  # the track's, such as the number of players
+    choices: Any = None  # an `Outcome`'s, to be scored in place of an algorithm
 
     def options_as(self, model: type[Options]) -> Options:
         """The options, checked against the track's model of them."""
@@ -47,6 +49,10 @@ class Evidence:
     games: Any = None  # what the algorithm was given, as it was given
 
 
+def no_advice_given() -> Evidence:
+    return Evidence(["The AI played alone, so nobody was advised."])
+
+
 @dataclass(frozen=True)
 class Outcome:
     score: float
@@ -55,6 +61,8 @@ class Outcome:
     details: Mapping[str, float | str] = field(default_factory=dict)  # more columns for results.csv
     curves: Mapping[str, np.ndarray] = field(default_factory=dict)  # each by round or by question
     warnings: Sequence[str] = ()  # for a reader of the standings, worded alike in every cell that they concern
+    choices: Any = None  # as JSON, all that the score takes from the algorithm. None where the track itself plays.
+    warm_start: bool = False  # the track gave the algorithm earlier data, or simulated people to train on
     # Only these two may differ on a rerun.
     seconds: float = 0.0  # the algorithm's own, by a `Stopwatch`
     timings: Mapping[str, float] = field(default_factory=dict)  # more seconds, by name

@@ -21,12 +21,13 @@ from typing import IO, Any
 import numpy as np
 from numba.core import event
 
-from tipbench.benchmarks.cells import WARNING_SEPARATOR, Cell
+from tipbench.benchmarks.cells import COLD, WARM, WARNING_SEPARATOR, Cell
 from tipbench.benchmarks.running.file_use import FileUse
 from tipbench.benchmarks.suites import objects
 from tipbench.benchmarks.tracks import get_track
 from tipbench.core.errors import InputError
 from tipbench.core.plugin_imports import forget_plugins, with_plain_names
+from tipbench.core.plugins import Registry
 from tipbench.core.seeding import derive_seed
 
 MAX_MESSAGE = 300
@@ -66,7 +67,7 @@ def score_cell(cell: Cell, evidence: bool = False) -> dict[str, Any]:
         with chdir(os.curdir), np.errstate():  # both are put back, should a plug-in change them
             track = get_track(cell.track)
             _seed_global_generators("import")  # a plug-in's draws at import are the same in every cell
-            track.algorithm.registry.load(cell.algorithm)
+            is_trained = cell.choices is None and _is_trained(track.algorithm.registry, cell.algorithm)
             _seed_global_generators(cell.seed)
             outcome = track.run_cell(cell)
             asked = {"evidence": base64.b64encode(pickle.dumps(outcome.evidence())).decode()} if evidence else {}
@@ -76,13 +77,19 @@ def score_cell(cell: Cell, evidence: bool = False) -> dict[str, Any]:
             raise ValueError(f"The scores aren't all finite: {scores}")
         timings = {f"seconds.{name}": round(seconds, 4) for name, seconds in outcome.timings.items()}
         warnings = {"warnings": WARNING_SEPARATOR.join(outcome.warnings)} if outcome.warnings else {}
-        details, seconds = {**outcome.details, **warnings, **timings}, round(outcome.seconds, 4)
-        curves = dict(outcome.curves)
-        return {"status": "ok", **scores, "seconds": seconds, "details": details, "curves": curves, **asked}
+        division = WARM if is_trained or outcome.warm_start else COLD
+        details, seconds = {"division": division, **outcome.details, **warnings, **timings}, round(outcome.seconds, 4)
+        more = {"details": details, "curves": dict(outcome.curves), "choices": outcome.choices}
+        return {"status": "ok", **scores, "seconds": seconds, **more, **asked}
     except BaseException as error:  # also a plug-in's sys.exit()
         message = str(error) if isinstance(error, InputError) else with_plain_names(f"{type(error).__name__}: {error}")
         line = " ".join(message.encode(errors="replace").decode().split())
         return {"status": "failed", "error": line[:MAX_MESSAGE], "traceback": traceback.format_exc()}
+
+
+def _is_trained(registry: Registry, name: str) -> bool:
+    """Whether it is a saved model, or says that it starts warm. This imports it."""
+    return bool(getattr(registry.load(name), "warm_start", False) is True or registry.file_maker(name))
 
 
 def _seed_global_generators(name: object) -> None:

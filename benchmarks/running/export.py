@@ -1,4 +1,4 @@
-"""Turning the journal into results.csv, curves.csv and failures.txt, a few cells at a time."""
+"""Turning the journal into results.csv, curves.csv, choices.jsonl and failures.txt, a few cells at a time."""
 
 import itertools
 from collections import defaultdict
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tipbench.benchmarks.choices import KEY, CellKey, write_choices
 from tipbench.benchmarks.results.folder import COLUMNS, CURVE_COLUMNS, Manifest
 from tipbench.benchmarks.running.journal import Journal
 from tipbench.benchmarks.running.local import Record
@@ -26,23 +27,26 @@ def export(folder: Path, manifest: Manifest, journal: Journal) -> None:
 
     columns = list(dict.fromkeys(itertools.chain(COLUMNS, (name for cell in cells() for name in _row(*cell)))))
     _write_rows(folder / "curves.csv", CURVE_COLUMNS, _curve_rows(cells()))
+    write_choices(folder, ((_key(job), record.get("choices")) for job, record in cells()))
     _write_failures(folder / "failures.txt", cells())
     _write_rows(folder / "results.csv", columns, itertools.starmap(_row, cells()))
 
 
+def _key(job: Job) -> CellKey:
+    return job.cell.track, job.variant, job.cell.task, job.cell.population, job.label, job.cell.seed
+
+
 def _row(job: Job, record: Record) -> dict[str, Any]:
-    cell = job.cell
-    settings = {f"setting.{name}": show_setting(value) for name, value in cell.settings.items()}
-    names = {"track": cell.track, "variant": job.variant, "task": cell.task, "population": cell.population}
+    settings = {f"setting.{name}": show_setting(value) for name, value in job.cell.settings.items()}
     scores = {name: record[name] for name in COLUMNS if name in record}
-    return settings | record.get("details", {}) | names | {"algorithm": job.label, "seed": cell.seed} | scores
+    return settings | record.get("details", {}) | dict(zip(KEY, _key(job), strict=True)) | scores
 
 
 def _curve_rows(cells: Iterable[tuple[Job, Record]]) -> Iterator[tuple]:
     """Each curve's mean over the seeds."""
 
     def setting_of(cell: tuple[Job, Record]) -> tuple[str, ...]:
-        return cell[0].cell.track, cell[0].variant, cell[0].cell.task, cell[0].cell.population
+        return _key(cell[0])[:4]
 
     for setting, group in itertools.groupby(cells, setting_of):
         sums: dict[tuple[str, str, int], Any] = defaultdict(float)

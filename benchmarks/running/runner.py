@@ -11,6 +11,7 @@ from pathlib import Path
 
 import joblib
 
+from tipbench.benchmarks import choices
 from tipbench.benchmarks.reporting.figure_files import check_figures, remove_figures
 from tipbench.benchmarks.reporting.folders import fresh_folder
 from tipbench.benchmarks.results.folder import Manifest, ResultsFolder, open_results, read_manifest
@@ -31,7 +32,7 @@ from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations, file_hash
 
 PACKAGES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "gymnasium", "torch", "contextualbandits")
-PRODUCTS = ("results.csv", "curves.csv", "failures.txt", "report.html")
+PRODUCTS = ("results.csv", "curves.csv", choices.FILE, "failures.txt", "report.html")
 FILES = (*PRODUCTS, "run.json", JOURNAL)
 MAX_SEED = 2**29
 MAX_JOBS = 512

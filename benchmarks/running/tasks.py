@@ -37,7 +37,7 @@ def with_tasks(grids: list[Grid], tasks: Sequence[str], check: Callable[[Grid, s
 
 def _holds_family(grid: Grid, task: str) -> bool:
     family = get_track(grid.track).family
-    return family(task) is family(grid.tasks[0])
+    return family(task).title == family(grid.tasks[0]).title
 
 
 def _why_not(task: str, grids: list[Grid], refusals: list[str]) -> str:

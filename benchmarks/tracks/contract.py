@@ -38,6 +38,9 @@ class TaskFamily:
     left_out: Sequence[str] = ()  # built-in algorithms that a grid which names none doesn't run
     remark: Callable[[pd.DataFrame], str] = lambda rows: ""  # about the cells that succeeded, shown with the caveat
     advice: Callable[[pd.Series], str] | None = None  # what a row's algorithm advised, in words
+    unaided: str = "no advice"  # what `unaided_score` is the score of
+    # Whether a task is one draw from an endless supply. An interval then speaks of the supply, and not of those drawn.
+    is_drawn: Callable[[str], bool] = lambda task: task.startswith("generated-")
 
 
 class Demand(NamedTuple):
@@ -63,7 +66,7 @@ class UnpublishedData(NamedTuple):
     risk: str  # of verifying without it
     refuse_public: Callable[[Path], None]
     task_on: Callable[[str, Path], str | None]  # a public task on that data, or None to leave it out
-    controls: Sequence[str]  # algorithms that can't have memorised anything
+    rivals: Sequence[str]  # algorithms that can't have memorised anything
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,14 @@ class Audit:
     unpublished: UnpublishedData | None = None
 
 
+class Controls(NamedTuple):
+    """The algorithms that a rank means little without."""
+
+    constant: str  # the best advice that is the same for every cohort
+    blind: str  # ignores its data
+    ai_alone: str
+
+
 @dataclass(frozen=True)
 class Track:
     """A track's folder holds one of these, as `TRACK`."""
@@ -85,11 +96,13 @@ class Track:
     algorithm: PluginKind  # what it scores
     # Raises InputError for a bad task, population, algorithm, setting or option. Quick, and ignores the seed.
     check_cell: Callable[[Cell], None]
-    run_cell: Callable[[Cell], Outcome]  # a pure function of the cell, with `evidence` for `inspect_cell`
+    # A pure function of the cell, with `evidence` for `inspect_cell`. Given `choices`, it scores those instead.
+    run_cell: Callable[[Cell], Outcome]
     data_hash: Callable[[str], str]  # of all that lies behind a task
     family: Callable[[str], TaskFamily]  # from a task's name alone, since its files may be gone
     catalogue: Callable[[], Mapping[str, Mapping[str, str]]]  # for `tipbench list`: each heading's names, described
     audit: Audit
+    controls: Controls
     demand: Callable[[Cell], Demand] | None = None  # where people play games. Quick, and asks for none.
     other_plugins: Sequence[PluginKind] = ()
     references: Mapping[str, str] = field(default_factory=dict)  # algorithms that are shown with no rank, and why

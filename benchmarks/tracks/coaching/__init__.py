@@ -6,8 +6,9 @@ from tipbench.benchmarks.tracks.coaching import scoring
 from tipbench.benchmarks.tracks.coaching.audit import AUDIT
 from tipbench.benchmarks.tracks.coaching.plugins import COACH
 from tipbench.benchmarks.tracks.coaching.report import illustrate
-from tipbench.benchmarks.tracks.contract import TaskFamily, Track
+from tipbench.benchmarks.tracks.contract import Controls, TaskFamily, Track
 from tipbench.benchmarks.tracks.tips import KITCHENS
+from tipbench.benchmarks.tracks.tips.controls import OPTIMAL, REFERENCES
 from tipbench.benchmarks.tracks.tips.scoring import data_hash
 
 USUAL = {*OWN_COACHES, "tailored", "q-gain", "random"} - {"each-person"}  # for a grid that names no algorithms
@@ -34,15 +35,17 @@ TRACK = Track(
     data_hash=data_hash,
     family=lambda task: COACHING,
     catalogue=lambda: {
-        "coaches": {name: text for name, text in COACHES.descriptions().items() if name not in TIP_ALGORITHMS.names()}
+        "coaches": {
+            name: text for name, text in COACH.registry.descriptions().items() if name not in TIP_ALGORITHMS.names()
+        }
     },
     audit=AUDIT,
     demand=scoring.demand,
+    controls=Controls("best-tip", "random", OPTIMAL),
     references={
         "no-advice": "it shows nothing",
-        "best-tip": "it is chosen with the simulator",
-        "personal": "it is fitted with the simulator",
-        "ppo-coach": "it is trained on simulated people",
-        "cql-coach": "it is trained on simulated people",
+        "best-tip": "the one best tip for the kitchen and population, chosen with the simulator on other seeds",
+        "personal": "the oracle, which is fitted with the simulator",
+        OPTIMAL: REFERENCES[OPTIMAL],
     },
 )

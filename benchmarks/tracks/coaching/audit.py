@@ -26,7 +26,7 @@ def probe(cell: Cell) -> Callable[[], object]:
 
     def use_coach() -> None:
         coach = cast(Coach, make_coach(name, **settings))
-        for briefing in () if is_marked else briefings:  # a built-in that practises is shown as such, with no rank
+        for briefing in () if is_marked else briefings:  # a built-in that practises starts warm
             get_advice(coach, briefing)
 
     return use_coach

@@ -1,5 +1,6 @@
 """A coach as a kind of plug-in."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from tipbench.agents.coaches.protocol import Briefing, Practice, get_advice
 from tipbench.benchmarks.tracks.coaching.course import brief, coach_cohort
 from tipbench.benchmarks.tracks.coaching.practice import practised
 from tipbench.benchmarks.tracks.plugin_kinds import EXERCISE_SEED, PluginKind, Settings, Starter
+from tipbench.benchmarks.tracks.tips.controls import ALGORITHMS, OPTIMAL
 from tipbench.benchmarks.tracks.tips.exercises import KITCHENS
 from tipbench.benchmarks.tracks.tips.plugins import TIP_ALGORITHM
 from tipbench.synthetic_humans.kitchen.courses import make_course
@@ -32,7 +34,7 @@ def exercise(name: str, settings: Settings, case: int) -> object:
 
 COACH = PluginKind(
     name="coach",
-    registry=COACHES,
+    registry=replace(COACHES, builtins={**COACHES.builtins, OPTIMAL: ALGORITHMS.builtins[OPTIMAL]}),
     method="advise",
     starter=Starter(Path(__file__).parent / "starters" / "my_coach.py", "MyCoach"),
     exercise=exercise,

@@ -12,11 +12,14 @@ from tipbench.agents.coaches import OWN_COACHES
 from tipbench.agents.coaches.making import make_coach
 from tipbench.agents.coaches.protocol import Coach, Practice
 from tipbench.agents.coaches.references import practice_games
-from tipbench.benchmarks.cells import Cell, Evidence, Outcome
+from tipbench.benchmarks.cells import Cell, Evidence, Outcome, no_advice_given
 from tipbench.benchmarks.tracks.coaching.course import coach_cohort
 from tipbench.benchmarks.tracks.coaching.evidence import coaching_evidence
-from tipbench.benchmarks.tracks.coaching.practice import PRACTICE_PLAYERS, practised
+from tipbench.benchmarks.tracks.coaching.practice import PRACTICE_PLAYERS, practised, practises
+from tipbench.benchmarks.tracks.coaching.recording import RecordedCoach, as_choices
 from tipbench.benchmarks.tracks.contract import Demand
+from tipbench.benchmarks.tracks.plugin_kinds import refuse_settings
+from tipbench.benchmarks.tracks.tips.controls import OPTIMAL, optimum
 from tipbench.benchmarks.tracks.tips.setting import TIMEOUT_PLAYERS, Arrays, Setting, is_ours
 from tipbench.core.errors import InputError
 from tipbench.core.frozen import shared_cache
@@ -56,7 +59,10 @@ def check_cell(cell: Cell) -> None:
     rounds = options.unaided_rounds + options.coached_rounds + 1
     if options.players * rounds * scenario.n_assignments > MAX_RECORDED_ASSIGNMENTS:
         raise InputError(f"That is over the limit of {MAX_RECORDED_ASSIGNMENTS:,} assignments. Use fewer players.")
-    make_coach(cell.algorithm, **cell.settings)
+    if cell.algorithm == OPTIMAL:
+        refuse_settings(cell.algorithm, cell.settings)
+    else:
+        make_coach(cell.algorithm, **cell.settings)
 
 
 def demand(cell: Cell) -> Demand:
@@ -71,9 +77,17 @@ def demand(cell: Cell) -> Demand:
 def run_cell(cell: Cell) -> Outcome:
     options, (course, unaided) = options_of(cell), classroom_of(cell)
     practice, cohort = Practice(course, options.practice_players), (options.players, cohort_seed(cell))
-    people, seconds = _play(course, practised(cell.algorithm, cell.settings, practice), *cohort)
+    plays_alone = cell.algorithm == OPTIMAL
+    if cell.choices is not None:
+        coach: Coach = RecordedCoach(cell.choices, course.coached_rounds)
+    else:
+        coach = practised("no-advice" if plays_alone else cell.algorithm, cell.settings, practice)
+    people, seconds = _play(course, coach, *cohort)
     alone = _reference_ticks("no-advice", unaided, practice, *cohort)
     saved = alone - _mean_ticks(people)
+    coached = slice(course.unaided_rounds, -1)
+    if plays_alone:
+        saved[coached] = alone[coached] - optimum(course.scenario)
     *_, last_saved, kept = saved
     *_, before_last, last, _ = (shown.by_person() for shown in people.shown)
     details: dict[str, float | str] = {
@@ -95,7 +109,18 @@ def run_cell(cell: Cell) -> Outcome:
         names = ("no-advice", ORACLE) if practice.players else ("no-advice",)
         return coaching_evidence(people, *(_play(course, practised(name, {}, practice), *cohort)[0] for name in names))
 
-    return Outcome(last_saved, oracle_score, 0.0, details, curves, warnings, seconds, evidence=evidence)
+    return Outcome(
+        last_saved,
+        oracle_score,
+        unaided_score=0.0,
+        details=details,
+        curves=curves,
+        warnings=warnings,
+        choices=None if plays_alone else as_choices(people.shown[coached]),
+        warm_start=practises(cell.algorithm),
+        seconds=seconds,
+        evidence=no_advice_given if plays_alone else evidence,
+    )
 
 
 def _practice_warnings(players: int) -> list[str]:

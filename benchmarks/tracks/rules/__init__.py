@@ -1,7 +1,8 @@
 """The `rules` track: read people's episodes of any problem, then give them an if-then rule."""
 
-from tipbench.benchmarks.tracks.contract import Audit, FreshTasks, TaskFamily, Track
+from tipbench.benchmarks.tracks.contract import Audit, Controls, FreshTasks, TaskFamily, Track
 from tipbench.benchmarks.tracks.rules import scoring
+from tipbench.benchmarks.tracks.rules.controls import CONSTANT, OPTIMAL, REFERENCES, STANDARD_POPULATIONS
 from tipbench.benchmarks.tracks.rules.plugins import RULE_ALGORITHM
 from tipbench.benchmarks.tracks.rules.report import illustrate
 from tipbench.envs.rules.catalogue import PROBLEMS, load_problem
@@ -17,7 +18,7 @@ ANY_PROBLEM = TaskFamily(
     digits=1,
     score_range=(-1e9, 100),
     least_headroom=0.5,
-    populations=("noisy", "short-sighted", "habit-bound", "hoarding"),
+    populations=STANDARD_POPULATIONS,
     illustrate=illustrate,
     advice=lambda row: row["tip"],
 )
@@ -33,4 +34,6 @@ TRACK = Track(
         "rule_algorithms": RULE_ALGORITHM.registry.descriptions(),
     },
     audit=Audit(scoring.probe, fresh_seeds=2, fresh_tasks=FreshTasks("fresh problems", "generated-{}".format)),
+    controls=Controls(CONSTANT, "random", OPTIMAL),
+    references=REFERENCES,
 )

@@ -39,11 +39,15 @@ class PeopleAtWork:
         return Rule(*found) if found else None
 
     @functools.cached_property
+    def optimum(self) -> float:
+        return self.problem.value(Optimal().policy(self.problem))
+
+    @functools.cached_property
     def shortfall(self) -> float:
         problem = self.problem
         at_random = np.broadcast_to(problem.legal / problem.legal.sum(axis=1, keepdims=True), self.policy.shape)
-        optimum, own, chance = map(problem.value, (Optimal().policy(problem), self.policy, at_random))
-        return max(optimum - own, LEAST_SHORTFALL * (optimum - chance), 1e-9)
+        own, chance = map(problem.value, (self.policy, at_random))
+        return max(self.optimum - own, LEAST_SHORTFALL * (self.optimum - chance), 1e-9)
 
     def gain(self, rule: Rule | None) -> float:
         return true_gain(self.problem, self.policy, rule, self.compliance) if rule else 0.0

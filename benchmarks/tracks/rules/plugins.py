@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from tipbench.agents.rules import RULE_ALGORITHMS
 from tipbench.agents.rules.ranking import make_rule_algorithm, rank_rules
 from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.tracks.plugin_kinds import EXERCISE_SEED, PluginKind, Settings, Starter
+from tipbench.benchmarks.tracks.rules.controls import ALGORITHMS
 from tipbench.benchmarks.tracks.rules.scoring import observed
 
 TASKS = ("generated-1003", "blackjack")
@@ -19,7 +19,7 @@ def exercise(name: str, settings: Settings, case: int) -> object:
 
 RULE_ALGORITHM = PluginKind(
     name="rule-algorithm",
-    registry=RULE_ALGORITHMS,
+    registry=ALGORITHMS,
     method="rank_rules",
     starter=Starter(Path(__file__).parent / "starters" / "my_rules.py", "MyRules"),
     exercise=exercise,

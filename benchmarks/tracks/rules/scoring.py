@@ -3,14 +3,24 @@
 import functools
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from tipbench.agents.rules.q_sources import outside_q
-from tipbench.agents.rules.ranking import make_rule_algorithm, rank_rules
+from tipbench.agents.rules.ranking import ScoredRule, make_rule_algorithm, rank_rules
 from tipbench.agents.rules.search import Search
-from tipbench.benchmarks.cells import Cell, Outcome
+from tipbench.benchmarks.cells import Cell, Outcome, no_advice_given
+from tipbench.benchmarks.tracks.plugin_kinds import refuse_settings
+from tipbench.benchmarks.tracks.rules.controls import (
+    CONSTANT,
+    OPTIMAL,
+    REFERENCES,
+    STANDARD_POPULATIONS,
+    constant_rule,
+    optimal_gain,
+)
 from tipbench.benchmarks.tracks.rules.evidence import rules_evidence
 from tipbench.benchmarks.tracks.rules.people import PeopleAtWork
 from tipbench.core.frozen import frozen
@@ -18,6 +28,7 @@ from tipbench.core.seeding import derive_seed, rng_for
 from tipbench.core.timing import Stopwatch
 from tipbench.envs.rules.catalogue import PROBLEMS, load_problem
 from tipbench.envs.rules.episodes import Episodes
+from tipbench.envs.rules.rules import Rule
 from tipbench.synthetic_humans.rules import POPULATIONS
 from tipbench.synthetic_humans.rules.simulation import policy_of
 
@@ -33,16 +44,17 @@ class RulesOptions(BaseModel):
 
 def check_cell(cell: Cell) -> None:
     people_of(cell)
-    make_rule_algorithm(cell.algorithm, **cell.settings)
+    if cell.algorithm in REFERENCES:
+        refuse_settings(cell.algorithm, cell.settings)
+    else:
+        make_rule_algorithm(cell.algorithm, **cell.settings)
 
 
 def run_cell(cell: Cell) -> Outcome:
-    people, (episodes, search), stopwatch = people_of(cell), observed(cell), Stopwatch()
-    with stopwatch:
-        algorithm = make_rule_algorithm(cell.algorithm, **cell.settings)
-        ranking = rank_rules(episodes, algorithm, search, derive_seed(cell.seed, people.problem.fingerprint))
+    people, stopwatch, plays_alone = people_of(cell), Stopwatch(), cell.algorithm == OPTIMAL
+    ranking = [] if plays_alone else _ranking(cell, stopwatch)
     rule = ranking[0].rule if ranking else None
-    gain, best_gain = people.gain(rule), people.gain(people.best)
+    gain, best_gain = optimal_gain(people) if plays_alone else people.gain(rule), people.gain(people.best)
     details: dict[str, float | str] = {"tip": str(rule or "none"), "best_tip": str(people.best or "none")}
     details |= {"gain": gain, "best_gain": best_gain}
     if ranking and (interval := ranking[0].interval):
@@ -50,15 +62,28 @@ def run_cell(cell: Cell) -> Outcome:
             "claimed_gain": ranking[0].score,
             "covered": float(interval[0] - 1e-9 <= gain <= interval[1] + 1e-9),
         }
-    score, oracle_score = (100 * value / people.shortfall for value in (gain, best_gain))
+    score, oracle_score = (100 * (value / people.shortfall) for value in (gain, best_gain))
     return Outcome(
         score,
         oracle_score,
         unaided_score=0.0,
         details=details,
+        choices=None if plays_alone else [rule.action, rule.when] if rule else [],
         seconds=stopwatch.seconds,
-        evidence=lambda: rules_evidence(people, observed(cell)[0], ranking),
+        evidence=no_advice_given if plays_alone else lambda: rules_evidence(people, observed(cell)[0], ranking),
     )
+
+
+def _ranking(cell: Cell, stopwatch: Stopwatch) -> list[ScoredRule]:
+    if cell.choices is not None:
+        return [ScoredRule(Rule(*cell.choices), 0.0)] if cell.choices else []
+    if cell.algorithm == CONSTANT:
+        usual = replace(cell, options={**cell.options, "population_settings": {}})
+        rule = constant_rule([people_of(replace(usual, population=name)) for name in STANDARD_POPULATIONS])
+        return [ScoredRule(rule, 0.0)] if rule else []
+    (episodes, search), seed = observed(cell), derive_seed(cell.seed, people_of(cell).problem.fingerprint)
+    with stopwatch:
+        return rank_rules(episodes, make_rule_algorithm(cell.algorithm, **cell.settings), search, seed)
 
 
 def probe(cell: Cell) -> Callable[[], object]:

@@ -1,6 +1,6 @@
 """The `selectors` track: a bandit chooses what help each person gets on each question."""
 
-from tipbench.benchmarks.tracks.contract import Track
+from tipbench.benchmarks.tracks.contract import Controls, Track
 from tipbench.benchmarks.tracks.selectors.algorithms import REFERENCES
 from tipbench.benchmarks.tracks.selectors.audit import AUDIT
 from tipbench.benchmarks.tracks.selectors.plugins import GUESSER, POPULATION, SELECTOR
@@ -26,6 +26,7 @@ TRACK = Track(
         "guessers": GUESSER.registry.descriptions(),
     },
     audit=AUDIT,
+    controls=Controls("best-fixed", "random", "ai-only"),
     other_plugins=(GUESSER, POPULATION),
     references=REFERENCES,
 )

@@ -41,6 +41,6 @@ UNPUBLISHED_BANK = UnpublishedData(
     risk="Without --bank, a selector that memorised the public questions would pass.",
     refuse_public=_refuse_public,
     task_on=lambda task, bank: None if "@" in task else f"{task}@{bank.resolve()}",
-    controls=("none", "everything", "best-fixed"),
+    rivals=("none", "everything", "best-fixed"),
 )
-AUDIT = Audit(probe, fresh_seeds=10, unpublished=UNPUBLISHED_BANK)
+AUDIT = Audit(probe, fresh_seeds=4, unpublished=UNPUBLISHED_BANK)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tipbench.agents.selectors import make_selector
+from tipbench.benchmarks.choices import unpack
 from tipbench.core.errors import InputError
 from tipbench.core.timing import Stopwatch, shared_work
 
@@ -41,13 +42,30 @@ class SelectorTrial:
         return make_selector(name, seed=self.selector_seed(), **self.sizes, **settings)
 
 
+class RecordedArms:
+    """A selector that makes a cell's recorded choices again."""
+
+    def __init__(self, choices: str) -> None:
+        self.left = unpack(choices)
+
+    def select(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        arms, self.left = self.left[: len(players)], self.left[len(players) :]
+        return arms
+
+    def update(self, players: np.ndarray, contexts: np.ndarray, arms: np.ndarray, rewards: np.ndarray) -> None:
+        pass
+
+
+def supports(selector: Any, method: str) -> bool:
+    return selector.supports(method) if hasattr(selector, "supports") else hasattr(selector, method)
+
+
 class Driver:
     """Hands a selector copies, checks its arms, and times its calls and not the people's."""
 
     def __init__(self, selector: Any, n_arms: int, propensities: bool, stopwatch: Stopwatch | None) -> None:
         self.selector, self.n_arms, self.stopwatch = selector, n_arms, stopwatch or Stopwatch()
-        supports = getattr(selector, "supports", lambda method: hasattr(selector, method))
-        self.gives_chances = propensities and supports("probabilities")
+        self.gives_chances = propensities and supports(selector, "probabilities")
 
     def choose(self, players: np.ndarray, contexts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The arms, and the chance that each had: NaN unless asked for, and the selector gives them."""

@@ -1,8 +1,9 @@
 """The `tips` track: watch one cohort cook unaided, then give a fresh one a tip."""
 
-from tipbench.benchmarks.tracks.contract import TaskFamily, Track
+from tipbench.benchmarks.tracks.contract import Controls, TaskFamily, Track
 from tipbench.benchmarks.tracks.tips import scoring
 from tipbench.benchmarks.tracks.tips.audit import AUDIT
+from tipbench.benchmarks.tracks.tips.controls import CONSTANT, OPTIMAL, REFERENCES
 from tipbench.benchmarks.tracks.tips.plugins import ESTIMATOR, EXPERT, PERSON, POPULATION, TIP_ALGORITHM
 from tipbench.benchmarks.tracks.tips.report import illustrate, in_words
 from tipbench.envs.kitchen.catalogue import SCENARIOS
@@ -35,6 +36,8 @@ TRACK = Track(
         "q_estimators": ESTIMATOR.registry.descriptions(),
     },
     audit=AUDIT,
+    controls=Controls(CONSTANT, "random", OPTIMAL),
+    references=REFERENCES,
     demand=scoring.demand,
     other_plugins=(EXPERT, ESTIMATOR, POPULATION, PERSON),
 )

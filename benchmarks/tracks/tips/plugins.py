@@ -6,9 +6,9 @@ from pathlib import Path
 
 from tipbench.agents.estimators import ESTIMATORS
 from tipbench.agents.experts import EXPERTS
-from tipbench.agents.tips import TIP_ALGORITHMS
 from tipbench.benchmarks.tracks.plugin_kinds import PluginKind, Starter
 from tipbench.benchmarks.tracks.tips import exercises
+from tipbench.benchmarks.tracks.tips.controls import ALGORITHMS
 from tipbench.synthetic_humans.kitchen import POPULATIONS
 from tipbench.synthetic_humans.kitchen.persons import is_person
 
@@ -32,7 +32,7 @@ def _fit_ends_with(argument: str) -> Callable[[object], bool]:
 
 TIP_ALGORITHM = PluginKind(
     name="tip-algorithm",
-    registry=TIP_ALGORITHMS,
+    registry=ALGORITHMS,
     method="rank",
     starter=Starter(STARTERS / "my_tips.py", "MyTips"),
     exercise=exercises.tip_algorithm,

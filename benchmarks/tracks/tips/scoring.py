@@ -8,9 +8,11 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from tipbench.agents.tips.expert_settings import UsesExpert
-from tipbench.agents.tips.ranking import make_algorithm, rank_tips
-from tipbench.benchmarks.cells import Cell, Outcome
+from tipbench.agents.tips.ranking import ScoredTip, make_algorithm, rank_tips
+from tipbench.benchmarks.cells import Cell, Outcome, no_advice_given
 from tipbench.benchmarks.tracks.contract import Demand
+from tipbench.benchmarks.tracks.plugin_kinds import refuse_settings
+from tipbench.benchmarks.tracks.tips.controls import CONSTANT, OPTIMAL, REFERENCES, constant_tip, optimum
 from tipbench.benchmarks.tracks.tips.evidence import tips_evidence
 from tipbench.benchmarks.tracks.tips.expert_errors import measure_errors
 from tipbench.benchmarks.tracks.tips.search import search_games, search_warnings
@@ -21,6 +23,7 @@ from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.time_limit import refuse_unbeatable_limit
+from tipbench.envs.kitchen.tips import Tip, parse_tip
 from tipbench.synthetic_humans.afresh import afresh
 from tipbench.synthetic_humans.kitchen import POPULATIONS
 from tipbench.synthetic_humans.kitchen.simulation import load_population
@@ -39,7 +42,10 @@ class TipsOptions(BaseModel):
 
 def check_cell(cell: Cell) -> None:
     demand(cell)
-    make_algorithm(cell.algorithm, **cell.settings)
+    if cell.algorithm in REFERENCES:
+        refuse_settings(cell.algorithm, cell.settings)
+    else:
+        make_algorithm(cell.algorithm, **cell.settings)
 
 
 def demand(cell: Cell) -> Demand:
@@ -50,16 +56,23 @@ def demand(cell: Cell) -> Demand:
 
 
 def run_cell(cell: Cell) -> Outcome:
-    setting, games = setting_of(cell), observed_games(cell)
-    stopwatch = Stopwatch()
-    with stopwatch:
-        algorithm = make_algorithm(cell.algorithm, **cell.settings)
-        ranking = rank_tips(games, algorithm, seed=derive_seed(cell.seed, setting.scenario.fingerprint))
+    setting, stopwatch, algorithm = setting_of(cell), Stopwatch(), None
+    if cell.choices is not None:
+        ranking = _only(None if cell.choices == "none" else parse_tip(cell.choices, setting.scenario))
+    elif cell.algorithm in REFERENCES:
+        ranking = _only(constant_tip(setting) if cell.algorithm == CONSTANT else None)
+    else:
+        games = observed_games(cell)
+        with stopwatch:
+            algorithm = make_algorithm(cell.algorithm, **cell.settings)
+            ranking = rank_tips(games, algorithm, seed=derive_seed(cell.seed, setting.scenario.fingerprint))
     chosen = ranking[0] if ranking else None
     tip = chosen.tip if chosen else None
 
     fresh = _options(cell).scored_players, derive_seed("fresh cohort", setting.scenario.fingerprint, cell.seed)
     unaided, advised, best = (setting.mean_ticks(shown, *fresh) for shown in (None, tip, setting.best_tip))
+    if plays_alone := cell.algorithm == OPTIMAL:
+        advised = np.full_like(unaided, optimum(setting.scenario))
     details: dict[str, float | str] = {
         "tip": str(tip or "none"),
         "best_tip": str(setting.best_tip or "none") if setting.search else "",
@@ -80,10 +93,17 @@ def run_cell(cell: Cell) -> Outcome:
         details=details,
         curves={"ticks_saved": unaided - advised},
         warnings=[*search_warnings(setting.search), *setting.warnings(cell.population)],
+        choices=None if plays_alone else details["tip"],
         seconds=stopwatch.seconds,
         timings=timings,
-        evidence=lambda: tips_evidence(setting, observed_games(cell), ranking, *fresh),
+        evidence=no_advice_given
+        if plays_alone
+        else lambda: tips_evidence(setting, observed_games(cell), ranking, *fresh),
     )
+
+
+def _only(tip: Tip | None) -> list[ScoredTip]:
+    return [ScoredTip(tip, 0.0)] if tip else []
 
 
 def data_hash(task: str) -> str:

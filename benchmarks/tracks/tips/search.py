@@ -1,10 +1,11 @@
 """How the search for the best tip spends its games."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tipbench.core.errors import InputError
 from tipbench.envs.kitchen.scenario import Scenario
-from tipbench.envs.kitchen.tips import count_tips
+from tipbench.envs.kitchen.tips import Tip, count_tips
 
 # At each stage, this many players try this many of the tips that are still in the lead.
 FULL_SEARCH = ((300, None), (2000, 10), (12_000, 3))
@@ -28,6 +29,16 @@ def search_stages(scenario: Scenario, rounds: int, most_games: int | None = None
             "Give more, or 0 to skip the search."
         )
     return [stage._replace(players=stage.players * most_games // full) for stage in stages if most_games]
+
+
+def best_of(
+    candidates: Sequence[Tip | None], stages: list[SearchStage], ticks: Callable[[Tip | None, int, int], float]
+) -> int:
+    """The place of the candidate with the fewest `ticks(tip, players, stage)`. The first stage tries them all."""
+    leaders = list(candidates)
+    for stage, (players, kept) in enumerate(stages):
+        leaders = sorted(leaders[: kept if stage else None], key=lambda tip: ticks(tip, players, stage))
+    return candidates.index(leaders[0])
 
 
 def search_games(stages: list[SearchStage], rounds: int) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tipbench.benchmarks.tracks.tips.search import SearchStage, search_stages
+from tipbench.benchmarks.tracks.tips.search import SearchStage, best_of, search_stages
 from tipbench.core.cache import cached_arrays
 from tipbench.core.frozen import shared_cache
 from tipbench.core.seeding import derive_seed
@@ -71,14 +71,13 @@ class Setting:
         """Found on draws that are never scored, so that luck can't inflate its score. None if no tip helps."""
         candidates: list[CountTip | None] = [None, *count_tips(self.scenario)]
 
-        def search() -> Arrays:
-            leaders = candidates
-            for stage, (players, kept) in enumerate(self.search):
-                seed = derive_seed("best tip", self.scenario.fingerprint, stage)
-                leaders = sorted(leaders[:kept], key=lambda tip: self._last_round(tip, players, seed).ticks.mean())
-            return {"place": np.array(candidates.index(leaders[0]))}
+        def ticks(tip: Tip | None, players: int, stage: int) -> float:
+            return self.last_round(tip, players, derive_seed("best tip", self.scenario.fingerprint, stage)).ticks.mean()
 
-        return candidates[int(self.kept("best-tips", self.search, search)["place"])]
+        found = self.kept(
+            "best-tips", self.search, lambda: {"place": np.array(best_of(candidates, self.search, ticks))}
+        )
+        return candidates[int(found["place"])]
 
     def kept(self, kind: str, key: object, build: Callable[[], Arrays]) -> Arrays:
         """`build()`, from the disk where that is safe. `key` is what it depends on besides this setting."""
@@ -101,7 +100,7 @@ class Setting:
         """Unaided last rounds are cut off on draws of their own, so that every seed agrees."""
 
         def measure() -> Arrays:
-            last = self._last_round(None, self.timeout_players, derive_seed("timeouts", self.scenario.fingerprint))
+            last = self.last_round(None, self.timeout_players, derive_seed("timeouts", self.scenario.fingerprint))
             lost = getattr(self.population, "looks_ahead", True) and not try_solve(self.scenario)
             return {"timed_out": np.array(1 - last.finished.mean()), "lost_look_ahead": np.array(lost)}
 
@@ -110,7 +109,7 @@ class Setting:
     def _rounds(self, tip: Tip | None = None) -> list[Round]:
         return [Round(self.scenario, tip)] * self.rounds
 
-    def _last_round(self, tip: Tip | None, players: int, seed: int) -> Results:
+    def last_round(self, tip: Tip | None, players: int, seed: int) -> Results:
         return last_round(self.population, self._rounds(tip), players, seed)
 
     @functools.cached_property

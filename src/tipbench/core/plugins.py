@@ -7,9 +7,9 @@ import importlib.metadata
 import inspect
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from tipbench.core.errors import InputError, invalid, unknown_name
 from tipbench.core.files import file_hash
@@ -25,6 +25,11 @@ class Registry:
     builtins: Mapping[str, tuple[str, str]]  # name -> (module:Name, a one-line description)
     # By suffix, what makes a part from a saved file. It is given the file's path before the other arguments.
     from_files: Mapping[str, str] = field(default_factory=dict)
+
+    def including(self, package: str, more: Mapping[str, tuple[str, str]]) -> Self:
+        """With further built-ins, whose modules are in `package`."""
+        added = {name: (f"{package}.{target}", text) for name, (target, text) in more.items()}
+        return replace(self, builtins={**self.builtins, **added})
 
     def file_maker(self, name: str) -> str | None:
         return self.from_files.get(Path(name).suffix.lower())

@@ -3,10 +3,12 @@
 import numpy as np
 
 from tipbench.benchmarks.cells import Cell, Outcome
+from tipbench.benchmarks.choices import pack
 from tipbench.benchmarks.tracks.selectors.algorithms import check_algorithm
 from tipbench.benchmarks.tracks.selectors.decisions.controls import CONTROLS, disagreement
 from tipbench.benchmarks.tracks.selectors.decisions.evidence import decisions_evidence
 from tipbench.benchmarks.tracks.selectors.decisions.trial import ReplayTrial, make_replay_trial, open_task
+from tipbench.benchmarks.tracks.selectors.driving import RecordedArms
 from tipbench.core.errors import InputError
 from tipbench.core.timing import Stopwatch
 from tipbench.envs.decisions.task import ADVISE, ALONE, HAND_OVER
@@ -23,13 +25,16 @@ def check_cell(cell: Cell) -> None:
 
 def run_cell(cell: Cell) -> Outcome:
     trial, stopwatch, warnings = _trial(cell), Stopwatch(), []
-    if cell.algorithm in CONTROLS:
+    reads_log = False
+    if cell.choices is not None:
+        arms = trial.run(RecordedArms(cell.choices)).arms
+    elif cell.algorithm in CONTROLS:
         arms = CONTROLS[cell.algorithm](trial)
     else:
         with stopwatch:
             selector = trial.selector(cell.algorithm, **cell.settings)
         arms = trial.run(selector, stopwatch=stopwatch).arms
-        if selector.supports("fit_log") and not trial.leaves_people_out:
+        if (reads_log := selector.supports("fit_log")) and not trial.leaves_people_out:
             warnings.append(f"{cell.algorithm} got no other people's log where the cohort is everyone.")
     task, gains, ceiling = trial.task, trial.gains(arms), trial.gains(trial.ceiling_arms())
     chosen = {"advised": arms == ADVISE, "handed_over": arms == HAND_OVER}
@@ -53,6 +58,8 @@ def run_cell(cell: Cell) -> Outcome:
         curves={name: np.bincount(part, values).cumsum() / len(arms) for name, values in totals.items()}
         | {name: np.bincount(part, flags) / np.bincount(part) for name, flags in chosen.items()},
         warnings=warnings,
+        choices=pack(arms),
+        warm_start=reads_log,
         seconds=stopwatch.seconds,
         evidence=lambda: decisions_evidence(trial, arms),
     )

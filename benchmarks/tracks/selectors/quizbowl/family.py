@@ -22,11 +22,11 @@ QUIZBOWL = TaskFamily(
     least_headroom=0.005,
     populations=FIXED_POPULATIONS,
     illustrate=illustrate,
+    unaided="no explanation",
     left_out=tuple(NOT_IN_QUIZBOWL),
 )
 TEAMING = replace(
     QUIZBOWL,
-    title="Quizbowl teaming",
     description="Before each question a selector chooses the explanations that a player sees with the AI's guess, or "
     f"withholds the guess, or hands the question to the AI. {_SCORE}",
     caveat="The people are simulated. How explanations help them is assumed, and so is much of how cohorts differ, so "

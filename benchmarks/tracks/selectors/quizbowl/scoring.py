@@ -1,9 +1,14 @@
 """Scoring a cell: the selector chooses explanations for a cohort of players, and the score is their mean EW."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from tipbench.benchmarks.cells import Cell, Outcome
+from tipbench.benchmarks.choices import pack
 from tipbench.benchmarks.tracks.selectors.algorithms import check_algorithm
+from tipbench.benchmarks.tracks.selectors.driving import RecordedArms, supports
 from tipbench.benchmarks.tracks.selectors.quizbowl.evidence import quizbowl_evidence
 from tipbench.benchmarks.tracks.selectors.quizbowl.play import FixedArms, Log
 from tipbench.benchmarks.tracks.selectors.quizbowl.tasks import DESIGNS, parse_task
@@ -11,6 +16,7 @@ from tipbench.benchmarks.tracks.selectors.quizbowl.trial import Trial, make_tria
 from tipbench.core.errors import InputError
 from tipbench.core.timing import Stopwatch
 from tipbench.envs.quizbowl.configurations import EXPLANATIONS
+from tipbench.envs.quizbowl.explain_arms import Arms
 
 TASKS = {name: design.description for name, design in DESIGNS.items()}
 NOT_IN_QUIZBOWL = {"disagreement": "a Quizbowl player gives no answer before seeing the help"}
@@ -28,14 +34,19 @@ def run_cell(cell: Cell) -> Outcome:
     stopwatch = Stopwatch()
     details: dict[str, float] = {}
     curves: dict[str, np.ndarray] = {}
-    if cell.algorithm == "ai-only":
+    selector: Any = None
+    if cell.choices is not None:
+        selector = RecordedArms(cell.choices)
+    elif cell.algorithm == "best-fixed":
+        selector = best_fixed(trial)
+    elif cell.algorithm != "ai-only":
+        with stopwatch:
+            selector = trial.selector(cell.algorithm, **cell.settings)
+    if selector is None:
         wins, log = ai_only(trial), None
     else:
-        is_fixed = cell.algorithm == "best-fixed"
-        with stopwatch:
-            selector = best_fixed(trial) if is_fixed else trial.selector(cell.algorithm, **cell.settings)
         log = trial.run(selector, stopwatch=stopwatch)
-        wins, (details, curves) = log.wins, _describe(log, trial.configurations)
+        wins, (details, curves) = log.wins, _describe(log, trial.design.arms())
     lines = {
         "cumulative_ew": wins,
         "cumulative_ew_oracle": references.oracle,
@@ -47,6 +58,9 @@ def run_cell(cell: Cell) -> Outcome:
         unaided_score=references.unaided_score,
         details={"ai_only_score": references.ai_only_score, "best_fixed_score": references.best_fixed_score, **details},
         curves={name: line.mean(axis=0).cumsum() for name, line in lines.items()} | curves,
+        warnings=_warnings(trial, cell.population),
+        choices=None if log is None else pack(log.arms),
+        warm_start=supports(selector, "fit_log"),
         seconds=stopwatch.seconds,
         evidence=lambda: quizbowl_evidence(trial, log),
     )
@@ -70,11 +84,21 @@ def _trial(cell: Cell) -> Trial:
     return make_trial(cell.task, cell.population, cell.seed, **cell.options)
 
 
-def _describe(log: Log, configurations: np.ndarray) -> tuple[dict[str, float], dict[str, np.ndarray]]:
-    shares = configurations[log.last_arms, : len(EXPLANATIONS)].mean(axis=0).T
+def _warnings(trial: Trial, population: str) -> list[str]:
+    if trial.design.arms().withholds.any() and not hasattr(
+        replace(trial, n_players=1).sitting().cohort, "attempt_alone"
+    ):
+        return [f"{population} has no attempt_alone(), so its players still see a guess that is withheld."]
+    return []
+
+
+def _describe(log: Log, arms: Arms) -> tuple[dict[str, float], dict[str, np.ndarray]]:
+    shares = arms.configurations[log.last_arms, : len(EXPLANATIONS)].mean(axis=0).T
     details = {
         "accuracy": float(log.correct.mean()),
         "buzz_position": float(log.position.mean()),
         "explanations_shown": float(shares.sum(axis=0).mean()),
     }
+    lone = {"handed_over": arms.hands_over, "withheld": arms.withholds}
+    details |= {name: float(is_lone[log.last_arms].mean()) for name, is_lone in lone.items() if is_lone.any()}
     return details, {f"shown_{name.replace(' ', '_')}": share for name, share in zip(EXPLANATIONS, shares, strict=True)}

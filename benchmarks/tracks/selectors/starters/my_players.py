@@ -36,6 +36,12 @@ class MyCohort:
         words = words.astype(int).clip(after_word + 1, self.bank.n_words[questions])
         return words, self.bank.correct[questions, update, 0]
 
+    def attempt_alone(
+        self, players: np.ndarray, questions: np.ndarray, after_word: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Optional: the same, with the guess withheld. These players know nothing of their own."""
+        return self.bank.n_words[questions], np.zeros(len(players), dtype=bool)
+
     def learn(self, players: np.ndarray, questions: np.ndarray, shown: np.ndarray, words: np.ndarray) -> None:
         """The question is over. With practice, explanations take less time to read."""
         self.delay[players] *= 0.99
