@@ -1,69 +1,81 @@
-"""The standings of a set of entries."""
+"""The standings of a set of entries. Only verified ones are ranked."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import pandas as pd
 
 from tipbench.benchmarks.reporting.text_tables import TextTable
 from tipbench.benchmarks.results.comparing import standings_table
-from tipbench.benchmarks.results.folder import COHORT, ResultsFolder
+from tipbench.benchmarks.results.folder import ResultsFolder
 from tipbench.benchmarks.results.summary import Summary, summarise
 from tipbench.benchmarks.tracks import TRACKS
 from tipbench.core.errors import InputError
 from tipbench.leaderboard.entries import Entry
-from tipbench.leaderboard.submissions import RANKED_SUITE
-from tipbench.leaderboard.verdicts import read_verdict
+from tipbench.leaderboard.signing import trusted_signers
+from tipbench.leaderboard.submissions import RANKED_SUITES
+from tipbench.leaderboard.verdicts import Verdict, read_verdict
 
 VERIFIED, UNVERIFIED, FAILED = "verified", "not verified", "failed verification"
 
 
-def status(entry: Entry) -> str:
-    verdict = read_verdict(entry)
-    return UNVERIFIED if verdict is None else VERIFIED if verdict.passed else FAILED
+class Listing(NamedTuple):
+    """An entry as the board has it."""
+
+    entry: Entry
+    verdict: Verdict | None  # even one that doesn't count
+    status: str
+
+    @property
+    def why_unranked(self) -> str:
+        """Empty if it is ranked."""
+        reasons = {VERIFIED: "", UNVERIFIED: "it hasn't been verified", FAILED: "it failed verification"}
+        return self.entry.why_unranked or reasons[self.status]
 
 
-def why_unranked(entry: Entry) -> str:
-    """Empty if it is ranked."""
-    return entry.why_unranked or ("it failed verification" if status(entry) == FAILED else "")
+def listings_of(entries: Sequence[Entry]) -> list[Listing]:
+    signers, listings = trusted_signers(), []
+    for entry in entries:
+        verdict, status = read_verdict(entry), UNVERIFIED
+        if verdict and verdict.counts_for(entry, signers):
+            status = VERIFIED if verdict.passed else FAILED
+        listings.append(Listing(entry, verdict, status))
+    return listings
 
 
-def ranked_entries(entries: Sequence[Entry]) -> list[Entry]:
-    by_track = sorted(entries, key=lambda entry: list(TRACKS).index(entry.track))
-    return [entry for entry in by_track if not why_unranked(entry)]
+def ranked_entries(listings: Sequence[Listing]) -> list[Entry]:
+    """In the site's order, each with its division, and with the seconds that verifying it took in place of its own."""
+    ranked = []
+    for entry, verdict, _ in (listing for listing in listings if not listing.why_unranked):
+        seconds = entry.rows["task"].map(verdict.seconds if verdict else {})
+        ranked.append(replace(entry, rows=entry.rows.assign(division=entry.about.division, seconds=seconds)))
+    return sorted(ranked, key=lambda one: (RANKED_SUITES.index(one.manifest.suite), list(TRACKS).index(one.track)))
 
 
-def rivals_of(run: ResultsFolder, entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
-    """The ranked entries on a run's tracks that ran its version of the suite. And apart from them, on each track that
-    has none, those of the newest version."""
-    field = [entry for entry in ranked_entries(entries) if entry.track in set(run.rows["track"].unique())]
-    if field and run.manifest.suite != RANKED_SUITE:
+def rivals_of(run: ResultsFolder, ranked: Sequence[Entry]) -> list[Entry]:
+    """Those on a run's tracks that ran its suite, though perhaps another version."""
+    field = [entry for entry in ranked if entry.track in set(run.rows["track"].unique())]
+    if field and run.manifest.suite not in RANKED_SUITES:
         raise InputError(
-            f"{run.folder} ran the suite {run.manifest.suite}, and the leaderboard's entries ran {RANKED_SUITE}, so "
-            "they can't share a table. To compare with the built-in algorithms, run yours with --baselines."
+            f"{run.folder} ran the suite {run.manifest.suite}, and the leaderboard's entries ran "
+            f"{' or '.join(RANKED_SUITES)}, so they can't share a table. To compare with the built-in algorithms, run "
+            "yours with --baselines."
         )
-    rivals = [entry for entry in field if entry.version == run.manifest.suite_version]
-    rest = [entry for entry in field if entry.track not in {rival.track for rival in rivals}]
-    newest = {entry.track: entry.version for entry in sorted(rest, key=lambda entry: entry.version)}
-    return rivals, [entry for entry in rest if entry.version == newest[entry.track]]
+    return [entry for entry in field if entry.manifest.suite == run.manifest.suite]
 
 
-def rank_entries(entries: Sequence[Entry]) -> list[Summary]:
-    """One for each version of the suite and each track, the newest version first."""
-    ranked = ranked_entries(entries)
-    versions = sorted({entry.version for entry in ranked}, reverse=True)
-    return [summary for version in versions for summary in _rank([one for one in ranked if one.version == version])]
-
-
-def _rank(entries: Sequence[Entry]) -> list[Summary]:
-    """The oracle's and the unaided score are the entries' median, so that no one entry can move them."""
-    rows = pd.concat([entry.rows.assign(suite_version=entry.version) for entry in entries], ignore_index=True)
-    references = ["oracle_score", "unaided_score"]
-    rows[references] = rows.groupby(COHORT)[references].transform("median")
-    return summarise(rows.assign(regret=rows["oracle_score"] - rows["score"]))
+def rank_entries(ranked: Sequence[Entry]) -> list[Summary]:
+    """A table for each family of tasks. Its rows name each one's `suite`."""
+    parts = [entry.rows.assign(suite=entry.manifest.suite, suite_version=entry.version) for entry in ranked]
+    by_suite = pd.concat(parts, ignore_index=True).groupby("suite", sort=False) if parts else ()
+    return [summary for _, rows in by_suite for summary in summarise(rows)]
 
 
 def top_table(summary: Summary, top: int) -> TextTable:
-    """The leaders, in few enough columns for a README."""
+    """The leaders of each division and the controls, in few enough columns for a README."""
     columns, rows, caption = standings_table(summary)
-    kept = (0, 1, 2, 4, 6)
-    return TextTable([columns[at] for at in kept], [[row[at] for at in kept] for row in rows[:top]], caption)
+    leaders = summary.standings.dropna(subset="rank").groupby("division").head(top).index
+    shown = [row for row in rows if row[1] in (*leaders, *summary.controls)]
+    kept = (0, 1, 2, 4, 6) if summary.rows["population"].nunique() > 1 else (0, 1, 2, 4)
+    return TextTable([columns[at] for at in kept], [[row[at] for at in kept] for row in shown], caption)

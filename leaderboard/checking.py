@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks import suites
+from tipbench.benchmarks import choices, suites
 from tipbench.benchmarks.results.folder import COHORT, SCORES, Manifest, open_results
 from tipbench.benchmarks.running.code_copies import COPY
 from tipbench.benchmarks.suites.versions import SuiteVersion, suite_at
 from tipbench.benchmarks.tracks import get_track
 from tipbench.core.errors import InputError
 from tipbench.core.files import file_hash
-from tipbench.leaderboard.submissions import RANKED_SUITE, Submission, split
+from tipbench.leaderboard.submissions import RANKED_SUITES, Submission, split
 
 CELL = [*COHORT, "algorithm"]
 TOLERANCE = 1e-6  # for figures that should be equal, but may have been through a spreadsheet
@@ -29,6 +29,8 @@ def check_run(folder: Path, suite_of: Suites = suite_at) -> list[Submission]:
     _check_cells(results.manifest, results.rows, folder / "results.csv")
     _check_figures(results.rows, folder / "results.csv")
     submissions = split(results)
+    if submissions[0].is_current:
+        _check_choices(results.rows, folder)
     for submission in submissions:
         _check_code(submission)
     return submissions
@@ -63,12 +65,16 @@ def _check_suite(manifest: Manifest, source: Path, suite_of: Suites) -> None:
             if manifest.data_hashes.get(grid.track, {}).get(task) != suite.data_hashes[grid.track][task]:
                 raise InputError(f"{source}: the data hash of {task} is wrong, so it ran on another kitchen or bank.")
     for (track, label), numbers in covered.items():
-        needed = [number for number, grid in enumerate(suite.grids) if grid.track == track]
+        own = [one for grid in manifest.grids if grid.track == track for one in grid.algorithms if one.label == label]
+        needed = {
+            number
+            for number, grid in enumerate(suite.grids)
+            if grid.track == track and own[0].name not in get_track(track).family(grid.tasks[0]).left_out
+        }
         if len(set(numbers)) < len(numbers):
             raise InputError(f"{source}: the cells of {label} are repeated.")
-        if manifest.suite == RANKED_SUITE and sorted(numbers) != needed:
+        if manifest.suite in RANKED_SUITES and needed - set(numbers):
             raise InputError(f"{source}: {label} is missing part of the {track} track.")
-        own = [one for grid in manifest.grids if grid.track == track for one in grid.algorithms if one.label == label]
         if any(algorithm != own[0] for algorithm in own):
             raise InputError(f"{source}: the label {label} stands for more than one algorithm or set of settings.")
 
@@ -101,6 +107,11 @@ def _check_figures(rows: pd.DataFrame, source: Path) -> None:
     for name in ("oracle_score", "unaided_score") if rows["algorithm"].nunique() > 1 else ():
         spread = rows[name] - rows.groupby(COHORT)[name].transform("median")
         _refuse(source, rows, spread.abs() > TOLERANCE, f"whose {name} isn't that of others on the same people")
+
+
+def _check_choices(rows: pd.DataFrame, folder: Path) -> None:
+    recorded, keys = choices.read_choices(folder), zip(*(rows[name].tolist() for name in choices.KEY), strict=True)
+    _refuse(folder / choices.FILE, rows, np.array([key not in recorded for key in keys]), "with no record of choices")
 
 
 def _check_code(submission: Submission) -> None:

@@ -13,7 +13,7 @@ from tipbench.benchmarks.results.summary import Summary, standings_of, summarise
 from tipbench.benchmarks.running.runner import FILES
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.files import check_destinations, write_text
-from tipbench.leaderboard.board import rank_entries, rivals_of
+from tipbench.leaderboard.board import listings_of, rank_entries, ranked_entries, rivals_of
 from tipbench.leaderboard.entries import Entry, read_board, read_entry
 
 
@@ -39,8 +39,9 @@ def compare(
 ) -> RunComparison:
     """Put results folders or entries in one table, with paired comparisons. They must have faced the same people.
 
-    `leaderboard` adds its entries, in tables of their own if they ran another version of the suite. `focus`, by default
-    the first run's best algorithm, is paired with each other one. `markdown` and `latex` are files for the tables.
+    `leaderboard` adds its verified entries, in tables of their own if they ran another version of the suite. `focus`,
+    by default the first run's best algorithm, is paired with each other one. `markdown` and `latex` are files for the
+    tables.
     """
     listed = [folders] if isinstance(folders, str | Path) else folders
     runs, apart = _open([Path(folder) for folder in listed], leaderboard)
@@ -86,10 +87,11 @@ def _open(folders: list[Path], leaderboard: bool) -> tuple[list[ResultsFolder], 
     if not (unique := {folder.resolve(): folder for folder in folders}):
         raise InputError("There is nothing to compare. Give one or more results folders.")
     runs = [(read_entry if (path / "entry.toml").exists() else open_results)(path) for path in unique.values()]
-    board = read_board() if leaderboard else []
-    found = [rivals_of(run, board) for run in runs]
-    field = {entry.folder.resolve(): entry for rivals, _ in found for entry in rivals}
-    apart = {entry.folder: entry for _, others in found for entry in others}
+    ranked = ranked_entries(listings_of(read_board())) if leaderboard else []
+    field, apart = {}, {}
+    for run in runs:
+        for entry in rivals_of(run, ranked):
+            (field if entry.version == run.manifest.suite_version else apart)[entry.folder.resolve()] = entry
     return runs + [entry for path, entry in field.items() if path not in unique], list(apart.values())
 
 

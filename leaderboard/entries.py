@@ -8,13 +8,16 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import tomli_w
 from pydantic import AfterValidator, StringConstraints, ValidationError
 
+from tipbench.benchmarks import choices
+from tipbench.benchmarks.cells import COLD, WARM
 from tipbench.benchmarks.reporting.folders import slug
 from tipbench.benchmarks.results.folder import COLUMNS
+from tipbench.benchmarks.results.summary import WARM_START
 from tipbench.benchmarks.suites import Strict, objects
 from tipbench.benchmarks.suites.versions import suite_at
 from tipbench.benchmarks.tracks import get_track
@@ -23,9 +26,9 @@ from tipbench.core.files import check_destinations, file_hash, read_toml, write_
 from tipbench.core.seeding import digest
 from tipbench.core.tables import write_table
 from tipbench.leaderboard.checking import Suites, check_run
-from tipbench.leaderboard.submissions import Submission
+from tipbench.leaderboard.submissions import REAL_SUITE, Submission
 
-FORMAT = 1
+FORMAT = 2  # version 1 lacks `division`, and its folder choices.jsonl
 ENTRIES = Path("leaderboard/entries")  # from the root of a clone
 SHIPPED = Path(__file__).parent / "entries"
 MAX_CODE_BYTES = 20 * 2**20
@@ -48,6 +51,7 @@ class About(Strict):
     author: Annotated[Line, StringConstraints(max_length=200)]
     method: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
     code: Annotated[Line, StringConstraints(max_length=500)]
+    division: Literal["cold", "warm"] = "cold"
 
 
 @dataclass(frozen=True)
@@ -59,9 +63,16 @@ class Entry(Submission):
     def key(self) -> str:
         """Its folder's name. Release 0.1.0 kept only a name's ASCII letters and digits, and those folders stand."""
         in_ascii = re.sub(r"[^a-z0-9]+", "-", self.about.name.lower()).strip("-")[:60] or "unnamed"
+        if self.manifest.suite == REAL_SUITE:
+            return f"{REAL_SUITE}-{self.track}-{slug(self.about.name)}"
         if self.folder.name == f"{self.track}-{in_ascii}":
             return self.folder.name
         return f"{self.track}-{slug(self.about.name)}"
+
+    @property
+    def table(self) -> tuple[str, int, str]:
+        """Entries that agree in this can be compared."""
+        return self.manifest.suite, self.version, self.track
 
     @property
     def page(self) -> str:
@@ -77,8 +88,9 @@ class Entry(Submission):
 
     @property
     def content_hash(self) -> str:
-        """Of its run and code. run.json holds the code's hashes."""
-        return digest([file_hash(self.folder / name) for name in ("run.json", "results.csv")])
+        """Of its run, choices and code. run.json holds the code's hashes."""
+        paths = [self.folder / name for name in ("run.json", "results.csv", choices.FILE)]
+        return digest([file_hash(path) for path in paths if path.is_file()])
 
     @property
     def command(self) -> str:
@@ -96,6 +108,7 @@ def read_entry(folder: Path, suite_of: Suites = suite_at) -> Entry:
         raise InputError(f"{folder}: an entry is one algorithm on one track. Make it with: tipbench leaderboard add")
     submission = submissions[0]
     _refuse_unrepeatable(submission)
+    _refuse_wrong_division(submission, about)
     return Entry(folder, submission.manifest, submission.rows.assign(algorithm=about.name), about)
 
 
@@ -119,11 +132,7 @@ def read_board(folder: Path | None = None) -> list[Entry]:
     for entry in (entry for path in folders for entry in read_entries(path)):
         while (other := board.get(entry.page)) and not (entry.updates(other) and entry.version == other.version):
             entry = replace(entry, namesakes=entry.namesakes + 1)
-        if any(
-            (one.track, one.version, one.name) == (entry.track, entry.version, entry.name)
-            for one in board.values()
-            if one is not other
-        ):
+        if any((one.table, one.name) == (entry.table, entry.name) for one in board.values() if one is not other):
             entry = replace(entry, rows=entry.rows.assign(algorithm=f"{entry.name} ({entry.folder.as_posix()})"))
         board[entry.page] = entry
     return list(board.values())
@@ -138,19 +147,27 @@ def read_submissions(folder: Path) -> Sequence[Submission]:
     return check_run(folder)
 
 
-def describe(submission: Submission, name: str | None, author: str, method: str, code: str) -> About:
-    """By default, an entry is named as its algorithm is."""
+def describe(
+    submission: Submission, name: str | None, author: str, method: str, code: str, division: str | None
+) -> About:
+    """By default, an entry is named as its algorithm is, and is taken to start warm if it carries any data."""
     algorithm = submission.algorithm
     name = name or algorithm.label.replace(algorithm.name, algorithm.name.rpartition(":")[2])[:60]
     if name in get_track(submission.track).references and not submission.is_built_in:
         raise InputError(f"{name} is the name of a reference, which is never ranked. Choose another with --name.")
-    return _about("The entry", {"name": name, "author": author, "method": method, "code": code})
+    has_data = any(path.suffix != ".py" for path in submission.code_files().values())
+    division = division or (WARM if has_data or _had_warm_start(submission) else COLD)
+    return _about("The entry", {"name": name, "author": author, "method": method, "code": code, "division": division})
 
 
 def describe_built_in(submission: Submission) -> About:
     name = submission.algorithm.name
     target, description = get_track(submission.track).algorithm.registry.builtins[name]
-    return About(name=name, author="tipbench", method=description, code=target)
+    return describe(submission, name, "tipbench", description, target, None)
+
+
+def _had_warm_start(submission: Submission) -> bool:
+    return "division" in submission.rows and (submission.rows["division"] == WARM).any()
 
 
 def add_entries(described: Sequence[tuple[Submission, About]], entries: Path, overwrite: bool = False) -> list[Entry]:
@@ -158,6 +175,7 @@ def add_entries(described: Sequence[tuple[Submission, About]], entries: Path, ov
     planned: dict[str, Entry] = {}
     for submission, about in described:
         _refuse_unrepeatable(submission)
+        _refuse_wrong_division(submission, about)
         entry = Entry(submission.folder, submission.manifest, submission.rows, about)
         if other := planned.get(entry.key):
             raise InputError(f"{other.folder} and {entry.folder} would both give the entry {entry.key}.")
@@ -199,7 +217,10 @@ def _write(entry: Entry, folder: Path) -> None:
         "code": {copy: copy for copy in entry.manifest.code.values() if copy in copies},
     }
     entry.manifest.model_copy(update=changes).save(folder)
-    write_table(entry.rows[COLUMNS[:-1]].assign(algorithm=entry.key), folder / "results.csv")
+    rows = entry.rows[COLUMNS[:-1]].assign(algorithm=entry.key)
+    write_table(rows.join(entry.rows.filter(["division"])), folder / "results.csv")
+    if chosen := entry.choices():
+        choices.write_choices(folder, (((*key[:4], entry.key, key[5]), one) for key, one in chosen.items()))
     write_text(folder / "entry.toml", tomli_w.dumps(entry.about.model_dump()))
 
 
@@ -208,6 +229,11 @@ def _about(source: object, content: dict) -> About:
         return About.model_validate(content)
     except ValidationError as error:
         raise invalid(source, error) from error
+
+
+def _refuse_wrong_division(submission: Submission, about: About) -> None:
+    if _had_warm_start(submission) and about.division == COLD:
+        raise InputError(f"{submission.folder}: {about.name} {WARM_START}, so its division must be {WARM}.")
 
 
 def _refuse_unrepeatable(submission: Submission) -> None:

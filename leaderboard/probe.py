@@ -12,8 +12,11 @@ from pathlib import Path
 
 import cloudpickle
 
-# The cache's entries that tell what the simulated people did.
-ANSWERS = re.compile(r"computed[/\\](best-tips|best-rules|scored-ticks|coached-references|cells|selector-\w+)[/\\]")
+# The cache's entries that tell what the simulated people did, and its logs of what real ones did.
+ANSWERS = re.compile(
+    r"computed[/\\](best-tips|best-rules|scored-ticks|coached-references|cells|selector-\w+)[/\\]"
+    r"|decisions[/\\]\w+\.csv$"
+)
 
 
 def imports_simulator(probe: Callable[[], object], time_limit: float) -> bool:

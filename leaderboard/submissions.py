@@ -6,15 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import Any
 
+from tipbench.benchmarks.choices import CellKey, read_choices
 from tipbench.benchmarks.results.folder import ResultsFolder
 from tipbench.benchmarks.suites import Algorithm, show_setting
 from tipbench.benchmarks.suites.user_files import portable, relocate
 from tipbench.benchmarks.suites.versions import current_version
 from tipbench.benchmarks.tracks import get_track
+from tipbench.benchmarks.tracks.contract import UnpublishedData
 from tipbench.core.errors import InputError, unknown_name
 
-RANKED_SUITE, RANKED_SEED = "full", 0
+SIMULATED_SUITE, REAL_SUITE = "full", "real"
+RANKED_SUITES, RANKED_SEED = (REAL_SUITE, SIMULATED_SUITE), 0  # in the site's order
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Submission(ResultsFolder):
         """Of its suite. Only scores of one version can be compared."""
         return self.manifest.suite_version
 
-    @property
+    @cached_property
     def is_current(self) -> bool:
         return self.version == current_version(self.manifest.suite)
 
@@ -59,9 +63,12 @@ class Submission(ResultsFolder):
 
     @property
     def why_unranked(self) -> str:
-        """Empty if it is ranked."""
-        if self.manifest.suite != RANKED_SUITE:
-            return f"it ran the suite {self.manifest.suite}, and only {RANKED_SUITE} is ranked"
+        """Empty if it can be ranked."""
+        suite = self.manifest.suite
+        if suite not in RANKED_SUITES:
+            return f"it ran the suite {suite}, and only {' and '.join(RANKED_SUITES)} are ranked"
+        if not self.is_current:
+            return f"it ran version {self.version} of the suite, and must be run again on {current_version(suite)}"
         if self.manifest.seed != RANKED_SEED:
             return f"with seed {self.manifest.seed} it faced other people than the ranked runs, which use {RANKED_SEED}"
         return ""
@@ -69,14 +76,17 @@ class Submission(ResultsFolder):
     @property
     def ranking(self) -> str:
         """A sentence on where it stands."""
-        if self.why_unranked:
-            return f"It won't be ranked: {self.why_unranked}"
-        if self.is_current:
-            return "It can be ranked"
-        return (
-            f"It ran version {self.version} of the suite, and is ranked only with that version's entries. "
-            f"The current version is {current_version(self.manifest.suite)}"
-        )
+        return f"It won't be ranked: {self.why_unranked}" if self.why_unranked else "It can be ranked, once verified"
+
+    @property
+    def unpublished(self) -> UnpublishedData | None:
+        """How to try it on a maintainer's data, if any of its tasks can move there."""
+        unpublished, tasks = get_track(self.track).audit.unpublished, self.manifest.grids[0].tasks
+        return unpublished if unpublished and any(unpublished.task_on(task, Path()) for task in tasks) else None
+
+    def choices(self) -> dict[CellKey, Any]:
+        own = self.track, self.algorithm.label
+        return {key: chosen for key, chosen in read_choices(self.folder).items() if (key[0], key[4]) == own}
 
     def code_files(self) -> dict[str, Path]:
         """The folder's copy of each file that the algorithm needs, by the path that it was run from."""

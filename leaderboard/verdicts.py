@@ -1,19 +1,22 @@
-"""What `verify` found. Verdicts lie beside the folder of entries, where only maintainers write."""
+"""What `verify` found. Verdicts lie beside the folder of entries, each signed by whoever recorded it."""
 
 import json
 import time
+from collections.abc import Collection
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from tipbench.benchmarks.authoring.checker import Finding
 from tipbench.benchmarks.suites import Strict
 from tipbench.core import VERSION
 from tipbench.core.errors import InputError, invalid, refuse_newer
 from tipbench.core.files import read_text, write_text
+from tipbench.core.seeding import digest
 from tipbench.leaderboard.entries import Entry
+from tipbench.leaderboard.signing import is_signed, own_signer, sign
 
-FORMAT = 1
+FORMAT = 2  # version 1 ends at `findings`, so it is unsigned
 
 
 class Verdict(Strict):
@@ -23,21 +26,39 @@ class Verdict(Strict):
     tipbench: str
     seed: int
     findings: list[Finding]
+    seconds: dict[str, float] = Field(default_factory=dict)  # the algorithm's own in a cell of each task
+    signer: str = ""
+    signature: str = ""
 
     @property
     def passed(self) -> bool:
         return bool(self.findings) and all(finding.passed for finding in self.findings)
 
+    def counts_for(self, entry: Entry, signers: Collection[str]) -> bool:
+        return self.signer in signers and is_signed(self.signed_text(entry), self.signer, self.signature)
 
-def record_verdict(entry: Entry, findings: list[Finding], seed: int) -> Path:
-    date = time.strftime("%Y-%m-%d", time.gmtime())
-    verdict = Verdict(entry_hash=entry.content_hash, date=date, tipbench=VERSION, seed=seed, findings=findings)
+    def signed_text(self, entry: Entry) -> str:
+        """It also binds what entry.toml says that a rank rests on."""
+        return digest(self.model_dump(exclude={"signature"}), entry.about.name, entry.about.division)
+
+
+def record_verdict(entry: Entry, findings: list[Finding], seconds: dict[str, float], seed: int) -> Path:
+    verdict = Verdict(
+        entry_hash=entry.content_hash,
+        date=time.strftime("%Y-%m-%d", time.gmtime()),
+        tipbench=VERSION,
+        seed=seed,
+        findings=findings,
+        seconds=seconds,
+        signer=own_signer(),
+    )
+    verdict.signature = sign(verdict.signed_text(entry))
     write_text(_path(entry), verdict.model_dump_json(indent=1) + "\n")
     return _path(entry)
 
 
 def read_verdict(entry: Entry) -> Verdict | None:
-    """None if the entry was never verified, or has changed since."""
+    """Whoever signed it. None if there is none, or the entry has changed since."""
     if not (path := _path(entry)).is_file():
         return None
     try:

@@ -1,10 +1,10 @@
-# Checks the entries in a pull request. No entry's code is run. A fork's files are only read, by the tipbench of the
-# branch that they would join.
+# Checks the entries in a pull request. With pull_request_target, GitHub runs this file as it stands on the branch that
+# they would join, so a fork's edits to it have no effect. A fork's files are only read, and no entry's code is run.
 name: Leaderboard
 
 on:
-  pull_request:
-    paths: ["leaderboard/entries/**", "leaderboard/verdicts/**"]
+  pull_request_target:
+    paths: ["leaderboard/entries/**", "leaderboard/verdicts/**", "leaderboard/signers.toml"]
 
 permissions:
   contents: read
@@ -16,22 +16,28 @@ jobs:
     env:
       # Maintainers work on branches of this repository, and may change the suite together with its entries.
       FROM_FORK: ${{ github.event.pull_request.head.repo.full_name != github.repository }}
+      BASE: ${{ github.event.pull_request.base.sha }}
     steps:
       - uses: actions/checkout@v4
         with:
-          ref: ${{ env.FROM_FORK == 'true' && github.event.pull_request.base.sha || github.sha }}
+          ref: ${{ env.FROM_FORK == 'true' && env.BASE || github.event.pull_request.head.sha }}
           path: trusted
           persist-credentials: false
       - uses: actions/checkout@v4
         with:
+          ref: ${{ github.event.pull_request.head.sha }}
           path: proposed
-          fetch-depth: 2
+          fetch-depth: 0
           persist-credentials: false
-      - name: Only maintainers record verdicts
-        if: env.FROM_FORK == 'true'
-        run: git -C proposed diff --exit-code --stat HEAD^1 HEAD -- leaderboard/verdicts
+      - name: A fork that sends an entry changes nothing else
+        run: |
+          if [ "$FROM_FORK" = true ]; then
+            git -C proposed diff --exit-code --stat --no-renames "$BASE...HEAD" -- . ':!leaderboard/entries'
+          fi
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: pip install ./trusted
-      - run: tipbench leaderboard check proposed/leaderboard/entries
+      - name: Install
+        run: pip install ./trusted
+      - name: Check the entries
+        run: tipbench leaderboard check proposed/leaderboard/entries

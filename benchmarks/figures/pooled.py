@@ -1,24 +1,33 @@
-"""`pooled` against other selectors in Quizbowl. Paired differences need no oracle, so this is quicker than a run."""
-
-from collections.abc import Sequence
+"""Whether learning pays in Quizbowl: `pooled` against the controls, and the paper's selector against its rival."""
 
 import pandas as pd
 
-from tipbench.benchmarks.figures import listed
-from tipbench.benchmarks.results.statistics import improvement
-from tipbench.benchmarks.suites import load_suite
-from tipbench.benchmarks.tracks.selectors.quizbowl.trial import make_trial
+from tipbench.benchmarks.reporting.formats import with_interval
+from tipbench.benchmarks.results.folder import open_results
+from tipbench.benchmarks.results.sampling import Sample
+from tipbench.benchmarks.results.statistics import COHORT
+from tipbench.core.errors import InputError
 
-OURS = "pooled"
+LEADS = (("pooled", "best-fixed"), ("oracle", "best-fixed"), ("pooled", "ai-only"), ("linucb", "everything"))
 
 
-def leads(rivals: str | Sequence[str] = ("linucb", "ucb", "offline")) -> pd.DataFrame:
-    """In mean EW with 95% intervals, on the `full` suite's cohorts for whom explanations matter."""
-    grid, rows = next(grid for grid in load_suite("full").grid if grid.track == "selectors"), []
-    for task, population, seed in grid.cohorts(0):
-        if population != "no-effect":
-            trial = make_trial(task, population, seed)
-            for name in (OURS, *listed(rivals)):
-                rows.append((task, population, seed, name, trial.run(trial.selector(name)).score, "ok"))
-    pairs = improvement(pd.DataFrame(rows, columns=["task", "population", "seed", "algorithm", "score", "status"]))
-    return pairs[pairs["algorithm"] == OURS].set_index("other").filter(like="difference")
+def leads(folder: str) -> pd.DataFrame:
+    """Each as a share of the oracle's gain, with a 95% interval: overall, by population and by task."""
+    rows = open_results(folder).rows.query("track == 'selectors' and status == 'ok'")
+    if missing := {name for pair in LEADS for name in pair} - {"oracle", *rows["algorithm"]}:
+        raise InputError(f"{folder} holds no run of {min(missing)} on the selectors track.")
+    lines = {}
+    for variant, part in rows.groupby("variant", sort=False):
+        parts = [("all", part), *part.groupby("population", sort=False), *part.groupby("task", sort=False)]
+        lines |= {f"{variant} {name}".strip(): _shares(cells) for name, cells in parts}
+    return pd.DataFrame(lines, [f"{one} over {other}" for one, other in LEADS]).T.rename_axis("cells")
+
+
+def _shares(rows: pd.DataFrame) -> list[str]:
+    references = rows.groupby(COHORT)[["oracle_score", "unaided_score"]].first()
+    scores = rows.pivot(index=COHORT, columns="algorithm", values="score").assign(oracle=references["oracle_score"])
+    gain = (scores["oracle"] - references["unaided_score"]).to_numpy()[:, None]
+    shares = pd.concat([scores[one] - scores[other] for one, other in LEADS], axis=1).to_numpy() / gain.mean()
+    influence = shares - shares.mean(axis=0) * gain / gain.mean()
+    interval = Sample(scores.index, lambda task: False).mean(shares, influence)
+    return [with_interval(*ends, is_share=True) for ends in zip(*interval, strict=True)]

@@ -50,7 +50,7 @@ def standings_table(summary: Summary) -> TextTable:
         shares = interval_of(row, "normalised", 2), interval_of(row, "iqm", 2)
         line[-1:] = *shares, worst_population(row), f"{row['seconds']:,.1f}"
     columns[-1:] = "normalised (95%)", "IQM (95%)", "worst population", "seconds"
-    ranked = summary.standings["rank"].notna().to_numpy()
+    ranked = summary.standings.index.isin(summary.leaders.index)
     for place, (name, sign) in enumerate(HIGHER_IS_BETTER.items(), start=2):
         figures = (sign * summary.standings[name]).where(ranked)
         for row in np.flatnonzero(figures == figures.max()) if ranked.sum() > 1 else ():

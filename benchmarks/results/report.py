@@ -13,7 +13,7 @@ from tipbench.benchmarks.reporting.formats import interval_of, number
 from tipbench.benchmarks.reporting.plots import standings_plot, sweep_plot
 from tipbench.benchmarks.results.folder import COLUMNS, Manifest, ResultsFolder, read_curves
 from tipbench.benchmarks.results.statistics import improvement
-from tipbench.benchmarks.results.summary import Summary, worst_cells
+from tipbench.benchmarks.results.summary import INTERVALS, RANK, Summary, worst_cells
 from tipbench.benchmarks.results.sweeps import swept_settings
 from tipbench.benchmarks.tracks.contract import Exhibit
 
@@ -22,8 +22,8 @@ MOST_ALGORITHMS, MOST_COMPARED, MOST_TASKS, MOST_PANELS = 60, 9, 40, 2
 WORST_CELLS = 3  # an algorithm
 READING = (
     "A cell is one algorithm on one task, with one population and one seed. Every algorithm faces the same people.",
-    "Figures in brackets are 95% intervals, from a bootstrap over seeds within each task.",
-    "Algorithms that a paired test can't tell apart share a rank. Overlapping intervals needn't mean a tie.",
+    f"Figures in brackets are intervals. {INTERVALS}",
+    f"{RANK} Overlapping intervals needn't mean a tie.",
     "“ref.” marks a reference: something to measure against, which isn't a rival, and so has no rank.",
     "The oracle is advice chosen with knowledge that no algorithm has. Regret is its score less the algorithm's, so "
     "lower is better, and it is negative where an algorithm beat the oracle.",
@@ -99,7 +99,7 @@ def _exhibit(
 
 
 def _plots(summary: Summary, shown: pd.DataFrame, rows: pd.DataFrame, manifest: Manifest) -> Iterator[Markup]:
-    family, marks = summary.family, {"no advice": rows["unaided_score"].mean()}
+    family, marks = summary.family, {summary.family.unaided: rows["unaided_score"].mean()}
     if rows["oracle_score"].notna().all():
         marks["oracle"] = rows["oracle_score"].mean()
     bars = ", with 95% intervals." if shown["score_low"].notna().any() else "."
@@ -107,7 +107,7 @@ def _plots(summary: Summary, shown: pd.DataFrame, rows: pd.DataFrame, manifest: 
     left, right = figure.axes[0].get_xlim()
     is_cut = not all(left <= score <= right for score in (*shown["score"], *marks.values()))
     arrows = " An arrow gives a score that is off the scale." if is_cut else ""
-    data = shown.reset_index().assign(**{f"{name.replace(' ', '_')}_score": mark for name, mark in marks.items()})
+    data = shown.reset_index().assign(**dict(zip(("no_advice_score", "oracle_score"), marks.values(), strict=False)))
     yield pages.plot(figure, f"{summary.title} by algorithm{bars}{arrows}", data.drop(columns="seconds"))
     algorithms = [algorithm for grid in summary.grids_in(manifest) for algorithm in grid.algorithms]
     for setting, points in swept_settings(algorithms, summary.standings):

@@ -1,11 +1,12 @@
-"""Summaries of a results table, each with a 95% interval from `bootstrap`."""
+"""Summaries of a results table, each with a 95% interval from `sampling`."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.results.bootstrap import Bootstrap
+from tipbench.benchmarks.cells import COLD, WARM
+from tipbench.benchmarks.results.sampling import Sample
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.contract import TaskFamily
 from tipbench.core.errors import InputError
@@ -32,24 +33,25 @@ def standings(rows: pd.DataFrame) -> pd.DataFrame:
     """One row an algorithm, best first, from the rows of one track and variant.
 
     `score`, `regret`, `normalised` (0 for no advice, 1 for the oracle) and `iqm` (the mean of the middle half of the
-    normalised scores) each come with `_low` and `_high`. `rank` is one more than the number of algorithms whose mean
-    score is higher by a paired interval, so those that can't be told apart share it. It is never better than that of
-    one with a higher mean, so noise earns nothing. An algorithm with a failed or missing cell has no rank, and its
-    figures are over the cells that it has.
+    normalised scores) each come with `_low` and `_high`.
+
+    `division` is "warm" for an algorithm that had earlier data or trained on simulated people, and those come after the
+    "cold" ones. `rank` is one more than the number of algorithms in the division whose mean score is higher by a paired
+    interval. An algorithm with a failed or missing cell has no rank, and its figures are over the cells that it has.
     """
     tables = list(tables_of(rows))
     if len(tables) != 1:
         example = f', such as rows[rows.track == "{tables[0][0]}"]' if tables else ""
         raise InputError(f"standings takes the rows of one track and variant, whose tasks share a unit{example}.")
-    rows = rows.assign(normalised=normalised_scores(rows))
-    score, regret, normalised = _by_cohort(rows, "score", "regret", "normalised")
-    bootstrap = Bootstrap(score.index)
+    rows = rows.assign(**_normalised(rows))
+    score, regret, normalised, influence = _by_cohort(rows, "score", "regret", "normalised", "influence")
+    sample = Sample(score.index, family_of(rows).is_drawn)
     table = pd.DataFrame(index=score.columns)
     for name, interval in {
-        "score": bootstrap.mean_interval(score.to_numpy()),
-        "regret": bootstrap.mean_interval(regret.to_numpy()),
-        "normalised": bootstrap.mean_interval(normalised.to_numpy()),
-        "iqm": bootstrap.interval(bootstrap.interquartile_means(normalised.to_numpy())),
+        "score": sample.mean(score.to_numpy()),
+        "regret": sample.mean(regret.to_numpy()),
+        "normalised": sample.mean(normalised.to_numpy(), influence.to_numpy()),
+        "iqm": sample.interquartile_mean(normalised.to_numpy()),
     }.items():
         table[name], table[f"{name}_low"], table[f"{name}_high"] = interval
 
@@ -58,10 +60,13 @@ def standings(rows: pd.DataFrame) -> pd.DataFrame:
     table["worst_population"] = means.fillna(np.inf).idxmin().where(table["worst_normalised"].notna(), "")
     table["seconds"] = rows.groupby("algorithm")["seconds"].sum()
     table["cells"], table["failed"] = score.notna().sum(), score.isna().sum()
-    ranked = table.index[(table["failed"] == 0) & ~table.index.isin(get_track(tables[0][0]).references)]
-    table.insert(0, "rank", _shared_ranks(score[ranked], bootstrap))
-    order = np.lexsort((-table["score"], table["rank"].isna()))
-    return table.iloc[order]
+    is_warm = table.index.isin(rows.loc[rows["division"] == WARM, "algorithm"] if "division" in rows else [])
+    is_ranked = (table["failed"] == 0).to_numpy() & ~table.index.isin(get_track(tables[0][0]).references)
+    rivals = is_ranked & (is_warm == is_warm[:, None])
+    ranks = 1 + (sample.beaten_by(score.to_numpy()) & rivals).sum(axis=1)
+    table.insert(0, "rank", pd.Series(ranks, table.index, "Int64").where(is_ranked))
+    table["division"] = np.where(is_warm, WARM, COLD)
+    return table.iloc[np.lexsort((-table["score"], is_warm & is_ranked, ~is_ranked))]
 
 
 @one_thread
@@ -69,13 +74,13 @@ def improvement(rows: pd.DataFrame, algorithms: Sequence[str] | None = None) -> 
     """For each `algorithm` (of `algorithms`, if given) and `other`: the `probability` that the first scores higher on
     the same people, counting a tie as a half, and the mean `difference`. Each has `_low` and `_high`."""
     (score,) = _by_cohort(rows, "score")
-    bootstrap, values, names = Bootstrap(score.index), score.to_numpy(), score.columns
+    sample, values, names = Sample(score.index, family_of(rows).is_drawn), score.to_numpy(), score.columns
     labels, pairs, parts = names.tolist(), [], []
     for algorithm in names if algorithms is None else algorithms:
         others = names != algorithm
         gaps = values[:, ~others] - values[:, others]
-        chances = np.clip(bootstrap.mean_interval((np.sign(gaps) + 1) / 2), 0, 1)
-        parts.append(np.column_stack([*chances, *bootstrap.mean_interval(gaps)]))
+        chances = np.clip(sample.mean((np.sign(gaps) + 1) / 2), 0, 1)
+        parts.append(np.column_stack([*chances, *sample.mean(gaps)]))
         pairs += [(algorithm, other) for other in labels if other != algorithm]
     figures = pd.DataFrame(np.concatenate(parts), columns=PAIRED)
     return pd.DataFrame(pairs, columns=["algorithm", "other"]).join(figures)
@@ -86,15 +91,18 @@ def by_population(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {str(name): standings(part) for name, part in rows.groupby("population", sort=False)}
 
 
-def normalised_scores(rows: pd.DataFrame) -> pd.Series:
+def _normalised(rows: pd.DataFrame) -> dict[str, pd.Series]:
     """Each cell's gain over no advice, as a share of the oracle's mean gain in that task and population.
 
-    It is NaN where advice can't help, since that would divide by nearly 0.
+    It is NaN where advice can't help, since that would divide by nearly 0. Its `influence` allows for the oracle's mean
+    being of the same cohorts.
     """
-    cohorts = rows[rows["status"] == "ok"].drop_duplicates(COHORT)
-    gains = cohorts.assign(headroom=cohorts["oracle_score"] - cohorts["unaided_score"])
-    headroom = rows.join(gains.groupby(SETTING)["headroom"].mean(), on=SETTING)["headroom"]
-    return (rows["score"] - rows["unaided_score"]) / headroom.where(headroom >= family_of(rows).least_headroom)
+    gains = rows.assign(headroom=rows["oracle_score"] - rows["unaided_score"])
+    means = gains[gains["status"] == "ok"].drop_duplicates(COHORT).groupby(SETTING)["headroom"].mean()
+    headroom = rows.join(means, on=SETTING)["headroom"]
+    shares = (rows["score"] - rows["unaided_score"]) / headroom.where(headroom >= family_of(rows).least_headroom)
+    usual = rows.assign(share=shares).groupby([*SETTING, "algorithm"])["share"].transform("mean")
+    return {"normalised": shares, "influence": shares - usual * (gains["headroom"] / headroom - 1)}
 
 
 def _by_cohort(rows: pd.DataFrame, *columns: str) -> list[pd.DataFrame]:
@@ -102,13 +110,3 @@ def _by_cohort(rows: pd.DataFrame, *columns: str) -> list[pd.DataFrame]:
     values = {name: rows[name].astype(float).where(rows["status"] == "ok") for name in columns}
     table = rows.assign(**values).pivot(index=COHORT, columns="algorithm", values=list(columns))
     return [table[name] for name in columns]
-
-
-def _shared_ranks(score: pd.DataFrame, bootstrap: Bootstrap) -> pd.Series:
-    means, replicates = score.mean().to_numpy(), bootstrap.replicates(bootstrap.means(score.to_numpy()))
-    centred = replicates - replicates.mean(axis=0)
-    covariance = centred.T @ centred / len(centred)
-    variance = covariance.diagonal() + covariance.diagonal()[:, None] - 2 * covariance  # of each pair's difference
-    beaten_by = means - means[:, None] > bootstrap.t * np.sqrt(variance.clip(0)) + 1e-12
-    ranks = pd.Series(1 + beaten_by.sum(axis=1), index=score.columns, dtype="Int64")
-    return ranks.iloc[np.argsort(-means, kind="stable")].cummax()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from tipbench.benchmarks.cells import WARNING_SEPARATOR
+from tipbench.benchmarks.cells import WARM, WARNING_SEPARATOR
 from tipbench.benchmarks.reporting.formats import interval_of, number
 from tipbench.benchmarks.results.folder import Manifest
 from tipbench.benchmarks.results.statistics import family_of, standings, tables_of
@@ -14,6 +14,12 @@ from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.contract import TaskFamily
 
 MOST_WARNINGS, MOST_NAMES = 5, 5
+RANK = (
+    "A rank is one more than the number of algorithms in the same division whose score is higher by a paired 95% "
+    "interval, so those that can't be told apart share it."
+)
+INTERVALS = "Intervals are 95%. They treat the generated tasks, and the seeds of any other task, as a random sample."
+WARM_START = "had earlier data, or trained on simulated people"
 
 
 class Summary(NamedTuple):
@@ -34,17 +40,34 @@ class Summary(NamedTuple):
         return {name: why for name, why in get_track(self.track).references.items() if name in self.standings.index}
 
     @property
-    def note(self) -> str:
-        """What goes wherever the table does."""
-        unranked = [f"{name} is a reference (ref.), with no rank: {why}." for name, why in self.references.items()]
+    def controls(self) -> list[str]:
+        return [name for name in get_track(self.track).controls if name in self.standings.index]
+
+    @property
+    def leaders(self) -> pd.DataFrame:
+        """The ranked algorithms of the first division that has any."""
+        ranked = self.standings.dropna(subset="rank")
+        return ranked[ranked["division"].isin(ranked["division"][:1])]
+
+    @property
+    def caveat(self) -> str:
         scored = self.rows[self.rows["status"] == "ok"]
         remark = self.family.remark(scored) if len(scored) else ""
-        return " ".join(filter(None, [remark, self.family.caveat, *unranked, self._negative_regret]))
+        return " ".join(filter(None, [remark, self.family.caveat, self._negative_regret]))
+
+    @property
+    def note(self) -> str:
+        """What goes wherever the table does."""
+        unranked = [f"{name} is {why}." for name, why in self.references.items()]
+        references = ["References (ref.) have no rank.", *unranked] if unranked else []
+        warm = self.standings.query("division == @WARM").dropna(subset="rank").index.tolist()
+        apart = [f"Ranked apart (warm): {_listed(warm)}, which {WARM_START}."] if warm else []
+        return " ".join([self.caveat, *apart, *references])
 
     @property
     def verdict(self) -> str:
-        """Who won, as far as the seeds can tell. Empty if no algorithm has a rank."""
-        ranked, (unit, digits) = self.standings.dropna(subset="rank"), (self.family.score, self.family.digits)
+        """Who won, as far as the sample can tell. Empty if no algorithm has a rank."""
+        ranked, (unit, digits) = self.leaders, (self.family.score, self.family.digits)
         if ranked.empty:
             return ""
         name, best = ranked.index[0], ranked.iloc[0]
@@ -52,7 +75,7 @@ class Summary(NamedTuple):
         score = f"{middle} {unit} {interval}".replace(" %", "%").strip()
         tied = list(ranked.index[ranked["rank"] == 1][1:])
         if len(ranked) == 1:
-            verdict = f"{name}, the only ranked algorithm, has {score}."
+            verdict = f"{name}, the only algorithm in its division, has {score}."
         elif pd.isna(best["score_low"]):
             return (
                 f"{name} leads with {score}, but that may be luck. With one seed a task there are no "
@@ -65,12 +88,18 @@ class Summary(NamedTuple):
             verdict = f"{name} wins, with {score}. Next is {ranked.index[1]}, at {second}."
         unaided = self.rows.loc[(self.rows["algorithm"] == name), "unaided_score"].mean()
         if best["score"] <= unaided:
-            verdict += f" That is no better than no advice, at {number(unaided, digits)}."
+            verdict += f" That is no better than {self.family.unaided}, at {number(unaided, digits)}."
+        controls = get_track(self.track).controls
+        scores = self.standings["score"].reindex([controls.constant, controls.ai_alone])
+        if len(ahead := scores[scores > best["score"]]):
+            figures = [f"{control} ({number(value, digits)})" for control, value in ahead.items()]
+            verdict += f" Its mean is below that of the control{'s' * (len(ahead) > 1)} {_listed(figures)}."
         return verdict
 
     @property
     def _negative_regret(self) -> str:
-        names = list(self.standings.index[self.standings["regret"].round(self.family.digits) < 0])
+        regrets = self.standings["regret"].drop(get_track(self.track).controls.ai_alone, errors="ignore")
+        names = list(regrets.index[regrets.round(self.family.digits) < 0])
         meaning = "means a score above the oracle's. The oracle has limits of its own, so it can be beaten."
         return f"A negative regret, as for {_listed(names)}, {meaning}" if names else ""
 
@@ -119,7 +148,8 @@ class Summary(NamedTuple):
             unranked = "ref." if algorithm in self.references else gaps
             figures = [interval_of(row, name, self.family.digits) for name in ("score", "regret")]
             share = number(row["normalised"])
-            lines.append([unranked if pd.isna(row["rank"]) else str(row["rank"]), str(algorithm), *figures, share])
+            rank = f"{WARM} {row['rank']}" if row["division"] == WARM else str(row["rank"])
+            lines.append([unranked if pd.isna(row["rank"]) else rank, str(algorithm), *figures, share])
         return ["rank", "algorithm", f"{self.family.score} (95%)", "regret (95%)", "norm."], lines
 
 

@@ -1,4 +1,7 @@
-"""What each version of a built-in suite holds. Earlier ones are on record in `earlier/`, so their runs still check."""
+"""What each version of a built-in suite holds.
+
+`recorded/` has the earlier versions, and any whose data must be downloaded, so that their runs check anywhere.
+"""
 
 from pathlib import Path
 
@@ -7,7 +10,7 @@ from tipbench.benchmarks.tracks import get_track
 from tipbench.core.errors import InputError
 from tipbench.core.files import read_text, write_text
 
-EARLIER = Path(__file__).parent / "earlier"
+RECORDED = Path(__file__).parent / "recorded"
 
 
 class SuiteVersion(suites.Strict):
@@ -29,10 +32,10 @@ def current_version(name: str) -> int:
 
 def suite_at(name: str, version: int) -> SuiteVersion:
     suite = suites.load_suite(name)
+    if version <= suite.version and (record := RECORDED / f"{name}-{version}.json").is_file():
+        return SuiteVersion.model_validate_json(read_text(record))
     if version == suite.version:
         return SuiteVersion(suite_hash=suite.content_hash, grids=suite.grid, data_hashes=data_hashes(suite.grid))
-    if version < suite.version and (record := EARLIER / f"{name}-{version}.json").is_file():
-        return SuiteVersion.model_validate_json(read_text(record))
     cure = "Run it again" if version < suite.version else "Upgrade tipbench"
     raise InputError(f"this is version {version} of the suite {name}, and the current one is {suite.version}. {cure}.")
 
@@ -40,4 +43,4 @@ def suite_at(name: str, version: int) -> SuiteVersion:
 def record_version(name: str) -> None:
     """Put the suite on record as it is now. Call this before changing it and raising its version."""
     version = current_version(name)
-    write_text(EARLIER / f"{name}-{version}.json", suite_at(name, version).model_dump_json(indent=1) + "\n")
+    write_text(RECORDED / f"{name}-{version}.json", suite_at(name, version).model_dump_json(indent=1) + "\n")

@@ -38,6 +38,7 @@ class TaskFamily:
     left_out: Sequence[str] = ()  # built-in algorithms that a grid which names none doesn't run
     remark: Callable[[pd.DataFrame], str] = lambda rows: ""  # about the cells that succeeded, shown with the caveat
     advice: Callable[[pd.Series], str] | None = None  # what a row's algorithm advised, in words
+    glossary: Mapping[str, str] = field(default_factory=dict)  # its unit, tasks and populations, for a newcomer
     unaided: str = "no advice"  # what `unaided_score` is the score of
     # Whether a task is one draw from an endless supply. An interval then speaks of the supply, and not of those drawn.
     is_drawn: Callable[[str], bool] = lambda task: task.startswith("generated-")
@@ -57,6 +58,7 @@ class FreshTasks(NamedTuple):
 
     check: str  # its name in a verdict
     task: Callable[[int], str]
+    count: int = 24  # by default
 
 
 class UnpublishedData(NamedTuple):

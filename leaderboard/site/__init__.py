@@ -5,24 +5,24 @@ import hashlib
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 import pandas as pd
 from markupsafe import Markup
 
 from tipbench.benchmarks.reporting import pages
+from tipbench.benchmarks.reporting.folders import slug
 from tipbench.benchmarks.results.comparing import pairs_table, standings_table
 from tipbench.benchmarks.results.statistics import improvement
-from tipbench.benchmarks.results.summary import Summary, summarise
-from tipbench.benchmarks.suites.versions import current_version
-from tipbench.benchmarks.tracks import get_track
+from tipbench.benchmarks.results.summary import INTERVALS, RANK, WARM_START, Summary, summarise
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations, read_text, write_text
-from tipbench.leaderboard.board import FAILED, VERIFIED, rank_entries, ranked_entries, status, why_unranked
+from tipbench.leaderboard.board import FAILED, VERIFIED, listings_of, rank_entries, ranked_entries
 from tipbench.leaderboard.entries import Entry
+from tipbench.leaderboard.signing import maintainers
 from tipbench.leaderboard.site.views import View, views_of
-from tipbench.leaderboard.submissions import RANKED_SUITE
-from tipbench.leaderboard.verdicts import read_verdict
+from tipbench.leaderboard.submissions import SIMULATED_SUITE
 
 HERE = Path(__file__).parent
 MARK = "<!-- Built by tipbench leaderboard build -->"  # on each page, so that a rebuild knows its own
@@ -30,48 +30,58 @@ TEMPLATES = pages.TEMPLATES.overlay(loader=jinja2.FileSystemLoader([HERE, *pages
 TONES = {VERIFIED: "good", FAILED: "bad"}
 
 
+class Board(NamedTuple):
+    """One table of the site."""
+
+    name: str  # in the address
+    summary: Summary
+    views: list[View]
+    pairs: dict[str, pd.DataFrame]
+    entries: dict[str, Entry]  # by name
+
+
 def build_site(entries: Sequence[Entry], folder: Path, overwrite: bool = False) -> list[Summary]:
     """Write the site, and return its standings. It replaces the pages of an earlier build, and touches nothing else."""
-    summaries = rank_entries(entries)
-    by_name = {(entry.version, entry.track, entry.name): entry for entry in ranked_entries(entries)}
-    boards = {(summary.version, summary.track): summary for summary in summaries}
-    views = {key: views_of(summary) for key, summary in boards.items()}
-    pairs = {key: _pairs(summary) for key, summary in boards.items()}
-    render = _renderer(entries)
+    listings = listings_of(entries)
+    ranked = ranked_entries(listings)
+    boards, render = [_board(summary, ranked) for summary in rank_entries(ranked)], _renderer()
     files = {
         folder / "index.html": render(
             "index.html",
             title="tipbench leaderboard",
-            subtitle="Algorithms that advise people, compared on simulated people.",
-            summaries=summaries,
-            views=views,
-            entries=by_name,
-            unranked=[entry for entry in entries if why_unranked(entry)],
+            subtitle="Algorithms that advise people, compared on real people's decisions and on simulated people.",
+            boards=boards,
+            unranked=[listing for listing in listings if listing.why_unranked],
         )
     }
-    for entry in entries:
-        own: list[View] = []
-        if why_unranked(entry):
+    for listing in listings:
+        entry = listing.entry
+        own = [board for board in boards if (one := board.entries.get(entry.name)) and one.folder == entry.folder]
+        if own:
+            tables = [pairs_table(board.summary, board.pairs[entry.name]) for board in own if board.pairs]
+        else:
             tables = [standings_table(summary) for summary in summarise(entry.rows)]
             tables = [table._replace(columns=table.columns[2:], rows=[table.rows[0][2:]]) for table in tables]
-        else:
-            key = entry.version, entry.track
-            summary, own = boards[key], views[key]
-            tables = [pairs_table(summary, pairs[key][entry.name])] if pairs[key] else []
         files[folder / "entries" / entry.page] = render(
             "entry.html",
             title=entry.name,
             subtitle=f"An entry on the {entry.track} track, by {entry.about.author}",
-            entry=entry,
-            verdict=read_verdict(entry),
-            unpublished=get_track(entry.track).audit.unpublished,
+            listing=listing,
+            badge=pages.badge(listing.status, TONES.get(listing.status, "")),
             is_link=re.fullmatch(r"https?://\S+", entry.about.code),
-            views=own,
+            boards=own,
             tables=[pages.table(*table) for table in tables],
         )
     check_destinations([folder / "index.html"], [entry.folder for entry in entries], overwrite=True)
     _replace_pages(folder, files, overwrite)
-    return summaries
+    return [board.summary for board in boards]
+
+
+def _board(summary: Summary, ranked: Sequence[Entry]) -> Board:
+    suite, names = summary.rows["suite"].iloc[0], summary.standings.index
+    entries = {one.name: one for one in ranked if (one.manifest.suite, one.track) == (suite, summary.track)}
+    name = summary.track if suite == SIMULATED_SUITE else slug(summary.title)
+    return Board(name, summary, views_of(summary), _pairs(summary), {name: entries[name] for name in names})
 
 
 def _pairs(summary: Summary) -> dict[str, pd.DataFrame]:
@@ -81,17 +91,15 @@ def _pairs(summary: Summary) -> dict[str, pd.DataFrame]:
     return dict(list(rows.set_index("other").groupby("algorithm")))
 
 
-def _renderer(entries: Sequence[Entry]) -> Callable[..., str]:
+def _renderer() -> Callable[..., str]:
     """What fills a template, with what all the pages share worked out once."""
-    script, statuses = read_text(HERE / "site.js"), {entry.page: status(entry) for entry in entries}
-    badges = {entry.folder: pages.badge(statuses[entry.page], TONES.get(statuses[entry.page], "")) for entry in entries}
+    script = read_text(HERE / "site.js")
     shared = {
         "script": Markup(script),
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "mark": Markup(MARK),
-        "badge": lambda entry: badges[entry.folder],
-        "why_unranked": why_unranked,
-        "current": current_version(RANKED_SUITE),
+        "maintainers": maintainers(),
+        "meanings": {"rank": RANK, "intervals": INTERVALS, "warm": WARM_START},
     }
     return lambda template, **values: TEMPLATES.get_template(template).render(**shared, **values)
 

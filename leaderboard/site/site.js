@@ -1,32 +1,63 @@
 "use strict";
 
-// Sort a table by a column. Cells with no figure stay last, either way up.
-function sortBy(table, column, order) {
+// The address says what is on show, as #track=tips&population=noisy&sort=regret&order=ascending, so Back and links work.
+const sections = [...document.querySelectorAll("section")];
+const unsorted = new Map([...document.querySelectorAll(".standings tbody")].map((body) => [body, [...body.rows]]));
+
+function readAddress() {
+  const state = new URLSearchParams(location.hash.slice(1));
+  const section = sections.find(({ id }) => id === state.get("track") || state.has(id)) ?? sections[0];
+  return { state, section };
+}
+
+function go(changes) {
+  const { state, section } = readAddress();
+  const kept = ["population", "sort", "order"].filter((key) => state.has(key)).map((key) => [key, state.get(key)]);
+  location.hash = new URLSearchParams({ ...(section && { track: section.id }), ...Object.fromEntries(kept), ...changes });
+}
+
+// Each division is sorted apart. Cells with no figure stay last, either way up.
+function sortBy(table, name, order) {
+  const headings = [...table.tHead.rows[0].cells];
+  const column = headings.findIndex((heading) => heading.querySelector("button")?.textContent === name);
   const sign = order === "ascending" ? 1 : -1;
   const compare = (one, other) => {
     if (!("value" in one.dataset)) return sign * one.firstChild.textContent.localeCompare(other.firstChild.textContent);
     const [a, b] = [Number(one.dataset.value), Number(other.dataset.value)];
     return Number.isNaN(a) - Number.isNaN(b) || sign * (a - b) || 0;
   };
-  const body = table.tBodies[0];
-  body.append(...[...body.rows].sort((one, other) => compare(one.cells[column], other.cells[column])));
-  for (const heading of table.tHead.rows[0].cells) heading.ariaSort = heading.cellIndex === column ? order : null;
+  for (const body of table.tBodies) {
+    const rows = unsorted.get(body).filter((row) => row.className !== "group");
+    body.append(...(column < 0 ? rows : rows.sort((one, other) => compare(one.cells[column], other.cells[column]))));
+  }
+  for (const heading of headings) heading.ariaSort = heading.cellIndex === column ? order : null;
+}
+
+function show() {
+  const { state, section } = readAddress();
+  for (const other of sections) other.hidden = other !== section;
+  for (const link of document.querySelectorAll(".tracks a")) link.ariaCurrent = link.hash === `#track=${section.id}` ? "page" : null;
+  const scope = section ?? document;
+  const views = [...scope.querySelectorAll("[data-population]")];
+  const shown = views.find((view) => view.dataset.population === state.get("population")) ?? views[0];
+  for (const view of views) view.hidden = view !== shown;
+  for (const select of scope.querySelectorAll("select")) select.value = shown.dataset.population;
+  const order = state.get("order") === "ascending" ? "ascending" : "descending";
+  for (const table of scope.querySelectorAll(".standings")) sortBy(table, state.get("sort"), order);
 }
 
 for (const button of document.querySelectorAll("th button")) {
   button.addEventListener("click", () => {
-    const heading = button.parentElement;
-    const order = { ascending: "descending", descending: "ascending" }[heading.ariaSort] ?? button.dataset.first;
-    // A track has a table for each population, and they keep the same order.
-    const scope = button.closest("section") ?? document;
-    for (const table of scope.querySelectorAll(".standings")) sortBy(table, heading.cellIndex, order);
+    const flipped = { ascending: "descending", descending: "ascending" }[button.parentElement.ariaSort];
+    go({ sort: button.textContent, order: flipped ?? button.dataset.first });
+    show();
   });
 }
-
 for (const select of document.querySelectorAll("select")) {
   select.addEventListener("change", () => {
-    for (const view of select.closest("section").querySelectorAll("[data-population]")) {
-      view.hidden = view.dataset.population !== select.value;
-    }
+    go({ population: select.value });
+    show();
   });
 }
+addEventListener("hashchange", show);
+show();

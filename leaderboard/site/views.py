@@ -12,7 +12,7 @@ from tipbench.benchmarks.results.statistics import standings
 from tipbench.benchmarks.results.summary import Summary
 from tipbench.benchmarks.tracks.contract import TaskFamily
 
-EVERYONE = "all populations"
+EVERYONE, REFERENCE = "all populations", "reference"
 MARGIN = 7  # percent of a plot's width, at each side
 
 
@@ -25,6 +25,7 @@ class Figure(NamedTuple):
 
 
 class Line(NamedTuple):
+    group: str  # its division, or REFERENCE
     rank: Figure
     figures: list[Figure]
     interval: list[float]  # the score's low end, estimate and high end, in percent of the plot's width
@@ -38,10 +39,19 @@ class View(NamedTuple):
     marks: list[float]  # where no advice and the oracle are
     ticks: list[tuple[float, str]]
 
+    @property
+    def groups(self) -> dict[str, dict[str, Line]]:
+        groups: dict[str, dict[str, Line]] = {}
+        for name, line in self.lines.items():
+            groups.setdefault(line.group, {})[name] = line
+        return groups
+
 
 def views_of(summary: Summary) -> list[View]:
     tables = {EVERYONE: (summary.rows, summary.standings)}
-    tables |= {name: (rows, standings(rows)) for name, rows in summary.rows.groupby("population", sort=False)}
+    populations = summary.rows.groupby("population", sort=False)
+    if len(populations) > 1:
+        tables |= {name: (rows, standings(rows)) for name, rows in populations}
     return [_view(summary.family, name, *parts) for name, parts in tables.items()]
 
 
@@ -64,7 +74,7 @@ def _view(family: TaskFamily, population: str, rows: pd.DataFrame, table: pd.Dat
         figures.append(Figure(worst, number(worst), row["worst_population"]))
         figures.append(Figure(row["seconds"], f"{row['seconds']:,.1f}"))
         arrow = "←" if row["score"] < lowest else "→" if row["score"] > highest else ""
-        lines[str(name)] = Line(rank, figures, interval, arrow)
+        lines[str(name)] = Line(REFERENCE if pd.isna(row["rank"]) else row["division"], rank, figures, interval, arrow)
     ticks = np.array([tick for tick in locator.tick_values(lowest, highest) if lowest <= tick <= highest])
     columns = [(family.score, True), ("regret", False), ("normalised", True), ("IQM", True)]
     columns += [("worst population", True), ("seconds", False)]

@@ -3,6 +3,7 @@
 import json
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -11,7 +12,10 @@ from typer.testing import CliRunner
 import tipbench
 from tipbench import write_starter
 from tipbench.benchmarks import suites
+from tipbench.benchmarks.authoring.checker import Finding
 from tipbench.cli import build_app
+from tipbench.leaderboard.entries import read_entries
+from tipbench.leaderboard.verdicts import record_verdict
 
 SMALL_SUITE = """
 version = 3
@@ -55,7 +59,7 @@ def original_run(with_small_suites, tmp_path_factory):
         {"name": write_starter("selector", folder), "label": "my selector"},
     ]
     with with_small_suites():
-        built_in = ["random", "none", "everything", "ai-only"]
+        built_in = ["random", "none", "everything", "offline", "ai-only"]
         tipbench.run("full", algorithms=[*mine, *built_in], jobs=1, out=folder / "run", report=False)
     for path in folder.glob("*.py"):
         path.unlink()  # a run holds its own copy
@@ -84,14 +88,28 @@ def command():
 
 
 @pytest.fixture(scope="session")
+def vouch():
+    """Sign a passing verdict for every entry in a folder, as a maintainer who had verified them would."""
+
+    def record(entries):
+        for entry in read_entries(Path(entries)):
+            record_verdict(entry, [Finding("vouched for", True)], dict.fromkeys(entry.rows["task"], 0.5), seed=0)
+
+    return record
+
+
+@pytest.fixture(scope="session")
 def edit():
-    """`with edit(path) as content:` changes a run's JSON or CSV file in place."""
+    """`with edit(path) as content:` changes a run's JSON, JSON Lines or CSV file in place."""
 
     @contextmanager
     def editing(path):
         if path.suffix == ".json":
             yield (content := json.loads(path.read_text()))
             path.write_text(json.dumps(content))
+        elif path.suffix == ".jsonl":
+            yield (lines := [json.loads(line) for line in path.read_text().splitlines()])
+            path.write_text("".join(json.dumps(line) + "\n" for line in lines))
         else:
             yield (rows := pd.read_csv(path))
             rows.to_csv(path, index=False)

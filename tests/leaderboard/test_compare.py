@@ -63,9 +63,11 @@ def test_a_users_suite_is_compared_with_a_built_in_one_of_the_same_cells(run, ot
     assert {"my tips (run)", "my tips (other)"} <= {row["algorithm"] for row in standings}
 
 
-def test_a_run_is_compared_with_the_leaderboard(run, other, command, monkeypatch):
+def test_a_run_is_compared_with_the_leaderboards_verified_entries(run, other, command, vouch, monkeypatch):
     monkeypatch.setattr(entries, "SHIPPED", Path("shipped"))
     command("leaderboard", "add", run, "--built-in", "--entries", "shipped")
+    assert len(command("compare", other, "--leaderboard", "--json")["standings"]) == 1
+    vouch("shipped")
     standings = command("compare", other, "--leaderboard", "--json")["standings"]
     assert {row["algorithm"] for row in standings} == {"my tips", "random"}
 

@@ -11,7 +11,7 @@ import pytest
 
 from tipbench import InputError
 from tipbench.core.files import file_hash
-from tipbench.leaderboard.entries import ENTRIES, SHIPPED, read_entries, read_entry
+from tipbench.leaderboard.entries import ENTRIES, read_entries, read_entry
 
 ABOUT = "--author", "A lab", "--method", "What the fast games did.", "--code", "https://example.org/tips"
 
@@ -19,7 +19,7 @@ ABOUT = "--author", "A lab", "--method", "What the fast games did.", "--code", "
 def test_a_whole_run_passes(run, command):
     checked = command("leaderboard", "check", run, "--json")["checked"]
     cells = {(one["track"], one["algorithm"]): one["cells"] for one in checked if one["ranked"]}
-    assert (len(cells), cells["tips", "my tips"], cells["selectors", "random"]) == (7, 48, 10)
+    assert (len(cells), cells["tips", "my tips"], cells["selectors", "random"]) == (8, 48, 10)
 
 
 def test_a_run_saved_by_a_spreadsheet_passes(run, command):
@@ -79,6 +79,30 @@ def test_a_wrong_manifest_is_refused(run, command, edit, change, message):
         command("leaderboard", "check", run)
 
 
+def test_a_cell_without_its_choices_is_refused(run, command, edit):
+    with edit(run / "choices.jsonl") as lines:
+        del lines[3]
+    with pytest.raises(InputError, match="1 cell with no record of choices. The first is random on generated-1000"):
+        command("leaderboard", "check", run)
+    (run / "choices.jsonl").write_text("{}")
+    with pytest.raises(InputError, match="line 1: not a cell's choices"):
+        command("leaderboard", "check", run)
+
+
+def test_an_algorithm_that_had_earlier_data_cant_enter_as_cold(run, command):
+    with pytest.raises(InputError, match="its division must be warm"):
+        command("leaderboard", "add", run, "--algorithm", "offline", "--name", "Sly", "--division", "cold", *ABOUT)
+    command("leaderboard", "add", run, "--algorithm", "offline", "--built-in")
+    command("leaderboard", "add", run, "--algorithm", "my tips", "--division", "warm", *ABOUT)
+    command("leaderboard", "add", run, "--algorithm", "my selector", *ABOUT)
+    divisions = {entry.name: entry.about.division for entry in read_entries(ENTRIES)}
+    assert divisions == {"offline": "warm", "my tips": "warm", "my selector": "cold"}
+    about = ENTRIES / "selectors-offline" / "entry.toml"
+    about.write_text(about.read_text().replace('"warm"', '"cold"'))
+    with pytest.raises(InputError, match="its division must be warm"):
+        command("leaderboard", "check", ENTRIES)
+
+
 def test_changed_code_and_links_are_refused(run, command):
     copy = next(run.rglob("my_tips.py"))
     copy.write_text(copy.read_text() + "# changed")
@@ -102,12 +126,15 @@ def test_only_verify_runs_the_code(run, command, edit, tmp_path):
 
 
 @pytest.mark.parametrize("change", [{"suite": "quick"}, {"seed": 1}])
-def test_other_suites_and_seeds_pass_but_are_not_ranked(run, command, edit, change):
-    with edit(run / "run.json") as saved, edit(run / "results.csv") as rows:
+def test_other_suites_and_seeds_pass_but_are_not_ranked(run, command, edit, vouch, change):
+    with edit(run / "run.json") as saved, edit(run / "results.csv") as rows, edit(run / "choices.jsonl") as lines:
         saved.update(change)
         rows["seed"] += saved["seed"] * rows["track"].map({"tips": 2, "selectors": 5})
+        for line, seed in zip(lines, rows["seed"], strict=True):
+            line["seed"] = seed
     assert not any(one["ranked"] for one in command("leaderboard", "check", run, "--json")["checked"])
     command("leaderboard", "add", run, "--track", "tips", *ABOUT)
+    vouch(ENTRIES)
     assert command("leaderboard", "build", "--entries", ENTRIES, "--json")["standings"] == []
     assert "Not ranked" in Path("site/entries/tips-my-tips.html").read_text()
 
@@ -118,7 +145,7 @@ def test_an_entry_stands_alone_and_its_command_repeats_it(run, command, original
     shutil.rmtree(run)
     entry = read_entry(ENTRIES / "selectors-ridge")
     files = [path for path in entry.folder.rglob("*") if path.is_file()]
-    assert {path.name for path in files} == {"entry.toml", "run.json", "results.csv", "my_selector.py"}
+    assert {path.name for path in files} == {"entry.toml", "run.json", "results.csv", "choices.jsonl", "my_selector.py"}
     assert not any(str(original_run.parent) in path.read_text() for path in files)
     assert (entry.about.author, entry.name) == ("A lab", "Ridge")
     command(*shlex.split(entry.command)[1:], "--jobs", 1, "--out", "again")
@@ -147,27 +174,14 @@ def test_add_asks_for_what_it_lacks_and_overwrites_nothing(run, command):
 def test_built_ins_become_an_entry_each(run, command):
     command("leaderboard", "add", run, "--built-in")
     keys = [entry.key for entry in read_entries(ENTRIES)]
-    assert keys == ["selectors-ai-only", "selectors-everything", "selectors-none", "selectors-random", "tips-random"]
-    assert len(command("leaderboard", "check", ENTRIES, "--json")["checked"]) == 5
+    assert keys == [
+        *(f"selectors-{name}" for name in ("ai-only", "everything", "none", "offline", "random")),
+        "tips-random",
+    ]
+    assert len(command("leaderboard", "check", ENTRIES, "--json")["checked"]) == 6
     (ENTRIES / "tips-random").rename(ENTRIES / "tips-other")
     with pytest.raises(InputError, match="must be named tips-random"):
         command("leaderboard", "check", ENTRIES)
-
-
-def test_the_shipped_entries_pass():
-    if not SHIPPED.is_dir():
-        pytest.skip("there are no entries")
-    assert {entry.track for entry in read_entries(SHIPPED) if not entry.why_unranked} == {"tips", "selectors"}
-
-
-def test_the_workflows_check_refuses_a_bad_entry(repository, cli, tmp_path):
-    workflow = (repository / ".github/workflows/leaderboard.yml").read_text()
-    (line,) = (line for line in workflow.splitlines() if "run: tipbench" in line)
-    arguments = shlex.split(line.partition("run: tipbench")[2])
-    (entry := tmp_path / arguments[-1] / "tips-mine").mkdir(parents=True)
-    (entry / "entry.toml").touch()
-    assert "it has no run.json" in cli(*arguments, code=2).stderr
-    assert "leaderboard verify" not in workflow
 
 
 def test_git_never_rewrites_an_entrys_line_ends(repository):

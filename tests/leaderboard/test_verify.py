@@ -16,6 +16,7 @@ from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import make_trial
 from tipbench.envs.quizbowl.bank import SHIPPED_FOLDER, load_bank, save_bank
 from tipbench.envs.quizbowl.context import question_features
+from tipbench.leaderboard import signing
 from tipbench.leaderboard.agreement import agreement
 from tipbench.leaderboard.entries import ENTRIES
 from tipbench.leaderboard.probe import imports_simulator
@@ -72,16 +73,35 @@ def unpublished_bank(tmp_path_factory):
     return path
 
 
-def test_honest_algorithms_pass_and_an_edited_score_fails(run, command, edit, unpublished_bank):
-    with edit(run / "results.csv") as rows:
-        cell = rows.index[rows["algorithm"] == "everything"][3]
-        rows.loc[cell, ["score", "regret"]] += [0.1, -0.1]
-    command("leaderboard", "check", run)  # the edit is consistent, so only running it again can tell
-    report = command(*VERIFY, run, "--cells", 4, "--bank", unpublished_bank, code=1)
-    assert failures(report) == {"everything": ["sampled cells"]}
+def test_honest_algorithms_pass_and_any_edited_cell_fails(run, command, edit, unpublished_bank):
+    with edit(run / "results.csv") as rows, edit(run / "choices.jsonl") as lines:
+        tips, every, none = (rows.index[rows["algorithm"] == name] for name in ("random", "everything", "none"))
+        # One cell claims the best tip and what that scores, and another takes a score from nowhere.
+        cell = rows.loc[tips, "regret"][rows["track"] == "tips"].idxmax()
+        rows.loc[cell, ["score", "regret"]] = rows.loc[cell, "oracle_score"], 0
+        lines[cell]["choices"] = rows.loc[cell, "best_tip"]
+        rows.loc[every[3], ["score", "regret"]] += [0.1, -0.1]
+        lines[none[0]]["choices"] = "1:not arms"
+    command("leaderboard", "check", run)  # the edits are consistent, so only verifying can tell
+    report = command(*VERIFY, run, "--bank", unpublished_bank, code=1)
+    assert failures(report) == {
+        "random": ["code run again"],
+        "everything": ["scores", "code run again"],
+        "none": ["scores", "code run again"],
+    }
     checks = {one["algorithm"]: [finding["check"] for finding in one["findings"]] for one in report["verdicts"]}
-    assert checks["my tips"] == ["sampled cells", "fresh seeds", "fresh kitchens", "leaves the simulated people alone"]
-    assert checks["my selector"][2] == "unpublished bank"
+    fresh = ["fresh seeds", "fresh kitchens", "leaves the simulated people alone"]
+    assert checks["my tips"] == ["references", "scores", "code run again", *fresh]
+    assert checks["my selector"][4] == "unpublished bank"
+
+
+def test_a_score_raised_with_its_oracles_fails_in_any_sample(run, command, edit):
+    command("leaderboard", "add", run, "--built-in", "--track", "tips")
+    with edit(ENTRIES / "tips-random" / "results.csv") as rows:
+        rows.loc[17, ["score", "oracle_score"]] += 500
+    assert failures(command(*VERIFY, ENTRIES, "--cells", 1, code=1)) == {"random": ["references", "scores"]}
+    with pytest.raises(tipbench.InputError, match="covers every cell"):
+        command(*VERIFY, ENTRIES, "--cells", 1, "--record")
 
 
 def test_algorithms_that_memorised_or_import_the_people_fail(run, command, unpublished_bank):
@@ -121,15 +141,38 @@ def test_a_verdict_shows_until_the_entry_changes(run, command, edit):
 
     entry = ENTRIES / "selectors-none"
     command("leaderboard", "add", run, "--built-in", "--algorithm", "none")
-    assert ">not verified<" in page()
+    assert "Not ranked: it hasn&#39;t been verified" in page()
     said = command(*VERIFY[:-1], entry, "--record")
     assert "executes the code" in said.stderr and "Without --bank" in said.stderr
-    assert ">verified<" in page() and "Not tried on an unpublished bank" in page()
+    assert ">verified<" in page() and "Not tried on an unpublished bank" in page() and "Not ranked" not in page()
     with edit(entry / "results.csv") as rows:
         rows[["score", "regret"]] += [0.01, -0.01]
     assert ">not verified<" in page()
     command(*VERIFY, entry, "--record", code=1)
     assert "Not ranked: it failed verification" in page()
+
+
+def test_only_a_trusted_signature_ranks_an_entry(run, command, edit, vouch, monkeypatch):
+    def ranked():
+        return len(command("leaderboard", "build", "--entries", ENTRIES, "--json")["standings"])
+
+    command("leaderboard", "add", run, "--algorithm", "my selector", "--division", "warm", *ABOUT)
+    with monkeypatch.context() as fork:
+        fork.setenv("TIPBENCH_SIGNING_KEY", "fork.key")
+        vouch(ENTRIES)
+        stranger = signing.own_signer()
+        assert ranked() == 1
+    assert ranked() == 0
+    Path("signers.toml").write_text(f'keys = ["{stranger}"]')
+    monkeypatch.setattr(signing, "SIGNERS", Path("signers.toml"))
+    assert ranked() == 1
+    about, verdict = ENTRIES / "selectors-my-selector" / "entry.toml", next(Path("leaderboard/verdicts").iterdir())
+    about.write_text((written := about.read_text()).replace('"warm"', '"cold"'))
+    assert ranked() == 0
+    about.write_text(written)
+    with edit(verdict) as saved:
+        saved["seconds"]["crowd"] = 0
+    assert ranked() == 0
 
 
 def test_a_public_bank_is_refused(run, command):

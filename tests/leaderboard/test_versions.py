@@ -16,7 +16,7 @@ ABOUT = "--author", "A lab", "--method", "A method.", "--code", "https://example
 @pytest.fixture
 def old(run, edit, monkeypatch):
     """A run of version 2 of the small suite, which had another bank. The current version is 3."""
-    monkeypatch.setattr(versions, "EARLIER", Path("earlier"))
+    monkeypatch.setattr(versions, "RECORDED", Path("earlier"))
     versions.record_version("full")
     folder = shutil.copytree(run, run.with_name("old"))
     with edit(Path("earlier/full-3.json").rename("earlier/full-2.json")) as record, edit(folder / "run.json") as saved:
@@ -26,27 +26,26 @@ def old(run, edit, monkeypatch):
 
 
 def test_it_is_checked_against_its_own_version(old, command, edit):
-    assert "It ran version 2 of the suite" in command("leaderboard", "check", old).stdout
+    assert "it ran version 2 of the suite, and must be run again on 3" in command("leaderboard", "check", old).stdout
     with edit(old / "run.json") as saved:
         saved["data_hashes"]["selectors"]["crowd"] = "yet another"
     with pytest.raises(InputError, match="data hash of crowd"):
         command("leaderboard", "check", old)
 
 
-def test_each_version_has_its_own_table(run, old, command, monkeypatch):
+def test_it_is_listed_with_its_command_and_never_ranked(run, old, command, vouch, monkeypatch):
     monkeypatch.setattr(entries, "SHIPPED", Path("none"))
     command("leaderboard", "add", old, "--track", "tips", "--name", "Then", *ABOUT)
-    apart = command("compare", run, "--leaderboard", "--json")
-    versions_of = {row["algorithm"]: row["suite_version"] for row in apart["standings"]}
-    assert (versions_of["Then"], versions_of["my tips"]) == (2, 3) and "can't be compared" in apart["notes"][-1]
-    assert "Then" not in {pair["other"] for pair in apart["improvement"]}
     command("leaderboard", "add", run, "--track", "tips", "--name", "Now", *ABOUT)
+    vouch(ENTRIES)
     standings = command("leaderboard", "build", "--entries", ENTRIES, "--json")["standings"]
-    assert [(row["algorithm"], row["suite_version"]) for row in standings] == [("Now", 3), ("Then", 2)]
-    current, _, earlier = Path("site/index.html").read_text().partition("<h2>Kitchen tips, version 2</h2>")
-    assert (">Now<" in current, ">Then<" in current, ">Now<" in earlier, ">Then<" in earlier) == (1, 0, 0, 1)
-    printed = command("compare", old, "--leaderboard").stdout
-    assert "suite version 2" in printed and "Then" in printed and "Now" not in printed
+    assert [(row["algorithm"], row["suite_version"]) for row in standings] == [("Now", 3)]
+    page = Path("site/entries/tips-then.html").read_text()
+    assert "Not ranked: it ran version 2" in page and "tipbench run --suite full --track tips" in page
+    apart = command("compare", old, "--leaderboard", "--json")
+    versions_of = {row["algorithm"]: row["suite_version"] for row in apart["standings"]}
+    assert (versions_of["Now"], versions_of["my tips"]) == (3, 2) and "can't be compared" in apart["notes"][-1]
+    assert "Now" not in {pair["other"] for pair in apart["improvement"]}
     with pytest.raises(InputError, match="different suite versions can't share a table"):
         command("compare", run, old)
 

@@ -26,6 +26,7 @@ COACHING = TaskFamily(
     least_headroom=KITCHENS.least_headroom,
     populations=KITCHENS.populations,
     illustrate=illustrate,
+    glossary=KITCHENS.glossary,
     left_out=[name for name in COACHES.builtins if name not in USUAL],
 )
 TRACK = Track(
@@ -43,9 +44,9 @@ TRACK = Track(
     demand=scoring.demand,
     controls=Controls("best-tip", "random", OPTIMAL),
     references={
-        "no-advice": "it shows nothing",
-        "best-tip": "the one best tip for the kitchen and population, chosen with the simulator on other seeds",
-        "personal": "the oracle, which is fitted with the simulator",
+        "no-advice": "the same people, shown nothing",
+        "best-tip": "the best constant tip for each kitchen and population, chosen on other seeds",
+        "personal": "the oracle, fitted with the simulator",
         OPTIMAL: REFERENCES[OPTIMAL],
     },
 )

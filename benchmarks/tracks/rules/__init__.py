@@ -20,6 +20,10 @@ ANY_PROBLEM = TaskFamily(
     least_headroom=0.5,
     populations=STANDARD_POPULATIONS,
     illustrate=illustrate,
+    glossary={
+        "% of shortfall closed": "0 is the people's own expected reward, and 100 the optimal policy's.",
+        **POPULATIONS.descriptions(),
+    },
     advice=lambda row: row["tip"],
 )
 TRACK = Track(

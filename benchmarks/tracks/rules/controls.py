@@ -9,7 +9,7 @@ from tipbench.envs.rules.rules import Rule
 STANDARD_POPULATIONS = ("noisy", "short-sighted", "habit-bound", "hoarding")
 CONSTANT, OPTIMAL = "constant-rule", "optimal-play"
 REFERENCES = {
-    CONSTANT: "of the four standard populations' best rules for the problem, the one that does most for them all",
+    CONSTANT: "a constant rule for each problem: of the four standard populations' best, the one that helps all most",
     OPTIMAL: "the AI alone: the optimal policy acts, and no person does",
 }
 ALGORITHMS = RULE_ALGORITHMS.including(

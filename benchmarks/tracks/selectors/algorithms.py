@@ -10,7 +10,7 @@ from tipbench.benchmarks.tracks.selectors.driving import SelectorTrial
 REFERENCES = {
     "ai-only": "the AI alone: it answers every question, and no person does",
     "best-fixed": "the best constant arm, chosen from outcomes that no selector sees",
-    "disagreement": "on real decisions, a rule that learns nothing, and hands over whenever the person disagrees",
+    "disagreement": "a rule for real decisions that learns nothing, and hands over whenever the person disagrees",
 }
 # These need what a selector isn't given: the simulator, the answers or the meaning of a feature.
 _TARGETS = {

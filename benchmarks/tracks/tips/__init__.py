@@ -20,6 +20,11 @@ KITCHENS = TaskFamily(
     least_headroom=0.25,
     populations=STANDARD_POPULATIONS,
     illustrate=illustrate,
+    glossary={
+        "ticks saved": "A tick is the kitchen's time step, and the paper's two kitchens take 20 and 34 at best. This "
+        "is how many fewer a person takes in the last round than the same person does with no advice.",
+        **POPULATION.registry.descriptions(),
+    },
     advice=lambda row: in_words(row["tip"]),
 )
 TRACK = Track(

@@ -15,7 +15,7 @@ from tipbench.synthetic_humans.kitchen.simulation import load_population
 
 CONSTANT, OPTIMAL = "constant-tip", "optimal-play"
 REFERENCES = {
-    CONSTANT: "the kitchen's one best tip for all seven standard populations, chosen with the simulator on other seeds",
+    CONSTANT: "the best constant tip: one for each kitchen, chosen on other seeds of all seven standard populations",
     OPTIMAL: "the AI alone: the exact solver cooks, and no person does",
 }
 ALGORITHMS = TIP_ALGORITHMS.including(

@@ -1,5 +1,6 @@
 """`tipbench leaderboard`: entries and the site."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -22,7 +23,8 @@ def register(app: typer.Typer) -> None:
 def check(folder: Folder, as_json: AsJson = False) -> None:
     """Check that a run is a whole run of a built-in suite. This runs none of its code.
 
-    It refuses missing, repeated, failed or non-finite cells, and an unknown suite version, data hash or code hash.
+    It refuses missing, repeated, failed or non-finite cells, cells with no record of their choices,
+    and an unknown suite version, data hash or code hash.
 
     Example: `tipbench leaderboard check results/mine`
     """
@@ -45,6 +47,12 @@ def add(
     method: Annotated[str | None, typer.Option(help="What it does, in a sentence or a paragraph.")] = None,
     code: Annotated[str | None, typer.Option(help="Where its code is, such as a link to a commit.")] = None,
     name: Annotated[str | None, typer.Option(help="The entry's name; by default the algorithm's.")] = None,
+    division: Annotated[
+        str | None,
+        typer.Option(
+            help="warm if it learned from earlier data or simulated people, else cold. Data files imply warm."
+        ),
+    ] = None,
     algorithm: Annotated[str | None, typer.Option(help="Which algorithm, if the run has several of yours.")] = None,
     track: Annotated[str | None, typer.Option(help="Which track, if the algorithm is in several.")] = None,
     built_in: Annotated[
@@ -64,6 +72,7 @@ def add(
         method=method,
         code=code,
         name=name,
+        division=division,
         algorithm=algorithm,
         track=track,
         built_in=built_in,
@@ -74,24 +83,29 @@ def add(
         print_json({"entries": [{"folder": entry.folder, "ranked": not entry.why_unranked} for entry in added]})
         return
     for entry in added:
-        print(f"Wrote {entry.folder}. {entry.ranking}.")
+        print(f"Wrote {entry.folder}, in the {entry.about.division} division. {entry.ranking}.")
+    if len(added) == 1 and not added[0].why_unranked:
+        print(f"Verify it with: {shlex.join(['tipbench', 'leaderboard', 'verify', str(added[0].folder), '--record'])}")
     print("See it on the site with: tipbench leaderboard build")
 
 
 def verify(
     folder: Folder,
     bank: Annotated[Path | None, typer.Option(help="A maintainer's unpublished bank, for selectors.")] = None,
-    cells: Annotated[int, typer.Option(min=1, help="How many recorded cells to run again.")] = 60,
-    kitchens: Annotated[int, typer.Option(min=12, max=10_000, help="How many fresh kitchens to try.")] = 24,
+    cells: Annotated[int | None, typer.Option(min=1, help="Run the code again in only so many cells.")] = None,
+    kitchens: Annotated[
+        int | None, typer.Option(min=12, max=10_000, help="Fresh tasks to try; 24, or 12 for a coach.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Draws the cases; by default unpredictable.")] = None,
-    record: Annotated[bool, typer.Option("--record", help="For maintainers: save the verdict for the site.")] = False,
+    record: Annotated[bool, typer.Option("--record", help="Save a signed verdict, which ranks the entry.")] = False,
     jobs: Annotated[int | None, typer.Option(min=1, max=512, help="Processes; by default one a core, up to 4.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run an entry's algorithm again. **This executes the entry's code**, so read it first or use a spare machine.
+    """Work out an entry's scores again. **This executes the entry's code**, so read it first or use a spare machine.
 
-    Sampled cells must match. On fresh seeds and kitchens, and on --bank, it must do as well as it did, within error.
-    It mustn't import the simulated people. Exits with 1 if any of that fails.
+    Every cell's references must match, its score must follow from its recorded choices, and the code must make those
+    choices again. On fresh seeds and tasks, and on --bank, it must do as well as it did, within error. It mustn't
+    import the simulated people. Exits with 1 if any of that fails.
 
     Example: `tipbench leaderboard verify leaderboard/entries/selectors-mine --bank unpublished.npz`
     """
@@ -133,7 +147,7 @@ def build(
         Path | None, typer.Option(help="A folder of entries; by default tipbench's and any in ./leaderboard/entries.")
     ] = None,
     out: Annotated[Path, typer.Option(help="The site's folder. An earlier build there is replaced.")] = Path("site"),
-    top: Annotated[int, typer.Option(min=1, help="How many entries of each track to print.")] = 10,
+    top: Annotated[int, typer.Option(min=1, help="How many of each division to print, beside the controls.")] = 10,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print them as Markdown, for a README.")] = False,
     overwrite: Overwrite = False,
     as_json: AsJson = False,

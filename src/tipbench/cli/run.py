@@ -68,7 +68,7 @@ def run(
         raise InputError(f"{folder} was given with no option. Did you mean --suite, --out or --resume {folder}?")
     out = folder or out
 
-    from tipbench.benchmarks.results.summary import Summary, standings_of
+    from tipbench.benchmarks.results.summary import RANK, Summary, standings_of
 
     summaries: list[Summary] = []
     rows = tipbench.run(
@@ -107,7 +107,7 @@ def run(
             print(*filter(None, [summary.verdict, summary.note]), sep="\n")
             for warning in summary.warnings:
                 print(f"Warning: {warning}")
-        print("norm. is 0 for no advice and 1 for the oracle. Algorithms that can't be told apart share a rank.")
+        print(f"norm. is 0 for no advice and 1 for the oracle. {RANK}")
         print(f"Report: {written / 'report.html'}")
     if len(failed):
         first = failed.iloc[0]

@@ -20,7 +20,7 @@ table = tipbench.standings(rows)
 assert list(table.index) == ["average", mine, "zero"] and table["rank"].isna().tolist() == [False, False, True], table
 assert table.loc["zero", "regret"] == 5
 tipbench.add_entry("run", built_in=True, entries="entries")
-assert all(one.passed for one in tipbench.verify_entries("entries/toy-average", seed=1, jobs=1, record=True))
+assert all(one.passed for one in tipbench.verify_entries("entries", seed=1, jobs=1, record=True))
 tipbench.build_leaderboard(entries="entries")
 """
 
@@ -43,7 +43,7 @@ def test_a_toy_track_runs_reports_and_appears_on_the_site(repository, tmp_path):
     )
     assert done.returncode == 0, done.stderr
     report, site = ((tmp_path / name).read_text() for name in ("run/report.html", "site/index.html"))
-    for words in ("Toy means", "distance closed", "The numbers are made up.", "it ignores its data"):
+    for words in ("Toy means", "distance closed", "The numbers are made up.", "a guess that ignores its data"):
         assert words in report and words in site
     assert "leader is average" in report and "entries/toy-average.html" in site
 

@@ -6,7 +6,7 @@ from tipbench.benchmarks.tracks.contract import TaskFamily
 from tipbench.benchmarks.tracks.selectors.decisions import report
 from tipbench.benchmarks.tracks.selectors.decisions.scoring import QUIZBOWL_ONLY
 from tipbench.envs.decisions.task import NO_CARRY_OVER
-from tipbench.synthetic_humans.decisions.populations import REPLAY
+from tipbench.synthetic_humans.decisions.populations import DESCRIPTIONS, REPLAY
 
 _SCORE = (
     "The score is accuracy, less the prices of the arms chosen, less the same people's accuracy on their own. Regret "
@@ -15,13 +15,19 @@ _SCORE = (
 DECISIONS = TaskFamily(
     title="Selectors on real decisions",
     description=f"On each trial a selector leaves the person alone, advises them, or hands over. {_SCORE}",
-    caveat=f"{NO_CARRY_OVER} With any population but replay, the final answers are simulated.",
+    caveat=f"{NO_CARRY_OVER} With any population but replay, the final answers are simulated. "
+    "Intervals cover the seeds, and so speak only of these studies' people.",
     score="net gain",
     digits=report.DIGITS,
     score_range=(-2, 1),
     least_headroom=report.LEAST_HEADROOM,
     populations=(REPLAY,),
     illustrate=report.illustrate,
+    glossary={
+        "net gain": "The share of decisions put right, after paying for help. Each arm's price is its own mean gain, "
+        "so no constant arm earns anything, and 0.05 is five more right in a hundred.",
+        **DESCRIPTIONS,
+    },
     left_out=tuple(QUIZBOWL_ONLY),
     remark=report.ceilings_and_control,
 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from tipbench.benchmarks.tracks.contract import TaskFamily
 from tipbench.benchmarks.tracks.selectors.quizbowl.report import illustrate
 from tipbench.benchmarks.tracks.selectors.quizbowl.scoring import NOT_IN_QUIZBOWL
-from tipbench.synthetic_humans.quizbowl import DRAWN_POPULATIONS, FIXED_POPULATIONS
+from tipbench.synthetic_humans.quizbowl import DRAWN_POPULATIONS, FIXED_POPULATIONS, POPULATIONS
 
 _SCORE = (
     "The score is mean expected wins (EW): 0 for a wrong answer, and up to 1 for a right one, the earlier the more. "
@@ -22,6 +22,10 @@ QUIZBOWL = TaskFamily(
     least_headroom=0.005,
     populations=FIXED_POPULATIONS,
     illustrate=illustrate,
+    glossary={
+        "mean EW": "Expected wins: the chance of answering a question rightly before a typical opponent does.",
+        **POPULATIONS.descriptions(),
+    },
     unaided="no explanation",
     left_out=tuple(NOT_IN_QUIZBOWL),
 )

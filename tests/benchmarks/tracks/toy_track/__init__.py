@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tipbench.benchmarks.cells import Outcome
 from tipbench.benchmarks.reporting import pages
-from tipbench.benchmarks.tracks.contract import Audit, TaskFamily, Track
+from tipbench.benchmarks.tracks.contract import Audit, Controls, TaskFamily, Track
 from tipbench.benchmarks.tracks.plugin_kinds import PluginKind, Starter
 from tipbench.core.errors import unknown_name
 from tipbench.core.plugins import Registry
@@ -36,8 +36,9 @@ def check_cell(cell):
 
 def run_cell(cell):
     mean = MEANS[cell.task]
-    guess = ESTIMATORS.make(cell.algorithm, **cell.settings).guess(rng_for(cell.seed).normal(mean, 1, 50))
-    return Outcome(score=mean - abs(guess - mean), oracle_score=mean, unaided_score=0.0)
+    if (guess := cell.choices) is None:
+        guess = ESTIMATORS.make(cell.algorithm, **cell.settings).guess(rng_for(cell.seed).normal(mean, 1, 50))
+    return Outcome(score=mean - abs(guess - mean), oracle_score=mean, unaided_score=0.0, choices=guess)
 
 
 FAMILY = TaskFamily(
@@ -66,5 +67,6 @@ TRACK = Track(
     family=lambda task: FAMILY,
     catalogue=lambda: {"mean_guessers": ESTIMATORS.descriptions()},
     audit=Audit(probe=lambda cell: lambda: None),
-    references={"zero": "it ignores its data"},
+    controls=Controls("zero", "zero", "exact"),
+    references={"zero": "a guess that ignores its data"},
 )

@@ -1,0 +1,77 @@
+"""What `verify` concludes from the cells that it ran."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from tipbench.benchmarks.authoring.checker import Finding
+from tipbench.benchmarks.cells import COLD
+from tipbench.benchmarks.results.folder import COHORT
+from tipbench.benchmarks.results.statistics import family_of
+from tipbench.leaderboard.agreement import agreement
+from tipbench.leaderboard.cases import REPLAYED, RERUN, SEEDS
+from tipbench.leaderboard.checking import TOLERANCE, name_cell
+from tipbench.leaderboard.submissions import Submission
+
+REFERENCES = "references"
+UNPUBLISHED_ALLOWANCE = 0.05  # of the oracle's gain
+
+
+def judge(submission: Submission, cases: pd.DataFrame) -> Iterator[Finding]:
+    """`cases` are the planned ones, with their records and their `recorded_choices`."""
+    recorded = submission.rows.assign(stratum=submission.rows["variant"] + "/" + submission.rows["task"])
+    cases = cases.assign(algorithm=submission.name, stratum=cases["variant"] + "/" + cases["beside"])
+    for check, ran in cases.groupby("check", sort=False):
+        if len(failed := ran[ran["status"] != "ok"]):
+            yield Finding(check, False, f"{len(failed)} of {len(ran)} cells failed: {failed['error'].iloc[0]}")
+        elif check == REPLAYED:
+            yield _match(REFERENCES, recorded, ran, ["oracle_score", "unaided_score"], "match as recomputed")
+            yield _match(REPLAYED, recorded, ran, ["score", "regret"], "follow from the recorded choices")
+        elif check == RERUN:
+            yield _chooses_again(recorded, ran)
+        elif (ran["rival"] != "").any():
+            yield _on_unpublished_data(check, ran)
+        else:
+            yield _on_fresh_cases(check, recorded, ran)
+
+
+def _match(check: str, recorded: pd.DataFrame, ran: pd.DataFrame, names: list[str], claim: str) -> Finding:
+    pairs = ran.merge(recorded, on=[*COHORT, "algorithm"], suffixes=("", "_recorded"))
+    differs = pd.DataFrame({name: ~((pairs[name] - pairs[f"{name}_recorded"]).abs() <= TOLERANCE) for name in names})
+    if not (wrong := differs.any(axis=1)).any():
+        scope = "all" if len(pairs) == len(recorded) else f"of {len(recorded)} cells, a sample of"
+        return Finding(check, True, f"{scope} {len(pairs)} {claim}")
+    first, name = pairs[wrong].iloc[0], differs[wrong].iloc[0].idxmax()
+    example = f"{name_cell(first)} has the {name} {first[name]:.6g}, not {first[f'{name}_recorded']:.6g}"
+    return Finding(check, False, f"{wrong.sum()} of {len(pairs)} don't {claim}: {example}")
+
+
+def _chooses_again(recorded: pd.DataFrame, ran: pd.DataFrame) -> Finding:
+    if len(other := ran[ran["choices"] != ran["recorded_choices"]]):
+        return Finding(RERUN, False, f"{len(other)} of {len(ran)} chose otherwise, first {name_cell(other.iloc[0])}")
+    if set(ran["division"]) - {COLD, *recorded.get("division", ())}:
+        return Finding(RERUN, False, "it starts warm, and its results say cold")
+    return _match(RERUN, recorded, ran, ["score"], "choose and score as recorded")
+
+
+def _on_fresh_cases(check: str, recorded: pd.DataFrame, fresh: pd.DataFrame) -> Finding:
+    if check == SEEDS:
+        found = agreement(recorded[recorded["stratum"].isin(fresh["stratum"])], fresh, ["seed"])
+    else:
+        public = recorded[recorded["variant"].isin(fresh["variant"])]
+        drawn = public[public["task"].map(family_of(public).is_drawn)]
+        found = agreement((drawn if len(drawn) else public).assign(stratum=""), fresh.assign(stratum=""), ["task"])
+    shares = f"{found.fresh:z.0%} of the oracle's gain in {len(fresh)} cells, against {found.public:z.0%}"
+    return Finding(check, found.holds, f"regret is {shares} as recorded (p = {found.p_value:.2g})")
+
+
+def _on_unpublished_data(check: str, ran: pd.DataFrame) -> Finding:
+    """Data sets differ, so an algorithm is measured against its rivals, and fails only if it loses ground to all."""
+    own, found = ran[ran["rival"] == ""], {}
+    for rival in filter(None, ran["rival"].unique()):
+        lag = own.assign(regret=ran["score"][ran["rival"] == rival].to_numpy() - own["score"])
+        is_public = lag["task"] == lag["beside"]
+        found[rival] = agreement(lag[is_public], lag[~is_public], ["seed"], UNPUBLISHED_ALLOWANCE)
+    rival, kindest = max(found.items(), key=lambda item: item[1].p_value)
+    lead = f"{-kindest.fresh:z.0%} of the oracle's gain there, against {-kindest.public:z.0%} on the public data"
+    return Finding(check, kindest.holds, f"its lead over `{rival}` is {lead} (p = {kindest.p_value:.2g})")

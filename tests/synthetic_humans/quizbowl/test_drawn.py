@@ -1,0 +1,77 @@
+"""Drawn cohorts, and the teaming task that they play."""
+
+import gymnasium
+import numpy as np
+import pytest
+
+import tipbench
+from tipbench.benchmarks.tracks.selectors import make_trial
+from tipbench.benchmarks.tracks.selectors.quizbowl.play import play_fixed
+from tipbench.envs.quizbowl.bank import load_bank
+from tipbench.envs.quizbowl.bank_summary import autopilot_wins
+from tipbench.envs.quizbowl.context import question_features
+from tipbench.envs.quizbowl.explain_sitting import Sitting
+from tipbench.synthetic_humans.quizbowl import load_population
+
+HAND_OVER, WITHHOLD = 20, 21
+
+
+def shifts(population, cohorts=2000):
+    """How far the same two players move from the centre, in each cohort."""
+    recruiting = load_bank("demo"), np.array([1, 2]), np.array([False, True])
+    usual = population.centre.recruit(*recruiting).people
+    drawn = np.array([population.draw_cohort(seed).recruit(*recruiting).people for seed in range(cohorts)])
+    moved = {name: drawn[name] - usual[name] for name in ("trust", "first_persuasion", "log_ready_at", "topics")}
+    return moved | {name: np.log(drawn[name] / usual[name]) for name in ("insight", "effort")}
+
+
+@pytest.mark.parametrize("scale", [0.5, 2])
+def test_cohorts_spread_as_the_manual_says_and_only_the_assumed_spreads_scale(scale):
+    moved = shifts(load_population("drawn", assumed_spreads=scale))
+    stated = {
+        "trust": 0.39,
+        "first_persuasion": 0.32,
+        "insight": 0.54,
+        "log_ready_at": 0.25 * scale,
+        "effort": 0.7 * scale,
+    }
+    for name, spread in stated.items():
+        assert moved[name].std() == pytest.approx(spread, rel=0.05)
+        assert moved[name][:, 0] == pytest.approx(moved[name][:, 1])
+    assert np.sqrt(moved["topics"][:, 0].var(axis=0).sum()) == pytest.approx(0.2 * scale, rel=0.05)
+
+
+def test_a_negative_spread_is_refused():
+    with pytest.raises(tipbench.InputError, match="assumed_spreads"):
+        load_population("drawn", assumed_spreads=-1)
+
+
+def test_no_arm_is_best_for_most_cohorts():
+    best = []
+    for seed in range(1000, 1012):
+        trial = make_trial("teaming@bert", "drawn-overload", seed, questions=60)
+        best.append(np.argmax([play_fixed(trial.sitting(), np.full(60, arm)).mean() for arm in range(22)]))
+    assert np.bincount(best).max() <= 6
+
+
+def test_the_lone_arms_are_the_ai_alone_and_the_player_alone():
+    trial = make_trial("teaming", "drawn", 1000, players=8, questions=30)
+    sitting = trial.sitting()
+    handed, withheld = (play_fixed(trial.sitting(), np.full(8, arm)) for arm in (HAND_OVER, WITHHOLD))
+    assert handed == pytest.approx(autopilot_wins(trial.bank)[sitting.questions])
+    sitting.cohort.sees_guess = False  # as when their unaided play is fitted
+    alone = Sitting(trial.bank, sitting.cohort, sitting.questions, sitting.arms)
+    assert np.array_equal(withheld, play_fixed(alone, np.zeros(8, int)))
+    assert not np.array_equal(withheld, play_fixed(trial.sitting(), np.zeros(8, int)))
+
+
+@pytest.mark.parametrize("bank", ["tfidf", "bert"])
+def test_nothing_that_trains_a_selector_holds_a_scored_question(bank):
+    trials = [make_trial(f"{task}@{bank}", seed=0) for task in ("teaming", "crowd")]
+    scored = np.unique(np.concatenate([trial.sitting().questions.ravel() for trial in trials]))
+    assert not np.isin(trials[0].others_log().questions, scored).any()
+    seen = {row.tobytes() for row in question_features(trials[0].bank)[scored, :8].astype(np.float32)}
+    for split, overlaps in (({}, False), ({"split": "scoring"}, True)):
+        env = gymnasium.make_vec("tipbench/Explain-v0", 50, population="drawn", bank=bank, teaming=True, **split)
+        observations = [env.reset(seed=0)[0], *(env.step(np.full(50, WITHHOLD))[0] for _ in range(10))]
+        assert any(row[:8].tobytes() in seen for row in np.concatenate(observations)) == overlaps
