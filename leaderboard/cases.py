@@ -49,7 +49,7 @@ def plan_cases(submission: Submission, checks: Checks) -> pd.DataFrame:
         with_seeds(reseeded, audit.fresh_seeds).assign(check=SEEDS),
     ]
     if fresh := audit.fresh_tasks:
-        tasks = pd.DataFrame({"task": [fresh.task(first + number) for number in range(checks.tasks or fresh.count)]})
+        tasks = pd.DataFrame({"task": [fresh.task(first + number) for number in range(checks.tasks or fresh.tried)]})
         people = settings[settings["grid"] == 0].drop(columns=["task", "beside"]).drop_duplicates()
         parts.append(people.merge(tasks, how="cross").assign(seed=first, check=fresh.check, beside=""))
     if (unpublished := submission.unpublished) and checks.data:

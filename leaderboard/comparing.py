@@ -88,7 +88,8 @@ def _open(folders: list[Path], leaderboard: bool) -> tuple[list[ResultsFolder], 
         raise InputError("There is nothing to compare. Give one or more results folders.")
     runs = [(read_entry if (path / "entry.toml").exists() else open_results)(path) for path in unique.values()]
     ranked = ranked_entries(listings_of(read_board())) if leaderboard else []
-    field, apart = {}, {}
+    field: dict[Path, Entry] = {}
+    apart: dict[Path, Entry] = {}
     for run in runs:
         for entry in rivals_of(run, ranked):
             (field if entry.version == run.manifest.suite_version else apart)[entry.folder.resolve()] = entry

@@ -16,7 +16,7 @@ def leads(folder: str) -> pd.DataFrame:
     rows = open_results(folder).rows.query("track == 'selectors' and status == 'ok'")
     if missing := {name for pair in LEADS for name in pair} - {"oracle", *rows["algorithm"]}:
         raise InputError(f"{folder} holds no run of {min(missing)} on the selectors track.")
-    lines = {}
+    lines: dict[str, list[str]] = {}
     for variant, part in rows.groupby("variant", sort=False):
         parts = [("all", part), *part.groupby("population", sort=False), *part.groupby("task", sort=False)]
         lines |= {f"{variant} {name}".strip(): _shares(cells) for name, cells in parts}

@@ -58,7 +58,7 @@ class FreshTasks(NamedTuple):
 
     check: str  # its name in a verdict
     task: Callable[[int], str]
-    count: int = 24  # by default
+    tried: int = 24  # by default
 
 
 class UnpublishedData(NamedTuple):

@@ -1,6 +1,7 @@
 """Populations in which whole cohorts differ, so that the best help has to be learned afresh for each."""
 
 import functools
+from statistics import stdev
 from typing import Self
 
 import numpy as np
@@ -59,7 +60,7 @@ class DrawnPeople(PlayerParameters):
 
 def drawn_around(centre: People, assumed_spreads: float) -> DrawnPeople:
     """`assumed_spreads` scales the spreads that no fit to real people gives."""
-    caution = np.std([centre.crowd.unaided.caution, centre.experts.unaided.caution], ddof=1)
+    caution = stdev([centre.crowd.unaided.caution, centre.experts.unaided.caution])
     assumed = {name: assumed_spreads * spread for name, spread in ASSUMED_SPREADS.items()}
     return DrawnPeople(centre=centre, spreads=Spreads(**_fitted_spreads(), caution=caution, **assumed))
 

@@ -46,7 +46,8 @@ def _drawn(centre: Callable[[], People]) -> Callable[..., DrawnPeople]:
     return population
 
 
-drawn, drawn_overload, drawn_diverse, drawn_over_trust = map(_drawn, (ratios_2019, overload, diverse, over_trust))
+drawn, drawn_overload = _drawn(ratios_2019), _drawn(overload)
+drawn_diverse, drawn_over_trust = _drawn(diverse), _drawn(over_trust)
 
 
 def _responding(changes: Callable[[Response], dict[str, Any]]) -> People:

@@ -82,7 +82,7 @@ def test_a_wrong_manifest_is_refused(run, command, edit, change, message):
 def test_a_cell_without_its_choices_is_refused(run, command, edit):
     with edit(run / "choices.jsonl") as lines:
         del lines[3]
-    with pytest.raises(InputError, match="1 cell with no record of choices. The first is random on generated-1000"):
+    with pytest.raises(InputError, match=r"1 cell with no record of choices\. The first is random on generated-1000"):
         command("leaderboard", "check", run)
     (run / "choices.jsonl").write_text("{}")
     with pytest.raises(InputError, match="line 1: not a cell's choices"):

@@ -22,11 +22,13 @@ def add(run, command, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["Random", "random"])
-def test_a_shipped_name_is_refused_and_an_existing_namesake_hides_nobody(run, add, command, name):
+def test_a_shipped_name_is_refused_and_an_existing_namesake_hides_nobody(run, add, command, vouch, name):
     add(name)
     command("leaderboard", "add", run, "--built-in", "--track", "tips", "--entries", "shipped")
     with pytest.raises(InputError, match="is taken: the entry 'random' by tipbench"):
         add(name, "--overwrite")
+    vouch("shipped")
+    vouch(entries.ENTRIES)
     standings = command("leaderboard", "build", "--json")["standings"]
     assert len({row["algorithm"] for row in standings} - {"random"}) == 1 and len(standings) == 2
     assert "by tipbench" in Path("site/entries/tips-random.html").read_text()

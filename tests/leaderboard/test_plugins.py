@@ -9,7 +9,7 @@ import pytest
 import tipbench
 from tipbench import write_starter
 from tipbench.benchmarks.authoring.kinds import plugin_kinds
-from tipbench.benchmarks.tracks import get_track
+from tipbench.benchmarks.tracks import TRACKS, get_track
 from tipbench.core import plugins
 from tipbench.envs import quizbowl
 
@@ -137,7 +137,7 @@ def test_the_checker_takes_a_class_and_settings():
         for name in known.registry.builtins
         if name in ("exact", "tfidf")
         or (kind.endswith(("population", "algorithm", "selector")) and name != "paper-pipeline")
-        if not name.startswith(("cb-", *get_track("selectors").references))
+        if not name.startswith(("cb-", *(one for track in TRACKS for one in get_track(track).references)))
     ],
 )
 def test_built_ins_that_need_no_extra_pass(kind, name):

@@ -32,4 +32,4 @@ def probe(cell: Cell) -> Callable[[], object]:
     return use_coach
 
 
-AUDIT = Audit(probe, fresh_seeds=2, fresh_tasks=FRESH_KITCHENS._replace(count=12))
+AUDIT = Audit(probe, fresh_seeds=2, fresh_tasks=FRESH_KITCHENS._replace(tried=12))
