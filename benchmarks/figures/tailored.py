@@ -10,7 +10,7 @@ import pandas as pd
 
 from tipbench.benchmarks.reporting import pages
 from tipbench.benchmarks.results.folder import ResultsFolder, open_results
-from tipbench.benchmarks.tracks.tips.controls import OPTIMAL
+from tipbench.benchmarks.tracks.tips.controls import REFERENCES
 from tipbench.core.errors import InputError
 from tipbench.core.files import refuse_overwrite
 from tipbench.core.seeding import rng_for
@@ -48,7 +48,7 @@ def draw_curve(results: ResultsFolder, path: Path) -> None:
 def regrets(folder: str, plot: str | None = None) -> pd.DataFrame:
     """Overall and by population. If each variant sets the players observed: by variant, with a curve in `plot`."""
     results = open_results(folder)
-    rows = results.rows[(results.rows["track"] == "tips") & (results.rows["algorithm"] != OPTIMAL)]
+    rows = results.rows[(results.rows["track"] == "tips") & ~results.rows["algorithm"].isin(REFERENCES)]
     if not rows["algorithm"].eq(OURS).any():
         raise InputError(f"{folder} holds no run of {OURS}.")
     by_players = all("players" in grid.options for grid in results.manifest.grids)
