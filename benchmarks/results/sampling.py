@@ -17,7 +17,7 @@ ROUNDING = 1e-12
 Interval = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-class Sample:
+class ClusterSample:
     """A unit is one draw, with all of its populations. `values` are (cohorts, columns), with NaN for a missing cell."""
 
     def __init__(self, cohorts: pd.MultiIndex, is_drawn: Callable[[str], bool]) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tipbench.benchmarks.cells import COLD, WARM
-from tipbench.benchmarks.results.sampling import Sample
+from tipbench.benchmarks.results.sampling import ClusterSample
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.contract import TaskFamily
 from tipbench.core.errors import InputError
@@ -45,7 +45,7 @@ def standings(rows: pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"standings takes the rows of one track and variant, whose tasks share a unit{example}.")
     rows = rows.assign(**_normalised(rows))
     score, regret, normalised, influence = _by_cohort(rows, "score", "regret", "normalised", "influence")
-    sample = Sample(score.index, family_of(rows).is_drawn)
+    sample = ClusterSample(score.index, family_of(rows).is_drawn)
     table = pd.DataFrame(index=score.columns)
     for name, interval in {
         "score": sample.mean(score.to_numpy()),
@@ -74,7 +74,7 @@ def improvement(rows: pd.DataFrame, algorithms: Sequence[str] | None = None) -> 
     """For each `algorithm` (of `algorithms`, if given) and `other`: the `probability` that the first scores higher on
     the same people, counting a tie as a half, and the mean `difference`. Each has `_low` and `_high`."""
     (score,) = _by_cohort(rows, "score")
-    sample, values, names = Sample(score.index, family_of(rows).is_drawn), score.to_numpy(), score.columns
+    sample, values, names = ClusterSample(score.index, family_of(rows).is_drawn), score.to_numpy(), score.columns
     labels, pairs, parts = names.tolist(), [], []
     for algorithm in names if algorithms is None else algorithms:
         others = names != algorithm

@@ -20,6 +20,7 @@ from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.tips import Tip
 from tipbench.envs.kitchen.traces import write_traces
+from tipbench.envs.quizbowl.explain_sitting import Split
 from tipbench.envs.quizbowl.logs import write_log
 from tipbench.synthetic_humans.kitchen.simulation import record_cohort
 from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION
@@ -116,6 +117,7 @@ def simulate_log(
     *,
     players: int = 20,
     questions: int | None = None,
+    split: Split = "training",
     rooms: bool = False,
     condition: str | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -130,7 +132,8 @@ def simulate_log(
         task: `crowd` or `experts`, optionally with a bank, as in `crowd@bert`.
         population: A name, a fitted file or an object.
         players: How many play.
-        questions: For each player, from the half of the bank that is never scored. By default the task's number.
+        questions: For each player. By default the task's.
+        split: Which of the bank's questions: `training`, which no suite scores, `scoring` or `all`.
         rooms: Whether they compete in rooms, rather than each playing alone.
         condition: The log's name for the arm, and the start of each player's id. By default the selector's.
         settings: The selector's settings.
@@ -143,7 +146,7 @@ def simulate_log(
     """
     refuse_below(1, players=players, questions=questions)
     check_destinations([out], [selector, task.partition("@")[2], population], overwrite)
-    trial = make_trial(task, population, seed, players=players, questions=questions, split="training")
+    trial = make_trial(task, population, seed, players=players, questions=questions, split=split)
     log = log_of(trial, selector, condition, rooms=rooms, **(settings or {}))
     if out:
         write_log(log, out)

@@ -70,7 +70,7 @@ def test_cells_that_differ_in_anything_never_share_an_entry(tmp_path, monkeypatc
     ]
     cold = [afresh(one) for one in cells]
     with monkeypatch.context() as patch:
-        patch.setattr(setting.Setting, "_last_round", None)
+        patch.setattr(setting.Setting, "last_round", None)
         patch.setattr(setting, "record_cohort", None)
         warm = [afresh(one) for one in cells]
     monkeypatch.setattr(setting, "DESCRIBED", ())
@@ -90,7 +90,7 @@ def test_an_edited_file_of_people_is_noticed_and_a_plugins_people_stay_off_the_d
 
 def test_a_selectors_references_are_the_same_from_the_disk(monkeypatch):
     monkeypatch.setattr(trial, "ORACLE_PLAYS", 2000)
-    monkeypatch.setattr(trial, "FIXED_ARM_PLAYS", 100)
+    monkeypatch.setattr(trial, "FIXED_ARM_SEARCH", [(100, None)])
 
     def references():
         trial._references.cache_clear()

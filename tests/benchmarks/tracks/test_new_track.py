@@ -35,7 +35,9 @@ def test_a_toy_track_runs_reports_and_appears_on_the_site(repository, tmp_path):
     line = '    "toy": "tipbench.benchmarks.tracks.toy",\n'
     registry = tracks / "__init__.py"
     registry.write_text(registry.read_text().replace("TRACKS = {\n", "TRACKS = {\n" + line))
-    (tracks.parent / "suites" / "full.toml").write_text('[[grid]]\ntrack = "toy"\ntasks = ["low", "high"]\nseeds = 8\n')
+    (tracks.parent / "suites" / "full.toml").write_text(
+        'version = 9\n[[grid]]\ntrack = "toy"\ntasks = ["low", "high"]\nseeds = 8\n'
+    )
 
     environment = os.environ | {"PYTHONPATH": str(package.parent)}
     done = subprocess.run(

@@ -44,7 +44,7 @@ def test_unaided_play_is_recovered_however_often_it_is_cut_short(cut_short):
 
 def test_a_known_response_to_explanations_is_recovered_from_200_players(tmp_path):
     known = People(crowd=KNOWN, experts=KNOWN)
-    fit = fit_population(tipbench.simulate_log(population=known, players=200, seed=1000))
+    fit = fit_population(tipbench.simulate_log(population=known, players=200, split="all", seed=1000))
     found = fit.population.crowd
     assert found.response.insight.in_order() == pytest.approx(KNOWN.response.insight.in_order(), abs=0.3)
     assert found.response.effort.in_order() == pytest.approx(KNOWN.response.effort.in_order(), rel=0.2)

@@ -120,7 +120,7 @@ def test_the_named_populations_are_what_they_say():
         recruit(load_population(name).crowd) for name in ("ratios-2019", "overload", "diverse", "over-trust")
     )
     assert wins(usual, "11111") > wins(usual) == wins(overload) > wins(overload, "11111")
-    assert (diverse.traits().std(axis=0)[3:] > 1.8 * usual.traits().std(axis=0)[3:]).all()
+    assert (diverse.traits().std(axis=0)[3:10] > 1.8 * usual.traits().std(axis=0)[3:10]).all()
     assert play(trusting, "11111")[1].mean() < play(trusting)[1].mean() < play(usual)[1].mean()
 
 

@@ -27,4 +27,4 @@ def test_the_trained_coaches_help_and_are_marked(name, settings):
     pytest.importorskip("d3rlpy")
     cell = Cell("coaching", "generated-1003", "greedy", name, 1000, settings, {"practice_players": 200})
     outcome = TRACK.run_cell(cell)
-    assert outcome.score > outcome.oracle_score / 2 > 1 and "simulated people" in TRACK.references[name]
+    assert outcome.score > outcome.oracle_score / 2 > 1 and outcome.warm_start

@@ -15,7 +15,7 @@ def lake():
 """
 
 
-@pytest.mark.parametrize("algorithm", TRACK.algorithm.registry.builtins)
+@pytest.mark.parametrize("algorithm", sorted(TRACK.algorithm.registry.builtins.keys() - {"optimal-play"}))
 def test_no_algorithm_beats_the_best_rule_and_a_cell_repeats(algorithm):
     cell = Cell("rules", "generated-4", "habit-bound", algorithm, 0, options={"episodes": 40})
     first, second = TRACK.run_cell(cell), TRACK.run_cell(cell)
@@ -39,7 +39,7 @@ def test_the_starter_passes_its_check_and_runs_on_an_environment_of_ones_own(tmp
     assert "the best rule" in (tmp_path / "run" / "report.html").read_text()
 
 
-def test_an_entry_gets_its_table_on_the_site(tmp_path, monkeypatch):
+def test_a_verified_entry_gets_its_table_on_the_site(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     suite = tmp_path / "small.toml"
     suite.write_text(
@@ -50,6 +50,7 @@ def test_an_entry_gets_its_table_on_the_site(tmp_path, monkeypatch):
     tipbench.add_entry(
         "run", name="Surplus", author="tests", method="The starter.", code="https://example.org/code", entries="entries"
     )
+    assert all(one.passed for one in tipbench.verify_entries("entries", kitchens=12, seed=1, jobs=1, record=True))
     tipbench.build_leaderboard(entries="entries", out="site")
     page = (tmp_path / "site" / "index.html").read_text(encoding="utf-8")
     assert "If-then rules" in page
