@@ -73,9 +73,10 @@ def rank_entries(ranked: Sequence[Entry]) -> list[Summary]:
 
 
 def top_table(summary: Summary, top: int) -> TextTable:
-    """The leaders of each division and the controls, in few enough columns for a README."""
+    """The leaders of each division, the controls and whatever beats the first, in a README's few columns."""
     columns, rows, caption = standings_table(summary)
     leaders = summary.standings.dropna(subset="rank").groupby("division").head(top).index
-    shown = [row for row in rows if row[1] in (*leaders, *summary.controls)]
+    scores = summary.standings["score"]
+    shown = [row for row in rows if row[1] in (*leaders, *summary.controls, *scores.index[scores > scores.iloc[0]])]
     kept = (0, 1, 2, 4, 6) if summary.rows["population"].nunique() > 1 else (0, 1, 2, 4)
     return TextTable([columns[at] for at in kept], [[row[at] for at in kept] for row in shown], caption)

@@ -34,6 +34,9 @@ def interval_plot(table: pd.DataFrame, labels: dict[str, str]) -> "Figure":
 
 def leaders_range(standings: pd.DataFrame, marks: list[float]) -> tuple[float, float]:
     """The stretch of scores to draw. It leaves out any score or mark so far from the leaders as to squash them."""
+    if len(ranked := standings.dropna(subset="rank")):
+        known = [*ranked["score"], *marks]
+        standings = standings[standings["rank"].notna() | (standings["score"] <= max(known) + np.ptp(known) / 4)]
     best, width = standings["score"].iloc[0], (standings["score_high"] - standings["score_low"]).iloc[0]
     gaps = (standings["score"] - best).abs()
     reach = max(INTERVALS * np.nan_to_num(width), MEDIAN_GAPS * gaps.median()) or np.inf

@@ -87,13 +87,12 @@ class Summary(NamedTuple):
             second = number(ranked["score"].iloc[1], digits)
             verdict = f"{name} wins, with {score}. Next is {ranked.index[1]}, at {second}."
         unaided = self.rows.loc[(self.rows["algorithm"] == name), "unaided_score"].mean()
-        if best["score"] <= unaided:
-            verdict += f" That is no better than {self.family.unaided}, at {number(unaided, digits)}."
-        controls = get_track(self.track).controls
-        scores = self.standings["score"].reindex([controls.constant, controls.ai_alone])
-        if len(ahead := scores[scores > best["score"]]):
-            figures = [f"{control} ({number(value, digits)})" for control, value in ahead.items()]
-            verdict += f" Its mean is below that of the control{'s' * (len(ahead) > 1)} {_listed(figures)}."
+        if (shown := round(best["score"], digits)) <= round(unaided, digits):
+            verdict += f" The leader does no better than {self.family.unaided}, at {number(unaided, digits)}."
+        scores = self.standings["score"][list(self.references)].sort_values(ascending=False)
+        if len(ahead := scores[scores.round(digits) > shown]):
+            figures = [f"{reference} ({number(value, digits)})" for reference, value in ahead.items()]
+            verdict += f" The leader is below the reference{'s' * (len(ahead) > 1)} {_listed(figures)}."
         return verdict
 
     @property

@@ -22,6 +22,8 @@ def ceilings(rows: pd.DataFrame) -> str:
 
 
 def ceilings_and_control(rows: pd.DataFrame) -> str:
+    if "disagreement_score" not in rows:  # a leaderboard's entries keep no details
+        return ceilings(rows)
     return f"{ceilings(rows)} Handing over whenever the person disagrees scores {_by_task(rows, 'disagreement_score')}"
 
 

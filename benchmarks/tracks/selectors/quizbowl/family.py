@@ -24,6 +24,8 @@ QUIZBOWL = TaskFamily(
     illustrate=illustrate,
     glossary={
         "mean EW": "Expected wins: the chance of answering a question rightly before a typical opponent does.",
+        "teaming": "60 players, with a drawn share of experts, play 150 trivia questions each beside a TF-IDF guesser",
+        "teaming@bert": "the same, beside a weaker guesser, a briefly trained BERT",
         **POPULATIONS.descriptions(),
     },
     unaided="no explanation",
