@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 WARNING_SEPARATOR = " | "  # in results.csv
-COLD, WARM = DIVISIONS = "cold", "warm"  # how an algorithm starts. Each division is ranked apart.
+COLD, WARM = "cold", "warm"  # how an algorithm starts. Each division is ranked apart.
 
 Options = TypeVar("Options", bound=BaseModel)
 

@@ -45,11 +45,11 @@ def listings_of(entries: Sequence[Entry]) -> list[Listing]:
 
 
 def ranked_entries(listings: Sequence[Listing]) -> list[Entry]:
-    """In the site's order, each with its division, and with the seconds that verifying it took in place of its own."""
+    """In the site's order, each with the seconds that verifying it took in place of its own."""
     ranked = []
     for entry, verdict, _ in (listing for listing in listings if not listing.why_unranked):
         seconds = entry.rows["task"].map(verdict.seconds if verdict else {})
-        ranked.append(replace(entry, rows=entry.rows.assign(division=entry.about.division, seconds=seconds)))
+        ranked.append(replace(entry, rows=entry.rows.assign(seconds=seconds)))
     return sorted(ranked, key=lambda one: (RANKED_SUITES.index(one.manifest.suite), list(TRACKS).index(one.track)))
 
 

@@ -108,7 +108,9 @@ def read_entry(folder: Path, suite_of: Suites = suite_at) -> Entry:
         raise InputError(f"{folder}: an entry is one algorithm on one track. Make it with: tipbench leaderboard add")
     submission = submissions[0]
     _refuse_unrepeatable(submission)
-    _refuse_wrong_division(submission, about)
+    if submission.is_current:
+        _refuse_wrong_place(submission, about)
+        submission.rows["division"] = about.division
     return Entry(folder, submission.manifest, submission.rows.assign(algorithm=about.name), about)
 
 
@@ -153,8 +155,6 @@ def describe(
     """By default, an entry is named as its algorithm is, and is taken to start warm if it carries any data."""
     algorithm = submission.algorithm
     name = name or algorithm.label.replace(algorithm.name, algorithm.name.rpartition(":")[2])[:60]
-    if name in get_track(submission.track).references and not submission.is_built_in:
-        raise InputError(f"{name} is the name of a reference, which is never ranked. Choose another with --name.")
     has_data = any(path.suffix != ".py" for path in submission.code_files().values())
     division = division or (WARM if has_data or _had_warm_start(submission) else COLD)
     return _about("The entry", {"name": name, "author": author, "method": method, "code": code, "division": division})
@@ -175,7 +175,7 @@ def add_entries(described: Sequence[tuple[Submission, About]], entries: Path, ov
     planned: dict[str, Entry] = {}
     for submission, about in described:
         _refuse_unrepeatable(submission)
-        _refuse_wrong_division(submission, about)
+        _refuse_wrong_place(submission, about)
         entry = Entry(submission.folder, submission.manifest, submission.rows, about)
         if other := planned.get(entry.key):
             raise InputError(f"{other.folder} and {entry.folder} would both give the entry {entry.key}.")
@@ -231,7 +231,13 @@ def _about(source: object, content: dict) -> About:
         raise invalid(source, error) from error
 
 
-def _refuse_wrong_division(submission: Submission, about: About) -> None:
+def _refuse_wrong_place(submission: Submission, about: About) -> None:
+    """What would put it in a part of the table where it doesn't belong."""
+    references, name = get_track(submission.track).references, submission.algorithm.name
+    if name in references and about.name != name:
+        raise InputError(f"{submission.folder}: {name} is a reference, which is never ranked, and must keep its name.")
+    if about.name in references and about.name != name:
+        raise InputError(f"{about.name} is the name of a reference, which is never ranked. Choose another with --name.")
     if _had_warm_start(submission) and about.division == COLD:
         raise InputError(f"{submission.folder}: {about.name} {WARM_START}, so its division must be {WARM}.")
 

@@ -50,7 +50,7 @@ def _chooses_again(recorded: pd.DataFrame, ran: pd.DataFrame) -> Finding:
     if len(other := ran[ran["choices"] != ran["recorded_choices"]]):
         return Finding(RERUN, False, f"{len(other)} of {len(ran)} chose otherwise, first {name_cell(other.iloc[0])}")
     if set(ran["division"]) - {COLD, *recorded.get("division", ())}:
-        return Finding(RERUN, False, "it starts warm, and its results say cold")
+        return Finding(RERUN, False, "it starts warm, and is entered as cold")
     return _match(RERUN, recorded, ran, ["score"], "choose and score as recorded")
 
 

@@ -38,8 +38,8 @@ class Verdict(Strict):
         return self.signer in signers and is_signed(self.signed_text(entry), self.signer, self.signature)
 
     def signed_text(self, entry: Entry) -> str:
-        """It also binds what entry.toml says that a rank rests on."""
-        return digest(self.model_dump(exclude={"signature"}), entry.about.name, entry.about.division)
+        """It also binds all that entry.toml says."""
+        return digest(self.model_dump(exclude={"signature"}), entry.about.model_dump())
 
 
 def record_verdict(entry: Entry, findings: list[Finding], seconds: dict[str, float], seed: int) -> Path:

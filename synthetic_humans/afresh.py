@@ -35,6 +35,16 @@ class Afresh:
         with _global_generators_seeded(seeds[:1].tolist()):
             return self._another().recruit(bank, seeds, experts)
 
+    def draw_cohort(self, seed: int) -> "Afresh":
+        if not hasattr(self.unused, "draw_cohort"):
+            return self
+
+        def make() -> Any:
+            with _global_generators_seeded(seed):
+                return self._another().draw_cohort(seed)
+
+        return Afresh(make(), make)
+
     def _another(self) -> Any:
         try:
             return copy.deepcopy(self.unused)

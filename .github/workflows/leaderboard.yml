@@ -28,6 +28,7 @@ jobs:
           ref: ${{ github.event.pull_request.head.sha }}
           path: proposed
           fetch-depth: 0
+          allow-unsafe-pr-checkout: true  # these files are data, and the job has no secrets
           persist-credentials: false
       - name: A fork that sends an entry changes nothing else
         run: |

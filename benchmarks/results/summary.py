@@ -75,7 +75,7 @@ class Summary(NamedTuple):
         score = f"{middle} {unit} {interval}".replace(" %", "%").strip()
         tied = list(ranked.index[ranked["rank"] == 1][1:])
         if len(ranked) == 1:
-            verdict = f"{name}, the only algorithm in its division, has {score}."
+            verdict = f"{name}, the only ranked algorithm, has {score}."
         elif pd.isna(best["score_low"]):
             return (
                 f"{name} leads with {score}, but that may be luck. With one seed a task there are no "
@@ -86,13 +86,18 @@ class Summary(NamedTuple):
         else:
             second = number(ranked["score"].iloc[1], digits)
             verdict = f"{name} wins, with {score}. Next is {ranked.index[1]}, at {second}."
+        if len(ranked) < self.standings["rank"].count():
+            warm = self.standings.dropna(subset="rank").iloc[len(ranked)]
+            verdict = (
+                f"Among cold starts: {verdict} The best warm start is {warm.name}, at {number(warm['score'], digits)}."
+            )
         unaided = self.rows.loc[(self.rows["algorithm"] == name), "unaided_score"].mean()
         if (shown := round(best["score"], digits)) <= round(unaided, digits):
-            verdict += f" The leader does no better than {self.family.unaided}, at {number(unaided, digits)}."
+            verdict += f" {name} does no better than {self.family.unaided}, at {number(unaided, digits)}."
         scores = self.standings["score"][list(self.references)].sort_values(ascending=False)
         if len(ahead := scores[scores.round(digits) > shown]):
             figures = [f"{reference} ({number(value, digits)})" for reference, value in ahead.items()]
-            verdict += f" The leader is below the reference{'s' * (len(ahead) > 1)} {_listed(figures)}."
+            verdict += f" {name} is below the reference{'s' * (len(ahead) > 1)} {_listed(figures)}."
         return verdict
 
     @property

@@ -51,7 +51,8 @@ def run(
 ) -> pd.DataFrame:
     """Run a suite, by default `quick` with seed 0, and return results.csv: one row a cell.
 
-    `tasks` replace the suite's own. For a task on a decision log, the default suite is `real`.
+    `tasks` replace the suite's own. For a task on a decision log, the default suite is `real`, and for `crowd` or
+    `experts` it is `paper`.
 
     `algorithms` is one or a list of: a name, `file.py:Name`, a class or object, or a dict with `name` and optionally
     `label` and `settings`. `settings` go to each of them, and each runs at every combination of the values in `sweep`,

@@ -6,12 +6,16 @@ from tipbench.benchmarks.suites import Grid, load_suite
 from tipbench.benchmarks.tracks import get_track
 from tipbench.core.errors import InputError
 
-USUAL_SUITE, OTHER_SUITE = "quick", "real"  # between them they hold every family of tasks
+USUAL_SUITE, OTHER_SUITES = "quick", ("real", "paper")  # between them they hold every family of tasks
 
 
 def default_suite(tasks: Sequence[str]) -> str:
-    is_other = tasks and any(_holds_family(grid, task) for grid in load_suite(OTHER_SUITE).grid for task in tasks)
-    return OTHER_SUITE if is_other else USUAL_SUITE
+    """Another suite, if it lists such a task on any data."""
+    kinds = {task.partition("@")[0] for task in tasks}
+    for name in OTHER_SUITES if tasks else ():
+        if kinds & {task.partition("@")[0] for grid in load_suite(name).grid for task in grid.tasks}:
+            return name
+    return USUAL_SUITE
 
 
 def with_tasks(grids: list[Grid], tasks: Sequence[str], check: Callable[[Grid, str], None]) -> list[Grid]:

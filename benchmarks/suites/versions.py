@@ -35,12 +35,16 @@ def suite_at(name: str, version: int) -> SuiteVersion:
     if version <= suite.version and (record := RECORDED / f"{name}-{version}.json").is_file():
         return SuiteVersion.model_validate_json(read_text(record))
     if version == suite.version:
-        return SuiteVersion(suite_hash=suite.content_hash, grids=suite.grid, data_hashes=data_hashes(suite.grid))
+        return _as_it_is(suite)
     cure = "Run it again" if version < suite.version else "Upgrade tipbench"
     raise InputError(f"this is version {version} of the suite {name}, and the current one is {suite.version}. {cure}.")
 
 
 def record_version(name: str) -> None:
     """Put the suite on record as it is now. Call this before changing it and raising its version."""
-    version = current_version(name)
-    write_text(RECORDED / f"{name}-{version}.json", suite_at(name, version).model_dump_json(indent=1) + "\n")
+    suite = suites.load_suite(name)
+    write_text(RECORDED / f"{name}-{suite.version}.json", _as_it_is(suite).model_dump_json(indent=1) + "\n")
+
+
+def _as_it_is(suite: suites.Suite) -> SuiteVersion:
+    return SuiteVersion(suite_hash=suite.content_hash, grids=suite.grid, data_hashes=data_hashes(suite.grid))

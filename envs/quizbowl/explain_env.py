@@ -40,7 +40,7 @@ class EpisodeRules:
             raise InputError(f"questions must be a whole number from 1 to {MAX_QUESTIONS:,}, not {questions!r}.")
         win_weight(0, curve)  # refuses an unknown curve
         self.population, self.bank, self.group, self.curve = population, load_bank(bank), group, curve
-        self.arms, self.pool = teaming_arms() if teaming else standard_arms(), split_questions(len(self.bank), split)
+        self.arms, self.pool = teaming_arms() if teaming else standard_arms(), split_questions(self.bank, split)
         self.observation_space = gymnasium.spaces.Box(-1, 1, (len(FEATURES),), np.float32)
         self.action_space: gymnasium.spaces.Discrete = gymnasium.spaces.Discrete(len(self.arms))
 

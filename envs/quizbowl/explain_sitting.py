@@ -20,17 +20,29 @@ class Buzzes(NamedTuple):
     correct: np.ndarray  # false without a buzz
 
 
-def split_questions(n_bank: int, split: Split) -> np.ndarray:
-    """A bank's questions go to training and scoring in turn, so that nothing is scored on what it trained on."""
+def split_questions(bank: Bank, split: Split) -> np.ndarray:
+    """Those with an odd number of words are scored, so a question is on the same side in every guesser's bank.
+
+    A bank with none on one side isn't split.
+    """
     if split not in get_args(Split):
         raise unknown_name("split", split, get_args(Split))
-    return np.arange(n_bank) if split == "all" or n_bank == 1 else np.arange(split == "scoring", n_bank, 2)
+    is_scored = bank.n_words % 2 == 1
+    is_whole = split == "all" or is_scored.all() or not is_scored.any()
+    return np.flatnonzero(is_whole | (is_scored == (split == "scoring")))
 
 
 def deal_questions(pool: np.ndarray, n_questions: int, rng: np.random.Generator) -> np.ndarray:
     """Questions in a random order, with no repeat until the pool runs out."""
     drawn = pool[rng.choice(len(pool), min(n_questions, len(pool)), replace=False)]
     return drawn if n_questions <= len(pool) else np.resize(drawn, n_questions)
+
+
+def deal_by_turn(pool: np.ndarray, n_players: int, n_questions: int, rng: np.random.Generator) -> np.ndarray:
+    """(players, turns). Each turn has questions of its own, so nothing learned about one is of use later."""
+    each = min(max(len(pool) // n_questions, 1), n_players)
+    by_turn = deal_questions(pool, each * n_questions, rng).reshape(each, n_questions)
+    return rng.permuted(by_turn[np.arange(n_players) % each], axis=0)
 
 
 class Sitting:

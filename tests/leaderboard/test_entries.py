@@ -103,6 +103,18 @@ def test_an_algorithm_that_had_earlier_data_cant_enter_as_cold(run, command):
         command("leaderboard", "check", ENTRIES)
 
 
+def test_a_reference_cant_be_ranked_under_another_name(run, command):
+    with pytest.raises(InputError, match="must keep its name"):
+        command("leaderboard", "add", run, "--algorithm", "ai-only", "--name", "Mine", *ABOUT)
+    with pytest.raises(InputError, match="the name of a reference"):
+        command("leaderboard", "add", run, "--algorithm", "my selector", "--name", "best-fixed", *ABOUT)
+    command("leaderboard", "add", run, "--algorithm", "ai-only", "--built-in")
+    about = ENTRIES / "selectors-ai-only" / "entry.toml"
+    about.write_text(about.read_text().replace('name = "ai-only"', 'name = "AI only"'))
+    with pytest.raises(InputError, match="must keep its name"):
+        command("leaderboard", "check", ENTRIES)
+
+
 def test_changed_code_and_links_are_refused(run, command):
     copy = next(run.rglob("my_tips.py"))
     copy.write_text(copy.read_text() + "# changed")

@@ -46,6 +46,8 @@ def pull_request(workflow, tmp_path):
 def test_a_fork_cant_edit_the_workflow_that_checks_it_or_have_its_code_run(workflow):
     assert list(workflow[True]) == ["pull_request_target"]  # YAML reads the key "on" as true
     assert workflow["permissions"] == {"contents": "read"}
+    (proposed,) = (step["with"] for step in workflow["jobs"]["check"]["steps"] if "proposed" in str(step.get("with")))
+    assert proposed["allow-unsafe-pr-checkout"] and not proposed["persist-credentials"]
     scripts = [step["run"] for step in workflow["jobs"]["check"]["steps"] if "run" in step]
     assert "pip install ./trusted" in scripts and not any("verify" in one or "${{" in one for one in scripts)
 

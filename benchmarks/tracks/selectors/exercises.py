@@ -14,7 +14,7 @@ from tipbench.envs.quizbowl.questions import read_questions
 
 def selector(name: str, settings: Settings, case: int) -> object:
     arms = []
-    for task, players in ([("crowd", 20)], [("highlight-count", 3), ("mid-question", 7)])[case]:
+    for task, players in ([("crowd", 20), ("teaming", 20)], [("highlight-count", 3), ("mid-question", 7)])[case]:
         trial = make_trial(task, seed=EXERCISE_SEED, players=players, questions=12)
         played = trial.selector(name, **settings)
         log = trial.run(played, propensities=True)
@@ -58,4 +58,5 @@ def quizbowl_population(name: str, settings: Settings, case: int) -> object:
         traits.ndim == 2 and len(traits) == trial.n_players and np.isfinite(traits).all(),
         f"traits() must give finite numbers with a row a player, and gave shape {traits.shape}.",
     )
+    make_trial("teaming", name, EXERCISE_SEED, players=8, questions=10, population_settings=settings).run_random()
     return play_fixed(sitting, arms).tolist(), trial.run_random(every_arm=True).wins.tolist()

@@ -38,7 +38,7 @@ def test_a_task_goes_to_a_track_that_takes_it_with_the_algorithm_and_people_aske
     ("options", "cause"),
     [
         ({"tasks": "decisions@absent.csv"}, "absent.csv: No such file"),
-        ({"tasks": "crowd", "suite": "real"}, "no task like crowd. Run it alone, with --suite quick"),
+        ({"tasks": "crowd", "suite": "real"}, "no task like crowd. Run it alone, with --suite paper"),
         ({"tasks": "decisions@cards", "suite": "quick"}, "with --suite real"),
         ({"tasks": "blackjak", "track": "rules"}, "blackjack"),
         ({"tasks": "generated-9..1"}, "must count upwards"),

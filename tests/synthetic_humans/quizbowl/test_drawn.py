@@ -1,5 +1,7 @@
 """Drawn cohorts, and the teaming task that they play."""
 
+from pathlib import Path
+
 import gymnasium
 import numpy as np
 import pytest
@@ -10,10 +12,11 @@ from tipbench.benchmarks.tracks.selectors.quizbowl.play import play_fixed
 from tipbench.envs.quizbowl.bank import load_bank
 from tipbench.envs.quizbowl.bank_summary import autopilot_wins
 from tipbench.envs.quizbowl.context import question_features
-from tipbench.envs.quizbowl.explain_sitting import Sitting
+from tipbench.envs.quizbowl.explain_sitting import Sitting, split_questions
 from tipbench.synthetic_humans.quizbowl import load_population
 
 HAND_OVER, WITHHOLD = 20, 21
+DRAWS = "    def draw_cohort(self, seed):\n        return MyPlayers(np.random.default_rng(seed).uniform(1, 5))\n\n"
 
 
 def shifts(population, cohorts=2000):
@@ -63,6 +66,26 @@ def test_the_lone_arms_are_the_ai_alone_and_the_player_alone():
     alone = Sitting(trial.bank, sitting.cohort, sitting.questions, sitting.arms)
     assert np.array_equal(withheld, play_fixed(alone, np.zeros(8, int)))
     assert not np.array_equal(withheld, play_fixed(trial.sitting(), np.zeros(8, int)))
+
+
+@pytest.mark.parametrize("task", ["teaming", "teaming@bert"])
+def test_no_question_comes_back_in_a_later_turn(task):
+    questions = make_trial(task, seed=1000).sitting().questions
+    assert sum(len(set(turn)) for turn in questions.T) == len(np.unique(questions)) >= 150
+
+
+def test_a_question_is_on_the_same_side_in_both_banks():
+    whole, sample = load_bank("tfidf"), load_bank("bert")
+    assert not set(whole.n_words[split_questions(whole, "training")]) & set(
+        sample.n_words[split_questions(sample, "scoring")]
+    )
+
+
+def test_a_plug_ins_cohorts_are_drawn_too(tmp_path):
+    starter = Path(tipbench.write_starter("quizbowl-population", tmp_path).rpartition(":")[0])
+    starter.write_text(starter.read_text().replace("    def recruit(", DRAWS + "    def recruit("))
+    delays = [make_trial("teaming", f"{starter}:MyPlayers", seed).sitting().cohort.delay.max() for seed in (1, 2, 1)]
+    assert delays[0] == delays[2] != delays[1]
 
 
 @pytest.mark.parametrize("bank", ["tfidf", "bert"])

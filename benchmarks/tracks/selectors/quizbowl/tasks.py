@@ -23,6 +23,7 @@ class Design:
     questions: int = QUESTIONS_PLAYED["crowd"]
     arms: Callable[[], Arms] = standard_arms
     chooses_again: bool = False
+    deals_by_turn: bool = False  # or else each player has their own draw, and a question may recur in another's
 
 
 DESIGNS = {
@@ -35,6 +36,7 @@ DESIGNS = {
             players=60,
             questions=150,
             arms=teaming_arms,
+            deals_by_turn=True,
         ),
         Design("crowd", "the paper's crowdworkers, 60 questions each"),
         Design(

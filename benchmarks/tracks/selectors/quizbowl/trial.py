@@ -24,7 +24,7 @@ from tipbench.envs.quizbowl.bank import Bank
 from tipbench.envs.quizbowl.bank_summary import autopilot_wins
 from tipbench.envs.quizbowl.context import FEATURES
 from tipbench.envs.quizbowl.explain_players import QuizbowlPopulation
-from tipbench.envs.quizbowl.explain_sitting import Sitting, Split, deal_questions, split_questions
+from tipbench.envs.quizbowl.explain_sitting import Sitting, Split, deal_by_turn, deal_questions, split_questions
 from tipbench.synthetic_humans.afresh import afresh
 from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION, POPULATIONS, load_population
 from tipbench.synthetic_humans.quizbowl.cohort import People
@@ -94,7 +94,7 @@ class Trial(SelectorTrial):
 
     @property
     def pool(self) -> np.ndarray:
-        return split_questions(len(self.bank), self.split)
+        return split_questions(self.bank, self.split)
 
     @property
     def _cohort_seed(self) -> int:
@@ -109,7 +109,9 @@ class Trial(SelectorTrial):
         if self.is_one_cohort and hasattr(people, "draw_cohort"):
             people = people.draw_cohort(self._cohort_seed)
         cohort = people.recruit(self.bank, rng.integers(2**63, size=self.n_players), self.experts)
-        if questions is None:
+        if questions is None and self.design.deals_by_turn and self.is_one_cohort:
+            questions = deal_by_turn(self.pool, self.n_players, self.n_questions, rng)
+        elif questions is None:
             pool = self.pool
             questions = np.array([deal_questions(pool, self.n_questions, rng) for _ in range(self.n_players)])
         return Sitting(self.bank, cohort, questions, self.design.arms(), self.curve)
