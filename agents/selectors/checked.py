@@ -1,5 +1,6 @@
 """The guard around every selector: it checks what goes in and comes out, and hands over copies."""
 
+import inspect
 import io
 import json
 import numbers
@@ -23,6 +24,16 @@ HEADER = "tipbench header"
 MAX_PLAYERS = 10**6
 MAX_FEATURES = 10**4
 MAX_MAGNITUDE = 1e50  # products of several larger numbers would overflow
+# A state carries on under the tuned defaults that it learned with. Release 0.1.0 had these, and didn't save them.
+FIRST_DEFAULTS: dict[str, dict[str, float]] = {
+    "linucb-tuned": {"alpha": 0.038, "ridge": 1.3, "context_scale": 0.02},
+    "shared-linucb": {"alpha": 0.14, "ridge": 10.0, "context_scale": 0.053},
+    "ucb": {"exploration": 0.015, "prior_plays": 2.9},
+    "thompson": {"exploration": 0.11, "prior_plays": 5.2},
+    "neighbours": {"k": 80, "exploration": 0.2, "sharing": 0.24},
+    "offline": {"switch_ridge": 37.0, "arm_ridge": 1100.0, "interaction_ridge": 30000.0},
+    "pooled": {"exploration": 0.6, "drift": 0.002},
+}
 
 
 class CheckedSelector:
@@ -48,16 +59,23 @@ class CheckedSelector:
         self.n_players = self._count("n_players", n_players, 1, MAX_PLAYERS)
         self.n_features = self._count("n_features", n_features, 0, MAX_FEATURES)
         self.settings = dict(settings)
-        self.unwrapped: Selector = SELECTORS.make(
-            name,
+        self._defaults = {
+            setting: inspect.signature(SELECTORS.load(name)).parameters[setting].default
+            for setting in FIRST_DEFAULTS.get(name, ())
+        }
+        self.unwrapped = self._make(self._count("seed", seed, 0, 2**128), self._defaults)
+        for method in ("select", "update"):
+            self._having(method)
+
+    def _make(self, seed: int, defaults: Mapping[str, float]) -> Selector:
+        return SELECTORS.make(
+            self.name,
             configurations=self.configurations.copy(),
             n_players=self.n_players,
             n_features=self.n_features,
-            seed=self._count("seed", seed, 0, 2**128),
-            **settings,
+            seed=seed,
+            **{**defaults, **self.settings},
         )
-        for method in ("select", "update"):
-            self._having(method)
 
     def supports(self, method: str) -> bool:
         """Whether the selector has an optional method: `probabilities`, `get_state` or `fit_log`."""
@@ -109,7 +127,7 @@ class CheckedSelector:
 
     def from_bytes(self, saved: bytes, source: str = "The saved state") -> None:
         """Carry on from `to_bytes()` of a selector made with the same name, sizes and settings."""
-        selector: KeepsState = self._having("set_state")
+        selector = self._having("set_state")
         try:
             arrays = dict(np.lib.npyio.NpzFile(io.BytesIO(saved)))
             header = json.loads(str(arrays.pop(HEADER)))
@@ -117,9 +135,13 @@ class CheckedSelector:
             raise InputError(f"{source}: not a selector's state, or damaged.") from error
         refuse_newer(source, header["version"], STATE_VERSION)
         for key, value in json.loads(self._header()).items():
-            if key != "version" and header[key] != value:
+            if key not in ("version", "defaults") and header[key] != value:
                 raise InputError(f"{source}: it was saved with {key} {header[key]!r}, not {value!r}.")
+        defaults = header.get("defaults", FIRST_DEFAULTS.get(self.name, {}))
+        if defaults != self._defaults:
+            selector = self._make(0, defaults)
         selector.set_state({key.removeprefix("state/"): value for key, value in arrays.items()})
+        self.unwrapped, self._defaults = selector, defaults
 
     def save(self, path: Path | str) -> None:
         """Write `to_bytes()` whole or not at all, replacing the last checkpoint at `path`."""
@@ -141,6 +163,7 @@ class CheckedSelector:
             "n_players": self.n_players,
             "n_features": self.n_features,
             "settings": self.settings,
+            "defaults": self._defaults,
         }
         return json.dumps(header, default=str)
 

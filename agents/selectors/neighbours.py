@@ -17,9 +17,9 @@ class Neighbours(Maximiser):
         n_players: int,
         n_features: int,
         seed: int,
-        k: int = 80,
-        exploration: float = 0.2,
-        sharing: float = 0.24,
+        k: int = 200,
+        exploration: float = 0.3,
+        sharing: float = 0.61,
         memory: int = 200,
     ) -> None:
         self.k = whole_number("k", k, 1, 10**4)
