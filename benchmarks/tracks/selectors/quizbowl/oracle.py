@@ -8,13 +8,15 @@ import numpy as np
 
 from tipbench.benchmarks.tracks.selectors.quizbowl.play import Log
 from tipbench.core.threads import one_thread
-from tipbench.envs.quizbowl.context import FEATURES
+from tipbench.envs.quizbowl.context import FEATURES, PLAYER_FEATURES
 from tipbench.envs.quizbowl.explain_sitting import Sitting
 
 FOLDS = 5
 PENALTIES = 10.0 ** np.arange(-3, 3.1, 0.5)  # for each row
 MOST_CROSSED_TRAITS = 12
 _CROSSED = [FEATURES.index(name) for name in ("confidence 1", "previous confidence 1", "confidence 2")]
+# A player's record depends on who chose their arms. Learned under random choices, it misleads under the oracle's own.
+_RECORD = [FEATURES.index(name) for name in PLAYER_FEATURES]
 
 
 @one_thread
@@ -53,12 +55,13 @@ def _stage(contexts: np.ndarray) -> np.ndarray:
 
 
 def _inputs(traits: np.ndarray, contexts: np.ndarray) -> np.ndarray:
-    """A constant, every trait and feature, and the products of the traits and the guesser's confidence."""
+    """A constant, every trait, the question's features, and the products of traits and the guesser's confidence."""
     confidence = contexts[:, _CROSSED]
     doubt = -np.log(1.001 - confidence[:, :2]) / 3
     crossed = np.column_stack([traits[:, :MOST_CROSSED_TRAITS], confidence - [0.5, 0.5, 0.1], doubt - 0.5])
     left, right = np.triu_indices(crossed.shape[1])
-    return np.column_stack([np.ones(len(traits)), traits, contexts, doubt, crossed[:, left] * crossed[:, right]])
+    question = np.delete(contexts, _RECORD, axis=1)
+    return np.column_stack([np.ones(len(traits)), traits, question, doubt, crossed[:, left] * crossed[:, right]])
 
 
 def _cross_fit(grams: np.ndarray, moments: np.ndarray, targets: np.ndarray) -> np.ndarray:
