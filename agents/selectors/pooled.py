@@ -4,8 +4,9 @@
            + player's own switch effects, level and slope              weights of each player, which drift
            + noise
 
-Weights are normal. Their variances start as `pooled_prior` says, and climb the marginal likelihood. The past is kept
-only as sums of products, from which the posterior is exact for any variances. A saved state holds its own prior.
+Weights are normal, and a player's switch effects are centred on their level times each switch's loading. Variances and
+loadings start as `pooled_prior` says, and climb the marginal likelihood. The past is kept only as sums of products,
+from which the posterior is exact for any prior. A saved state holds its own prior.
 """
 
 import itertools
@@ -15,7 +16,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from tipbench.agents.selectors.parts import Sampler, flag, number
-from tipbench.agents.selectors.pooled_prior import starting_prior
+from tipbench.agents.selectors.pooled_prior import LOADING_SD, rarities, starting_prior
 from tipbench.core.threads import one_thread
 
 DRAWS = 64  # posterior draws; an arm's probability is the share of them in which it is best
@@ -64,8 +65,9 @@ class Pooled(Sampler):
         self.n_effects = self.n_terms + self.n_switches * (self.width + 2)
         self.n_shared, self.n_own = self.n_effects + self.width + 3, self.n_switches + 2
 
+        rarity = rarities(configurations)
         self.guesses, self.members, self.factor_sds = starting_prior(
-            self.n_switches,
+            rarity,
             len(pairs),
             len(on),
             self.width,
@@ -78,6 +80,7 @@ class Pooled(Sampler):
             },
         )
         self.factors, self.variances = np.zeros(len(self.factor_sds)), self.guesses.copy()
+        self.loadings, self.loading_sds = np.zeros(self.n_switches), LOADING_SD * (rarity - 1) * personal
 
         # Sums of products of a row's [shared terms, reward], and of each player's [own terms] with all of them.
         self.shared_sums = np.zeros((self.n_shared + 1, self.n_shared + 1))
@@ -90,7 +93,13 @@ class Pooled(Sampler):
         self.own_draws, self.draw_widths = self._normals(self.n_own), self._widths(INTERACTION_WIDTH)
 
     def set_state(self, state: Mapping[str, np.ndarray]) -> None:
-        super().set_state({"draw_widths": self._widths(0.5), **state})  # 0.1.0 used these, and didn't save them
+        if "loadings" not in state and "members" in state:
+            # 0.1.0 had no loadings and didn't save its widths. It had fewer factors, so idle ones fill their places.
+            idle, zeros = self.n_switches, np.zeros(self.n_switches)
+            state = {"draw_widths": self._widths(0.5), "loadings": zeros, "loading_sds": zeros, **state}
+            for name, filler in (("members", 0), ("factors", 0), ("factor_sds", 1)):
+                state[name] = np.insert(state[name], [state[name].shape[-1]] * idle, filler, axis=-1)
+        super().set_state(state)
 
     def _widths(self, of_interactions: float) -> np.ndarray:
         return np.where(np.arange(self.n_shared) < self.n_terms, 1.0, of_interactions)
@@ -117,9 +126,19 @@ class Pooled(Sampler):
     def _own_posterior(self, players: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Own weights' mean and covariance given the shared ones, and how far that mean falls as those rise."""
         sums, own = self.own_sums[players], self.n_own
-        covariance = np.linalg.inv(sums[:, :, :own] + np.diag(1 / self.variances[-own:]))
+        covariance = np.linalg.inv(sums[:, :, :own] + self._own_precision())
         solved = covariance @ sums[:, :, own:]
         return solved[:, :, -1] - solved[:, :, :-1] @ self.mean, covariance, solved[:, :, :-1]
+
+    def _unloading(self) -> np.ndarray:
+        """Turns a player's own weights into independent ones, by taking their level's share out of each switch's."""
+        matrix = np.eye(self.n_own)
+        matrix[: self.n_switches, self.n_switches] = -self.loadings
+        return matrix
+
+    def _own_precision(self) -> np.ndarray:
+        unloading = self._unloading()
+        return unloading.T / self.variances[-self.n_own :] @ unloading
 
     def _features(self, players: np.ndarray, contexts: np.ndarray, learn: bool) -> np.ndarray:
         """The standardised context, and two indices: the reward that it leads one to expect, and experience."""
@@ -172,7 +191,7 @@ class Pooled(Sampler):
         self.rows_fitted[...] = self.rows
         self.variances[:] = self.guesses * np.exp(self.members @ self.factors)
         sums = self.own_sums[players]
-        own_roots = np.linalg.inv(np.linalg.cholesky(sums[:, :, :own] + np.diag(1 / self.variances[shared:])))
+        own_roots = np.linalg.inv(np.linalg.cholesky(sums[:, :, :own] + self._own_precision()))
         explained = own_roots @ sums[:, :, own:]
         stacked = explained.reshape(-1, shared + 1)
         marginal = self.shared_sums - stacked.T @ stacked
@@ -187,6 +206,7 @@ class Pooled(Sampler):
         if not self.learn_prior:
             return
 
+        own_roots = own_roots @ self._unloading().T
         solved = own_roots.transpose(0, 2, 1) @ explained
         own_means = solved[:, :, -1] - solved[:, :, :-1] @ self.mean
         inherited = ((solved[:, :, :-1].reshape(-1, shared) @ root) ** 2).sum(axis=1).reshape(-1, own)
@@ -199,6 +219,16 @@ class Pooled(Sampler):
         self.factors += np.clip(np.linalg.solve(curvature, gradient), -1, 1)
         # Rewards with no noise at all would send the variances to infinity.
         self.factors *= 12 / max((self.members @ self.factors).max(), 12)
+        self._step_loadings(own_means / np.sqrt(self.noise), own_roots.transpose(0, 2, 1) @ own_roots)
+
+    def _step_loadings(self, means: np.ndarray, covariances: np.ndarray) -> None:
+        """Half a Newton step in the regression of the players' switch effects on their levels, both uncertain."""
+        level, variances = self.n_switches, self.variances[self.n_shared :][: self.n_switches]
+        with_level = means * means[:, level, None] + covariances[:, level]
+        narrowed = 1 - covariances.diagonal(axis1=1, axis2=2)[:, :level] / variances
+        gradient = self.loading_sds**2 * with_level[:, :level].sum(axis=0) / variances - self.loadings
+        curvature = self.loading_sds**2 * np.maximum(with_level[:, level] @ narrowed, 0) / variances + 1
+        self.loadings += gradient / curvature / 2
 
     def _normals(self, count: int) -> np.ndarray:
         half = self.rng.standard_normal((count, DRAWS // 2))

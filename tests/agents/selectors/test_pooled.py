@@ -96,3 +96,48 @@ def test_a_features_sign_means_nothing():
     chosen = plain.select(players, contexts)
     assert np.array_equal(chosen, flipped.select(players, contexts * signs))
     assert np.mean((chosen == 2) == (contexts[:, 0] > 0.5)) > 0.8
+
+
+WITH_LONE_ARM = np.block([[ARMS, np.zeros((20, 1))], [np.zeros(5), 1]])
+
+
+def taught_with_a_lone_arm(rewards, **settings):
+    """After random choices, a third of them of an arm with a switch of its own. Players' levels are their ranks."""
+    rng, players = np.random.default_rng(1000), np.arange(40)
+    selector = make_selector("pooled", configurations=WITH_LONE_ARM, n_players=40, n_features=30, **settings)
+    for _ in range(40):
+        contexts, arms = rng.normal(size=(40, 30)), np.minimum(rng.integers(30, size=40), 20)
+        selector.update(players, contexts, arms, rewards(players / 40, contexts, arms == 20) + rng.normal(0, 0.3, 40))
+    return selector
+
+
+def test_it_learns_that_a_players_level_does_not_matter_to_a_lone_arm():
+    def rewards(levels, contexts, lone):
+        return np.where(lone, 0.5, levels)
+
+    loadings = taught_with_a_lone_arm(rewards).unwrapped.loadings
+    assert loadings == pytest.approx([0, 0, 0, 0, 0, -1, 0], abs=0.2)
+    assert not taught_with_a_lone_arm(rewards, personal=False).unwrapped.loadings.any()
+
+
+def test_it_learns_a_lone_arms_own_dependence_on_many_features():
+    selector = taught_with_a_lone_arm(lambda levels, contexts, lone: lone * 0.04 * contexts.sum(axis=1))
+    contexts = np.random.default_rng(0).normal(size=(400, 30))
+    assert np.mean((selector.select(np.arange(400) % 40, contexts) == 20) == (contexts.sum(axis=1) > 0)) > 0.8
+
+
+def test_the_posterior_with_loadings_equals_one_dense_regression():
+    rng = np.random.default_rng(0)
+    selector = make_selector("pooled", configurations=WITH_LONE_ARM, n_players=4, n_features=0, drift=0)
+    model, loadings = selector.unwrapped, rng.normal(size=7)
+    model.loadings[:] = loadings
+    players, arms, rewards = rng.integers(4, size=200), rng.integers(21, size=200), rng.random(200)
+    selector.update(players, np.zeros((200, 0)), arms, rewards)
+    features, switches = np.tile([0, -1.5], (200, 1)), model.switches[arms]
+    own = np.column_stack([switches, 1 + switches @ loadings, np.zeros(200)])
+    crossed = [np.kron(*pair) for pair in zip(switches, features, strict=True)]
+    spread = [np.kron(*pair) for pair in zip(np.eye(4)[players], own, strict=True)]
+    design = np.column_stack([model.arm_terms[arms], crossed, features, np.ones(200), spread])
+    variances = np.concatenate([model.variances[: model.n_shared], np.tile(model.variances[model.n_shared :], 4)])
+    expected = np.linalg.solve(design.T @ design + np.diag(1 / variances), design.T @ (rewards - rewards.mean()))
+    assert model.mean == pytest.approx(expected[: model.n_shared], abs=1e-9)

@@ -4,6 +4,7 @@ from contextualbandits.online import LinUCB
 from scipy.stats import norm
 
 from tipbench.agents.selectors import make_selector
+from tipbench.agents.selectors.context_free import Thompson
 from tipbench.benchmarks.figures.tuning import CANDIDATES, RANGES, candidates
 from tipbench.envs.quizbowl.configurations import standard_configurations
 
@@ -95,3 +96,14 @@ def test_the_bootstraps_regression_is_weighted_ridge():
         model.partial_fit(x[rows], y[rows], sample_weight=weights[rows])
     expected = np.linalg.solve(2 * np.eye(5) + (x.T * weights) @ x, x.T @ (weights * y))
     assert model.predict(x) == pytest.approx(x @ expected)
+
+
+def test_a_saved_state_keeps_the_defaults_that_it_learned_with(monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(Thompson.__init__, "__defaults__", (0.5, 3.0, False))
+        saved = make_selector("thompson", **SIZES, prior_plays=7).to_bytes()
+    for _ in range(2):
+        selector = make_selector("thompson", **SIZES, prior_plays=7)
+        selector.from_bytes(saved)
+        assert (selector.unwrapped.exploration, selector.unwrapped.prior_plays) == (0.5, 7)
+        saved = selector.to_bytes()
