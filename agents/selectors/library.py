@@ -70,10 +70,10 @@ def LinUCB(
     n_players: int,
     n_features: int,
     seed: int,
-    alpha: float = 0.13,
-    ridge: float = 88.0,
+    alpha: float = 0.074,
+    ridge: float = 0.67,
     ucb_from_empty: bool = True,
-    context_scale: float = 4.0,
+    context_scale: float = 0.49,
     centre: bool = True,
     per_player: bool = False,
 ) -> Adapter:

@@ -81,7 +81,7 @@ class LinUCB(Maximiser):
 
 _ExactLinUCB = partial(LinUCB, ucb_from_empty=True, exact_from_empty=True, centre=True)
 TunedLinUCB = partial(_ExactLinUCB, alpha=0.05, ridge=1.8, context_scale=0.048)
-SharedLinUCB = partial(_ExactLinUCB, alpha=0.061, ridge=0.38, context_scale=0.37, per_player=False)
+SharedLinUCB = partial(_ExactLinUCB, alpha=0.02, ridge=14.0, context_scale=2.3, per_player=False)
 
 
 @kernel

@@ -25,15 +25,17 @@ FIRST_SEED = 2000
 Settings = dict[str, float]
 
 _RIDGE = {"ridge": (0.3, 100.0), "context_scale": (0.1, 4.0)}
+# More ridge scores about the same, but shuts out the intercept, so that nothing is learned where contexts are centred.
+_LINUCB = {"alpha": (0.02, 1.0), "ridge": (0.1, 30.0), "context_scale": (0.1, 3.0)}
 # Each setting's range, searched on a log scale. Whole limits mean a whole number.
 RANGES: dict[str, dict[str, tuple[float, float]]] = {
     "linucb-tuned": {"alpha": (0.02, 1.0), "ridge": (0.3, 100.0), "context_scale": (0.01, 2.0)},
-    "shared-linucb": {"alpha": (0.05, 2.0), **_RIDGE},
+    "shared-linucb": _LINUCB,
     "ucb": {"exploration": (0.015, 0.6), "prior_plays": (0.3, 100.0)},
     "thompson": {"exploration": (0.06, 1.0), "prior_plays": (0.3, 100.0)},
     "neighbours": {"k": (20, 200), "exploration": (0.02, 0.8), "sharing": (0.05, 0.9)},
     "offline": {"switch_ridge": (1.0, 300.0), "arm_ridge": (30.0, 1e4), "interaction_ridge": (100.0, 1e5)},
-    "cb-linucb": {"alpha": (0.05, 2.0), **_RIDGE},
+    "cb-linucb": _LINUCB,
     "cb-lints": {"spread": (0.03, 1.0), **_RIDGE},
     "cb-epsilon-greedy": {"epsilon": (0.1, 0.99), "half_life": (100.0, 5000.0), **_RIDGE},
     "cb-bootstrapped": {"samples": (3, 20), "ridge": (0.1, 100.0), "context_scale": (0.02, 4.0)},
