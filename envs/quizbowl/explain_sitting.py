@@ -40,9 +40,9 @@ def deal_questions(pool: np.ndarray, n_questions: int, rng: np.random.Generator)
 
 def deal_by_turn(pool: np.ndarray, n_players: int, n_questions: int, rng: np.random.Generator) -> np.ndarray:
     """(players, turns). Each turn has questions of its own, so nothing learned about one is of use later."""
-    each = min(max(len(pool) // n_questions, 1), n_players)
-    by_turn = deal_questions(pool, each * n_questions, rng).reshape(each, n_questions)
-    return rng.permuted(by_turn[np.arange(n_players) % each], axis=0)
+    dealt = deal_questions(pool, int(np.clip(len(pool), n_questions, n_players * n_questions)), rng)
+    by_turn = [np.resize(dealt[turn::n_questions], n_players) for turn in rng.permutation(n_questions)]
+    return rng.permuted(np.column_stack(by_turn), axis=0)
 
 
 class Sitting:
