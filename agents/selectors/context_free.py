@@ -41,8 +41,8 @@ class UCB(_ArmMeans):
         n_players: int,
         n_features: int,
         seed: int,
-        exploration: float = 0.098,
-        prior_plays: float = 1.0,
+        exploration: float = 0.038,
+        prior_plays: float = 0.3,
         per_player: bool = False,
     ) -> None:
         super().__init__((n_players, len(configurations)), seed, exploration, prior_plays, per_player)
@@ -68,8 +68,8 @@ class Thompson(_ArmMeans):
         n_players: int,
         n_features: int,
         seed: int,
-        exploration: float = 0.13,
-        prior_plays: float = 21.0,
+        exploration: float = 0.11,
+        prior_plays: float = 0.3,
         per_player: bool = False,
     ) -> None:
         super().__init__((n_players, len(configurations)), seed, exploration, prior_plays, per_player)

@@ -80,8 +80,8 @@ class LinUCB(Maximiser):
 
 
 _ExactLinUCB = partial(LinUCB, ucb_from_empty=True, exact_from_empty=True, centre=True)
-TunedLinUCB = partial(_ExactLinUCB, alpha=0.05, ridge=1.8, context_scale=0.048)
-SharedLinUCB = partial(_ExactLinUCB, alpha=0.02, ridge=14.0, context_scale=2.3, per_player=False)
+TunedLinUCB = partial(_ExactLinUCB, alpha=0.044, ridge=2.1, context_scale=0.025)
+SharedLinUCB = partial(_ExactLinUCB, alpha=0.023, ridge=0.18, context_scale=0.12, per_player=False)
 
 
 @kernel

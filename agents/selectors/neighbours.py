@@ -18,8 +18,8 @@ class Neighbours(Maximiser):
         n_features: int,
         seed: int,
         k: int = 200,
-        exploration: float = 0.3,
-        sharing: float = 0.61,
+        exploration: float = 0.26,
+        sharing: float = 0.62,
         memory: int = 200,
     ) -> None:
         self.k = whole_number("k", k, 1, 10**4)

@@ -18,9 +18,9 @@ class Offline(Maximiser):
         n_players: int,
         n_features: int,
         seed: int,
-        switch_ridge: float = 71.0,
-        arm_ridge: float = 8300.0,
-        interaction_ridge: float = 17000.0,
+        switch_ridge: float = 1.0,
+        arm_ridge: float = 1600.0,
+        interaction_ridge: float = 8300.0,
         own_log: int = 400,
     ) -> None:
         self.configurations = configurations

@@ -2,7 +2,7 @@
 
     reward = arm's effect + switches x context + baseline(context)     weights that all players share
            + player's own switch effects, level and slope              weights of each player, which drift
-           + noise
+           + the item's luck + noise
 
 Weights are normal, and a player's switch effects are centred on their level times each switch's loading. Variances and
 loadings start as `pooled_prior` says, and climb the marginal likelihood. The past is kept only as sums of products,
@@ -16,6 +16,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from tipbench.agents.selectors.parts import Sampler, flag, number
+from tipbench.agents.selectors.pooled_items import AT_ONCE, count_repeats, item_share, item_variance, same_item
 from tipbench.agents.selectors.pooled_prior import LOADING_SD, rarities, starting_prior
 from tipbench.core.threads import one_thread
 
@@ -47,6 +48,7 @@ class Pooled(Sampler):
         baseline: bool = True,
         interactions: bool = True,
         learn_prior: bool = True,
+        items: bool = True,
     ) -> None:
         self.exploration, self.drift = number("exploration", exploration, 0, 100), number("drift", drift, 0, 1)
         self.learn_prior = flag("learn_prior", learn_prior)
@@ -81,6 +83,9 @@ class Pooled(Sampler):
         )
         self.factors, self.variances = np.zeros(len(self.factor_sds)), self.guesses.copy()
         self.loadings, self.loading_sds = np.zeros(self.n_switches), LOADING_SD * (rarity - 1) * personal
+        # An item moves every arm's reward, and a rare switch's in a way of its own.
+        exposures = np.column_stack([np.ones(len(on)), configurations * np.sqrt(rarity[:-1] - 1)])
+        self.exposures, self.item_moments, self.repeats = exposures * flag("items", items), np.zeros(3), np.zeros(())
 
         # Sums of products of a row's [shared terms, reward], and of each player's [own terms] with all of them.
         self.shared_sums = np.zeros((self.n_shared + 1, self.n_shared + 1))
@@ -94,9 +99,10 @@ class Pooled(Sampler):
 
     def set_state(self, state: Mapping[str, np.ndarray]) -> None:
         if "loadings" not in state and "members" in state:
-            # 0.1.0 had no loadings and didn't save its widths. It had fewer factors, so idle ones fill their places.
+            # 0.1.0 had no loadings or items, and didn't save its widths. Idle factors stand for those that it lacked.
             idle, zeros = self.n_switches, np.zeros(self.n_switches)
             state = {"draw_widths": self._widths(0.5), "loadings": zeros, "loading_sds": zeros, **state}
+            state |= {"exposures": 0 * self.exposures, "item_moments": np.zeros(3), "repeats": np.zeros(())}
             for name, filler in (("members", 0), ("factors", 0), ("factor_sds", 1)):
                 state[name] = np.insert(state[name], [state[name].shape[-1]] * idle, filler, axis=-1)
         super().set_state(state)
@@ -159,9 +165,8 @@ class Pooled(Sampler):
         interactions = (switches[:, :, None] * features[:, None]).reshape(len(arms), -1)
         shared = np.column_stack([self.arm_terms[arms], interactions, features, ones, rewards - self.reward_origin])
         own = np.column_stack([switches, ones, features[:, self.width]])
-        self.shared_sums += shared.T @ shared
-        for player, own_terms, terms in zip(players, own, np.hstack([own, shared]), strict=True):
-            self.own_sums[player] += own_terms[:, None] * terms
+        for first in range(0, len(players), AT_ONCE):
+            self._add(*(rows[first : first + AT_ONCE] for rows in (players, contexts, arms, own, shared)))
         self.players_seen += len(set(players[self.plays[players] == 0].tolist()))
         np.add.at(self.plays, players, 1)
         np.add.at(self.plays_since_drift, players, 1)
@@ -170,6 +175,25 @@ class Pooled(Sampler):
         if self.rows - self.rows_fitted >= max(wait, 4):
             self._let_drift(np.flatnonzero(self.plays_since_drift >= DRIFT_EVERY))
             self._refit(np.flatnonzero(self.plays))
+
+    def _add(
+        self, players: np.ndarray, contexts: np.ndarray, arms: np.ndarray, own: np.ndarray, shared: np.ndarray
+    ) -> None:
+        """Add rows to the sums, less what their items explain."""
+        weighted = shared.copy()
+        pull = np.zeros(len(players))
+        if (same := same_item(contexts)).any():
+            personal = (own * self._own_posterior(players)[0]).sum(axis=1)
+            variance = item_variance(same, shared[:, -1] - shared[:, :-1] @ self.mean - personal, self.item_moments)
+            share = item_share(same, np.sqrt(variance) * self.exposures[arms])
+            # An item ties its players' own weights together. To keep them apart, that tie pulls towards their means.
+            weighted, pull = shared - share @ shared, share @ personal
+            self.shared_sums[-1, -1] += personal @ pull
+            self.repeats += count_repeats(same, arms, shared[:, -1]) * bool(share.any())
+        self.shared_sums += shared.T @ weighted
+        weighted[:, -1] += pull
+        for player, own_terms, terms in zip(players, own, np.hstack([own, weighted]), strict=True):
+            self.own_sums[player] += own_terms[:, None] * terms
 
     def _let_drift(self, players: np.ndarray) -> None:
         """A random walk's step in these players' own weights, integrated out of the sums. Larger effects move more."""
@@ -200,7 +224,9 @@ class Pooled(Sampler):
         whitened = marginal[:-1, -1] @ root
         self.mean[:] = root @ whitened
         residual = marginal[-1, -1] - whitened @ whitened
-        self.noise[...] = max(residual / (self.rows - 1), 1e-12 * marginal[-1, -1] / self.rows, 1e-200)
+        self.noise[...] = max(
+            residual / max(self.rows - self.repeats - 1, 1), 1e-12 * marginal[-1, -1] / self.rows, 1e-200
+        )
         self.shared_draws[:] = np.sqrt(self.noise) * root @ self._normals(shared)
         self.own_draws[:] = np.sqrt(self.noise) * self._normals(own)
         if not self.learn_prior:

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from tipbench.agents.selectors import make_selector
+from tipbench.agents.selectors.pooled_items import MOST_VARIANCE
 from tipbench.envs.quizbowl.configurations import standard_configurations
 
 ARMS = standard_configurations()
@@ -141,3 +143,21 @@ def test_the_posterior_with_loadings_equals_one_dense_regression():
     variances = np.concatenate([model.variances[: model.n_shared], np.tile(model.variances[model.n_shared :], 4)])
     expected = np.linalg.solve(design.T @ design + np.diag(1 / variances), design.T @ (rewards - rewards.mean()))
     assert model.mean == pytest.approx(expected[: model.n_shared], abs=1e-9)
+
+
+@pytest.mark.parametrize("luck", [0, 3])
+def test_rows_that_share_an_items_luck_get_generalised_least_squares(luck):
+    rng, items = np.random.default_rng(0), np.arange(120) % 20
+    selector = make_selector("pooled", configurations=ARMS, n_players=120, n_features=3, interactions=False, drift=0)
+    model = selector.unwrapped
+    model.guesses[model.n_shared :] = model.variances[model.n_shared :] = 1e-12  # players are all alike
+    contexts, arms = rng.uniform(size=(20, 3))[items], rng.integers(20, size=120)
+    rewards = rng.normal(size=120) + luck * rng.normal(size=20)[items]
+    selector.update(np.arange(120), contexts, arms, rewards)
+    design = np.column_stack([model.arm_terms[arms], stats.zscore(contexts), np.tile([0, -1.5, 1], (120, 1))])
+    kept = np.r_[: model.n_terms, model.n_effects : model.n_shared]
+    exposures = np.sqrt(MOST_VARIANCE * bool(luck)) * model.exposures[arms]
+    noise = np.eye(120) + (items[:, None] == items) * (exposures @ exposures.T)
+    prior = np.diag(model.variances[kept])
+    expected = prior @ design.T @ np.linalg.solve(design @ prior @ design.T + noise, rewards - rewards.mean())
+    assert model.mean[kept] == pytest.approx(expected, abs=1e-6)
