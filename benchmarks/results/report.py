@@ -27,7 +27,7 @@ READING = (
     "“ref.” marks a reference: something to measure against, which isn't a rival, and so has no rank.",
     "The oracle is advice chosen with knowledge that no algorithm has. Regret is its score less the algorithm's, so "
     "lower is better, and it is negative where an algorithm beat the oracle.",
-    "“norm.” is the normalised score: 0 for no advice and 1 for the oracle, in each task and population.",
+    "“norm.” is 0 for no advice or explanation, and 1 for the oracle, in each task and population.",
 )
 
 

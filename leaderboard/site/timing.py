@@ -12,6 +12,7 @@ import pandas as pd
 import tomli_w
 
 from tipbench.benchmarks.authoring.checker import Finding
+from tipbench.benchmarks.tracks import get_track
 from tipbench.core.files import write_text
 from tipbench.core.seeding import rng_for
 from tipbench.leaderboard.entries import SHIPPED, Entry, read_entries, read_entry
@@ -20,7 +21,7 @@ from tipbench.leaderboard.verdicts import record_verdict
 
 def site_seconds(entries: int = 260) -> pd.DataFrame:
     """CPU seconds to build a site of so many copies of the shipped entries, whose verdicts a throwaway key signs."""
-    originals = read_entries(SHIPPED)
+    originals = [one for one in read_entries(SHIPPED) if one.name not in get_track(one.track).references]
     with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, TIPBENCH_SIGNING_KEY=f"{folder}/key"):
         for number in range(entries):
             _copy(originals[number % len(originals)], number, Path(folder, "entries"))

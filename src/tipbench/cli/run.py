@@ -107,7 +107,7 @@ def run(
             print(*filter(None, [summary.verdict, summary.note]), sep="\n")
             for warning in summary.warnings:
                 print(f"Warning: {warning}")
-        print(f"norm. is 0 for no advice and 1 for the oracle. {RANK}")
+        print(f"norm. is 0 for no advice or explanation, and 1 for the oracle. {RANK}")
         print(f"Report: {written / 'report.html'}")
     if len(failed):
         first = failed.iloc[0]

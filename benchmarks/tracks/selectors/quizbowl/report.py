@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 REFERENCE_LINES = {"cumulative_ew_oracle": ("oracle", "--"), "cumulative_ew_ai_only": ("AI only", ":")}
+HELP_LINES = {f"shown_{name.replace(' ', '_')}": name for name in EXPLANATIONS}
+HELP_LINES |= {"handed_over": "handed over", "withheld": "guess withheld"}
 
 
 def illustrate(exhibit: Exhibit) -> Iterator[Markup]:
@@ -23,8 +25,8 @@ def illustrate(exhibit: Exhibit) -> Iterator[Markup]:
     shown = curves[curves["curve"].str.startswith("shown_")]
     varies = shown.groupby(["algorithm", "task", "population", "curve"])["value"].std().groupby("algorithm").max() > 0
     learners = [name for name in algorithms if varies.get(name) and name != "random"][:3] or algorithms[:1]
-    caption = "The explanations shown over time, as a moving mean of five questions."
-    yield pages.plot(explanations_shown(shown, tasks, learners), caption)
+    caption = "The help given over time, as a moving mean of five questions."
+    yield pages.plot(explanations_shown(curves, tasks, learners), caption)
 
 
 def cumulative_wins(curves: pd.DataFrame, tasks: Sequence[str], algorithms: Sequence[str]) -> "Figure":
@@ -49,18 +51,18 @@ def cumulative_wins(curves: pd.DataFrame, tasks: Sequence[str], algorithms: Sequ
 
 
 def explanations_shown(curves: pd.DataFrame, tasks: Sequence[str], algorithms: Sequence[str]) -> "Figure":
-    """For each selector and task, the share of players who see each explanation."""
+    """For each selector and task, the share of players who get each kind of help."""
     size = (max(6.5, 4.5 * len(tasks)), 0.6 + 2.1 * len(algorithms))
     figure, panels = pages.new_figure(len(algorithms), len(tasks), size, sharex="col", sharey=True, squeeze=False)
     for algorithm, row in zip(algorithms, panels, strict=True):
         for task, axes in zip(tasks, row, strict=True):
             own = curves[(curves["task"] == task) & (curves["algorithm"] == algorithm)]
-            for name in EXPLANATIONS:
-                shares = own[own["curve"] == f"shown_{name.replace(' ', '_')}"].groupby("step")["value"].mean()
-                axes.plot(shares.rolling(5, center=True, min_periods=1).mean(), label=name)
+            for curve, name in HELP_LINES.items():
+                if len(shares := own[own["curve"] == curve].groupby("step")["value"].mean()):
+                    axes.plot(shares.rolling(5, center=True, min_periods=1).mean(), label=name)
             axes.set(ylim=(-0.02, 1.02))
             axes.set_title(pages.literal(f"{algorithm}, {task}"), fontsize="medium")
-        row[0].set_ylabel("share shown")
+        row[0].set_ylabel("share of players")
     for axes in panels[-1]:
         axes.set_xlabel("question")
     figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside right upper", frameon=False)

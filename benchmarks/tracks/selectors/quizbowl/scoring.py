@@ -99,6 +99,9 @@ def _describe(log: Log, arms: Arms) -> tuple[dict[str, float], dict[str, np.ndar
         "buzz_position": float(log.position.mean()),
         "explanations_shown": float(shares.sum(axis=0).mean()),
     }
-    lone = {"handed_over": arms.hands_over, "withheld": arms.withholds}
-    details |= {name: float(is_lone[log.last_arms].mean()) for name, is_lone in lone.items() if is_lone.any()}
-    return details, {f"shown_{name.replace(' ', '_')}": share for name, share in zip(EXPLANATIONS, shares, strict=True)}
+    curves = {f"shown_{name.replace(' ', '_')}": share for name, share in zip(EXPLANATIONS, shares, strict=True)}
+    for name, is_lone in {"handed_over": arms.hands_over, "withheld": arms.withholds}.items():
+        if is_lone.any():
+            curves[name] = is_lone[log.last_arms].mean(axis=0)
+            details[name] = float(curves[name].mean())
+    return details, curves
