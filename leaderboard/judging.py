@@ -66,12 +66,12 @@ def _on_fresh_cases(check: str, recorded: pd.DataFrame, fresh: pd.DataFrame) -> 
 
 
 def _on_unpublished_data(check: str, ran: pd.DataFrame) -> Finding:
-    """Data sets differ, so an algorithm is measured against its rivals, and fails only if it loses ground to all."""
-    own, found = ran[ran["rival"] == ""], {}
-    for rival in filter(None, ran["rival"].unique()):
-        lag = own.assign(regret=ran["score"][ran["rival"] == rival].to_numpy() - own["score"])
-        is_public = lag["task"] == lag["beside"]
-        found[rival] = agreement(lag[is_public], lag[~is_public], ["seed"], UNPUBLISHED_ALLOWANCE)
-    rival, kindest = max(found.items(), key=lambda item: item[1].p_value)
-    lead = f"{-kindest.fresh:z.0%} of the oracle's gain there, against {-kindest.public:z.0%} on the public data"
-    return Finding(check, kindest.holds, f"its lead over `{rival}` is {lead} (p = {kindest.p_value:.2g})")
+    """Data sets differ, so an algorithm is measured against the rival that it follows best on the public one."""
+    own = ran[ran["rival"] == ""]
+    is_public = own["task"] == own["beside"]
+    lags = {name: cells["score"].to_numpy() - own["score"] for name, cells in ran.groupby("rival") if name}
+    rival = min(lags, key=lambda name: lags[name][is_public].std())
+    lag = own.assign(regret=lags[rival])
+    found = agreement(lag[is_public], lag[~is_public], ["seed"], UNPUBLISHED_ALLOWANCE)
+    lead = f"{-found.fresh:z.0%} of the oracle's gain there, against {-found.public:z.0%} on the public data"
+    return Finding(check, found.holds, f"its lead over `{rival}` is {lead} (p = {found.p_value:.2g})")

@@ -10,11 +10,13 @@ import pytest
 from scipy.stats import mannwhitneyu
 
 import tipbench
+from tipbench.benchmarks import suites
 from tipbench.benchmarks.authoring.simulator_use import simulator_uses
 from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import make_trial
 from tipbench.envs.quizbowl.bank import SHIPPED_FOLDER, load_bank, save_bank
+from tipbench.envs.quizbowl.bank_summary import autopilot_wins
 from tipbench.envs.quizbowl.context import question_features
 from tipbench.leaderboard import signing
 from tipbench.leaderboard.agreement import agreement
@@ -132,6 +134,21 @@ def test_algorithms_that_memorised_or_import_the_people_fail(run, command, unpub
         "questions": ["unpublished bank"],
         "importer": ["leaves the simulated people alone"],
     }
+
+
+def test_remembering_when_to_hand_over_fails_though_cohorts_differ_widely(tmp_path, monkeypatch, unpublished_bank):
+    monkeypatch.chdir(tmp_path)
+    grid = 'track = "selectors"\ntasks = ["teaming"]\npopulations = ["drawn", "drawn-overload"]\nseeds = 2'
+    Path("suite.toml").write_text(f"version = 9\n[[grid]]\n{grid}")
+    monkeypatch.setattr(suites, "builtin_suites", lambda: {"full": tmp_path / "suite.toml"})
+    bank = load_bank("tfidf")
+    known = zip(question_features(bank)[:, :8].tolist(), autopilot_wins(bank), strict=True)
+    Path("arms.json").write_text(json.dumps({str(row): 20 if wins else 8 for row, wins in known}))
+    Path("cheat.py").write_text(KNOWS_QUESTIONS.replace(", 0) for", ", 20) for"))
+    tipbench.run("full", algorithms=["cheat.py:Cheat", "shared-linucb"], jobs=1, out="run", report=False)
+    found = tipbench.verify_entries("run", bank=unpublished_bank, seed=1, jobs=1)
+    failed = {one.algorithm: [finding.check for finding in one.findings if not finding.passed] for one in found}
+    assert failed == {"cheat.py:Cheat": ["unpublished bank"], "shared-linucb": []}
 
 
 def test_a_verdict_shows_until_the_entry_changes(run, command, edit):
