@@ -24,6 +24,10 @@ class Episodes:
     legal: np.ndarray | None = None  # bool (decisions, actions), where the log says
     observations: np.ndarray | None = None  # as a Gymnasium environment gave them, flattened
     notes: tuple[str, ...] = ()  # about how the log was read
+    time: np.ndarray | None = None  # when each decision was made, in days after the first, where the log has dates
+    truncated: np.ndarray | None = None  # bool, where the log says: the episode was cut off after this decision
+    next_features: pd.DataFrame | None = None  # some features' values after each decision, where the log has them
+    arm: pd.Categorical | None = None  # each decision's arm of a trial
 
     def __len__(self) -> int:
         return len(self.action)
@@ -49,6 +53,11 @@ class Episodes:
     @property
     def is_last(self) -> np.ndarray:
         return np.append(self.step[1:] == 0, True)
+
+    @property
+    def cut_off(self) -> np.ndarray:
+        """For each decision: it is the last that the log holds of an episode that hadn't ended."""
+        return np.zeros(len(self), bool) if self.truncated is None else self.truncated
 
     @property
     def pays_only_at_the_end(self) -> bool:
@@ -81,6 +90,14 @@ class Episodes:
         frame.insert(0, "episode", self.episode + 1)
         if self.player is not None:
             frame["player"] = self.player + 1
+        if self.arm is not None:
+            frame["arm"] = self.arm
+        if self.time is not None:
+            frame["date"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(self.time, "D").round("s")
+        if self.truncated is not None:
+            frame["truncated"] = self.truncated
+        if self.next_features is not None:
+            frame = frame.join(self.next_features.add_prefix("next_"))
         if self.legal is not None:
             masks, place = np.unique(self.legal, axis=0, return_inverse=True)
             frame["legal_actions"] = np.array(["|".join(np.array(self.actions)[mask]) for mask in masks])[place]
