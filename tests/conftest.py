@@ -74,16 +74,38 @@ def shared(repository):
     return folder
 
 
-@pytest.fixture
-def cli(tmp_path):
-    """Run `tipbench ...` in a fresh process in `tmp_path`, and check its exit code. With --json, parse its output."""
+@pytest.fixture(scope="session")
+def run_command(repository, tmp_path_factory):
+    """Run `tipbench ...` in a process of its own. It is a fork of command_server.py, unless it must be `fresh`."""
+    outputs = [tmp_path_factory.mktemp("command") / name for name in ("stdout", "stderr")]
+    script = repository / "tests" / "command_server.py"
 
-    def run(*arguments, code=0):
-        command = [sys.executable, "-m", "tipbench", *map(str, arguments)]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    def run(arguments, folder, fresh=False):
+        arguments = list(map(str, arguments))
+        if fresh or not hasattr(os, "fork"):
+            command = [sys.executable, "-m", "tipbench", *arguments]
+            return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        for path in outputs:
+            path.write_text("")
+        request = {"arguments": arguments, "folder": folder, "variables": dict(os.environ), "outputs": outputs}
+        print(json.dumps(request, default=str), file=server.stdin, flush=True)
+        code = int(server.stdout.readline())
+        return subprocess.CompletedProcess(arguments, code, *(path.read_text() for path in outputs))
+
+    with subprocess.Popen([sys.executable, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        yield run
+        server.kill()
+
+
+@pytest.fixture
+def cli(run_command, tmp_path):
+    """Run `tipbench ...` in `tmp_path`, and check its exit code. With --json, parse its output."""
+
+    def run(*arguments, code=0, fresh=False):
+        done = run_command(arguments, tmp_path, fresh)
         assert done.returncode == code, done.stdout + done.stderr
         assert code != 2 or "Traceback" not in done.stderr, done.stderr
-        return json.loads(done.stdout) if code == 0 and "--json" in command else done
+        return json.loads(done.stdout) if code == 0 and "--json" in arguments else done
 
     return run
 

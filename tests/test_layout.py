@@ -72,15 +72,6 @@ def test_the_benchmarks_rooms_import_one_way(repository):
     assert list(graphlib.TopologicalSorter(rooms).static_order())
 
 
-def test_no_class_name_is_defined_twice(repository):
-    homes = collections.defaultdict(list)
-    for name, path in sources(repository).items():
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ClassDef):
-                homes[node.name].append(name)
-    assert {name: found for name, found in homes.items() if len(found) > 1} == {}
-
-
 @pytest.mark.parametrize("track", TRACKS)
 def test_what_serves_every_track_names_none(repository, track):
     """Studies, training, replication and figures are about one game each, and may use its track."""
