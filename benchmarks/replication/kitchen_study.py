@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from tipbench.agents.tips.ranking import rank_tips
 from tipbench.benchmarks.studies.design import CONTROL
-from tipbench.benchmarks.studies.inference import ALPHA, compare_means, sample_of
 from tipbench.benchmarks.studies.kitchen.paper import STUDIES, paper_arms, paper_study
 from tipbench.core.seeding import derive_seed
+from tipbench.core.statistics import ALPHA, compare_means, sample_of
 from tipbench.envs.kitchen.cohorts import Cohort, Population
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.tips import CountTip, Tip, parse_tip

@@ -1,6 +1,6 @@
 """Summaries of a results table, each with a 95% interval from `sampling`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from tipbench.benchmarks.cells import COLD, WARM
 from tipbench.benchmarks.results.sampling import ClusterSample
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.contract import TaskFamily
-from tipbench.core.errors import InputError
+from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.threads import one_thread
 
 SETTING, COHORT = ["task", "population"], ["task", "population", "seed"]
@@ -30,7 +30,10 @@ def family_of(table: pd.DataFrame) -> TaskFamily:
 
 @one_thread
 def standings(rows: pd.DataFrame) -> pd.DataFrame:
-    """One row an algorithm, best first, from the rows of one track and variant.
+    """One row an algorithm, best first.
+
+    Scores are compared only within a track, a variant and a family of tasks. Rows of several give each one's standings
+    in turn, after the columns `track`, `variant` and `title`.
 
     `score`, `regret`, `normalised` (0 for no advice, 1 for the oracle) and `iqm` (the mean of the middle half of the
     normalised scores) each come with `_low` and `_high`.
@@ -39,10 +42,10 @@ def standings(rows: pd.DataFrame) -> pd.DataFrame:
     "cold" ones. `rank` is one more than the number of algorithms in the division whose mean score is higher by a paired
     interval. An algorithm with a failed or missing cell has no rank, and its figures are over the cells that it has.
     """
-    tables = list(tables_of(rows))
-    if len(tables) != 1:
-        example = f', such as rows[rows.track == "{tables[0][0]}"]' if tables else ""
-        raise InputError(f"standings takes the rows of one track and variant, whose tasks share a unit{example}.")
+    return _for_each_table(_standings, rows)
+
+
+def _standings(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.assign(**_normalised(rows))
     score, regret, normalised, influence = _by_cohort(rows, "score", "regret", "normalised", "influence")
     sample = ClusterSample(score.index, family_of(rows).is_drawn)
@@ -61,7 +64,7 @@ def standings(rows: pd.DataFrame) -> pd.DataFrame:
     table["seconds"] = rows.groupby("algorithm")["seconds"].sum()
     table["cells"], table["failed"] = score.notna().sum(), score.isna().sum()
     is_warm = table.index.isin(rows.loc[rows["division"] == WARM, "algorithm"] if "division" in rows else [])
-    is_ranked = (table["failed"] == 0).to_numpy() & ~table.index.isin(get_track(tables[0][0]).references)
+    is_ranked = (table["failed"] == 0).to_numpy() & ~table.index.isin(get_track(rows["track"].iloc[0]).references)
     rivals = is_ranked & (is_warm == is_warm[:, None])
     ranks = 1 + (sample.beaten_by(score.to_numpy()) & rivals).sum(axis=1)
     table.insert(0, "rank", pd.Series(ranks, table.index, "Int64").where(is_ranked))
@@ -72,11 +75,19 @@ def standings(rows: pd.DataFrame) -> pd.DataFrame:
 @one_thread
 def improvement(rows: pd.DataFrame, algorithms: Sequence[str] | None = None) -> pd.DataFrame:
     """For each `algorithm` (of `algorithms`, if given) and `other`: the `probability` that the first scores higher on
-    the same people, counting a tie as a half, and the mean `difference`. Each has `_low` and `_high`."""
+    the same people, counting a tie as a half, and the mean `difference`. Each has `_low` and `_high`. Rows of several
+    tables are taken in turn, as in `standings`."""
+    known = rows["algorithm"].unique().tolist()
+    if unknown := [name for name in algorithms or () if name not in known]:
+        raise unknown_name("algorithm", unknown[0], known)
+    return _for_each_table(lambda table: _improvement(table, algorithms), rows).reset_index(drop=True)
+
+
+def _improvement(rows: pd.DataFrame, algorithms: Sequence[str] | None) -> pd.DataFrame:
     (score,) = _by_cohort(rows, "score")
     sample, values, names = ClusterSample(score.index, family_of(rows).is_drawn), score.to_numpy(), score.columns
-    labels, pairs, parts = names.tolist(), [], []
-    for algorithm in names if algorithms is None else algorithms:
+    labels, pairs, parts = names.tolist(), [], [np.empty((0, len(PAIRED)))]
+    for algorithm in labels if algorithms is None else [name for name in algorithms if name in labels]:
         others = names != algorithm
         gaps = values[:, ~others] - values[:, others]
         chances = np.clip(sample.mean((np.sign(gaps) + 1) / 2), 0, 1)
@@ -89,6 +100,19 @@ def improvement(rows: pd.DataFrame, algorithms: Sequence[str] | None = None) -> 
 def by_population(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """The `standings` in each population."""
     return {str(name): standings(part) for name, part in rows.groupby("population", sort=False)}
+
+
+def _for_each_table(summarise: Callable[[pd.DataFrame], pd.DataFrame], rows: pd.DataFrame) -> pd.DataFrame:
+    tables = list(tables_of(rows))
+    if not tables:
+        raise InputError("There are no rows to summarise.")
+    if len(tables) == 1:
+        return summarise(rows)
+    parts = []
+    for track, variant, table in tables:
+        place, summary = {"track": track, "variant": variant, "title": family_of(table).title}, summarise(table)
+        parts.append(summary.assign(**place)[[*place, *summary]])
+    return pd.concat(parts)
 
 
 def _normalised(rows: pd.DataFrame) -> dict[str, pd.Series]:

@@ -1,6 +1,6 @@
 """A run's standings as text, for the terminal, the report and W&B."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -8,10 +8,11 @@ import pandas as pd
 from tipbench.benchmarks.cells import WARM, WARNING_SEPARATOR
 from tipbench.benchmarks.reporting.formats import interval_of, number
 from tipbench.benchmarks.results.folder import Manifest
-from tipbench.benchmarks.results.statistics import family_of, standings, tables_of
+from tipbench.benchmarks.results.statistics import family_of, improvement, standings, tables_of
 from tipbench.benchmarks.suites import Grid
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.contract import TaskFamily
+from tipbench.core.statistics import ROUNDING
 
 MOST_WARNINGS, MOST_NAMES = 5, 5
 RANK = (
@@ -91,14 +92,21 @@ class Summary(NamedTuple):
             verdict = (
                 f"Among cold starts: {verdict} The best warm start is {warm.name}, at {number(warm['score'], digits)}."
             )
-        unaided = self.rows.loc[(self.rows["algorithm"] == name), "unaided_score"].mean()
-        if (shown := round(best["score"], digits)) <= round(unaided, digits):
-            verdict += f" {name} does no better than {self.family.unaided}, at {number(unaided, digits)}."
-        scores = self.standings["score"][list(self.references)].sort_values(ascending=False)
-        if len(ahead := scores[scores.round(digits) > shown]):
-            figures = [f"{reference} ({number(value, digits)})" for reference, value in ahead.items()]
-            verdict += f" {name} is below the reference{'s' * (len(ahead) > 1)} {_listed(figures)}."
-        return verdict
+        return " ".join([verdict, *self._shortfalls(name)])
+
+    def _shortfalls(self, name: str) -> Iterator[str]:
+        """Where paired intervals don't put an algorithm above giving no advice, or do put it below a reference."""
+        own, digits = self.rows[self.rows["algorithm"] == name], self.family.digits
+        unaided = own.assign(algorithm="", score=own["unaided_score"])
+        references = self.rows[self.rows["algorithm"].isin(list(self.references))]
+        gaps = improvement(pd.concat([own, unaided, references]), [name]).set_index("other")
+        is_above, is_below = gaps["difference_low"] > ROUNDING, gaps["difference_high"] < -ROUNDING
+        if pd.notna(gaps["difference_low"][""]) and not is_above[""]:
+            claim = f"{name} does worse" if is_below[""] else f"As far as the sample can tell, {name} does no better"
+            yield f"{claim} than {self.family.unaided}, at {number(unaided['score'].mean(), digits)}."
+        ahead = self.standings["score"][gaps.index[is_below].drop("", errors="ignore")].sort_values(ascending=False)
+        if figures := [f"{reference} ({number(value, digits)})" for reference, value in ahead.items()]:
+            yield f"{name} is below the reference{'s' * (len(figures) > 1)} {_listed(figures)}."
 
     @property
     def _negative_regret(self) -> str:

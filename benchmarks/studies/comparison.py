@@ -10,7 +10,8 @@ import pandas as pd
 
 from tipbench.benchmarks.reporting.text_tables import TextTable
 from tipbench.benchmarks.studies.design import CONTROL, first_named
-from tipbench.benchmarks.studies.inference import (
+from tipbench.core.errors import unknown_name
+from tipbench.core.statistics import (
     ALPHA,
     Sample,
     compare_means,
@@ -19,7 +20,6 @@ from tipbench.benchmarks.studies.inference import (
     sample_of,
     share_interval,
 )
-from tipbench.core.errors import unknown_name
 from tipbench.core.tables import fold_label
 
 UNKNOWN_ARM = "(unknown)"  # for those who left before their log showed which arm they were in

@@ -8,18 +8,9 @@ import pandas as pd
 from tipbench.benchmarks.reporting.formats import interval_of, number
 from tipbench.benchmarks.reporting.text_tables import TextTable
 from tipbench.benchmarks.studies.comparison import EFFECT_COLUMNS, Analysis, Measure, control_among, in_order, means_by
-from tipbench.benchmarks.studies.decisions.rates import (
-    DEFINITIONS,
-    LABELS,
-    SWITCHING,
-    PooledRate,
-    compare_rates,
-    pooled_rate,
-    rate_interval,
-    trial_measures,
-)
-from tipbench.benchmarks.studies.inference import ALPHA
+from tipbench.benchmarks.studies.decisions.rates import DEFINITIONS, LABELS, SWITCHING, trial_measures
 from tipbench.core.errors import InputError
+from tipbench.core.statistics import ALPHA, ClusteredMean, clustered_difference, clustered_mean
 from tipbench.envs.decisions.log import NO_EXPLANATION
 
 TESTED = (
@@ -32,7 +23,7 @@ MOST_GROUPS = 200
 STRETCHES = 8  # of a person's trials, in the curves
 EVERYONE = "(everyone)"
 
-GroupRates = Mapping[str, Mapping[str, PooledRate]]
+GroupRates = Mapping[str, Mapping[str, ClusteredMean]]
 
 
 def analyze_decisions(log: pd.DataFrame, control: str | None = None) -> Analysis:
@@ -44,7 +35,7 @@ def analyze_decisions(log: pd.DataFrame, control: str | None = None) -> Analysis
 
     def rates_by(labels: pd.Series) -> GroupRates:
         groups = trials.groupby(labels, observed=True)
-        return {str(key): {name: pooled_rate(rows[name], rows.person) for name in measures} for key, rows in groups}
+        return {str(key): {name: clustered_mean(rows[name], rows.person) for name in measures} for key, rows in groups}
 
     arms = rates_by(trials.arm)
     unexplained = (log.explanation == NO_EXPLANATION).groupby(trials.arm, observed=True).all()
@@ -72,9 +63,10 @@ def _rows(key: str, groups: GroupRates, labels: pd.Series) -> pd.DataFrame:
     """The group, its `people` and `trials`, and each rate with `_low` and `_high`."""
     rows, sizes = [], labels.value_counts()
     for label, rates in groups.items():
-        row = {key: label, "people": len(rates["accuracy"].influence), "trials": sizes[label]}
+        row = {key: label, "people": rates["accuracy"].clusters, "trials": sizes[label]}
         for name, rate in rates.items():
-            row |= dict(zip((name, f"{name}_low", f"{name}_high"), (rate.mean, *rate_interval(rate)), strict=True))
+            low, high = rate.interval(within=(0, 1))
+            row |= {name: rate.value, f"{name}_low": low, f"{name}_high": high}
         rows.append(row)
     return pd.DataFrame(rows)
 
@@ -84,7 +76,7 @@ def _effects(arms: GroupRates, control: str) -> pd.DataFrame:
     for measure in TESTED:
         for arm in rivals:
             better, worse = (arms[name][measure.column] for name in (arm, control)[:: measure.sign])
-            gain, low, high, p = map(float, compare_rates(better, worse, ALPHA / len(rivals)))
+            gain, low, high, p = map(float, clustered_difference(better, worse).test(ALPHA / len(rivals)))
             corrected = float(np.minimum(p * len(rivals), 1))
             rows.append((measure.column, arm, control, gain, low, high, p, corrected, corrected < ALPHA))
     return pd.DataFrame(rows, columns=EFFECT_COLUMNS)

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from tipbench.benchmarks.studies.design import Pay, Study
-from tipbench.benchmarks.studies.inference import Sample, mean_interval, sample_of
 from tipbench.benchmarks.studies.piloting.power import MOST_PLAYERS
 from tipbench.benchmarks.studies.piloting.simulator import Contrast, Pool, Simulator, alpha_of
 from tipbench.core.errors import InputError
+from tipbench.core.statistics import Sample, mean_interval, sample_of
 from tipbench.envs.kitchen.time_limit import MANY_TIMED_OUT
 
 TOO_SMALL = "too small to detect"

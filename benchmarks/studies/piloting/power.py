@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from tipbench.benchmarks.studies.inference import ALPHA, Sample, compare_means, sample_of
 from tipbench.core.seeding import rng_for
+from tipbench.core.statistics import ALPHA, Sample, compare_means, sample_of
 
 TARGET_POWER = 0.8
 MOST_PLAYERS = 100_000  # an arm. An effect that needs more is too small to detect.

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from tipbench.benchmarks.studies.design import Study
-from tipbench.benchmarks.studies.inference import ALPHA
 from tipbench.benchmarks.studies.piloting.power import Trials
+from tipbench.core.statistics import ALPHA
 
 SIZING_TRIALS = 2000
 # The standard deviation of an effect between cohorts, as a share of it: advice that does nothing does so in any cohort.

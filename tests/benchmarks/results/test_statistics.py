@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from tipbench.benchmarks.results.statistics import improvement, standings
+from tipbench.benchmarks.results.summary import summarise
+from tipbench.benchmarks.tracks import get_track
 
 
 def rows_of(oracle=2.0, tasks="t", **scores):
@@ -109,3 +111,24 @@ def test_where_advice_cant_help_only_the_normalised_score_leaves_it_out():
 def test_one_seed_gives_no_interval():
     row = standings(rows_of(a=np.ones((2, 1, 1)))).loc["a"]
     assert (row.score, row["rank"], np.isnan(row.score_low)) == (1, 1, True)
+
+
+def test_a_verdict_puts_an_algorithm_below_another_only_by_a_paired_interval():
+    reference = next(iter(get_track("tips").references))
+    scores, noise = 1 + np.random.default_rng(0).normal(0, 0.1, (1, 1, 6)), np.array([1, -1] * 3)
+
+    def verdict(own, theirs):
+        return summarise(rows_of(**{"mine": own, reference: theirs}))[0].verdict
+
+    assert "below" not in verdict(scores, scores + 0.2 + noise)
+    assert f"is below the reference {reference}" in verdict(scores, scores + 0.2 + noise / 100)
+    assert "can tell, mine does no better" in verdict(scores / 5 + noise, scores)
+    assert "does worse than" in verdict(-scores, scores)
+
+
+def test_rows_of_several_tables_give_each_tables_figures_in_turn():
+    scores = np.random.default_rng(0).normal(1, 1, (3, 1, 1, 4))
+    first, second = rows_of(a=scores[0], b=scores[1]), rows_of(c=scores[2], b=scores[0]).assign(variant="other")
+    both = pd.concat([first, second])
+    pd.testing.assert_frame_equal(standings(both).query("variant == 'other'").iloc[:, 3:], standings(second))
+    assert improvement(both, ["a"])[["variant", "algorithm", "other"]].to_numpy().tolist() == [["", "a", "b"]]
