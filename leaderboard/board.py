@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple
 
 import pandas as pd
@@ -44,17 +45,20 @@ def listings_of(entries: Sequence[Entry]) -> list[Listing]:
     return listings
 
 
-def ranked_entries(listings: Sequence[Listing]) -> list[Entry]:
-    """In the site's order, each with the seconds that verifying it took in place of its own."""
+def ranked_entries(listings: Sequence[Listing], any_version: bool = False) -> list[Entry]:
+    """In the site's order, each with the seconds that verifying it took in place of its own.
+
+    With `any_version`, also those that were ranked in an earlier version.
+    """
     ranked = []
-    for entry, verdict, _ in (listing for listing in listings if not listing.why_unranked):
-        seconds = entry.rows["task"].map(verdict.seconds if verdict else {})
-        ranked.append(replace(entry, rows=entry.rows.assign(seconds=seconds)))
+    for entry, verdict, status in listings:
+        if verdict and status == VERIFIED and entry.faced_ranked_people and (any_version or entry.is_current):
+            ranked.append(replace(entry, rows=entry.rows.assign(seconds=entry.rows["task"].map(verdict.seconds))))
     return sorted(ranked, key=lambda one: (RANKED_SUITES.index(one.manifest.suite), list(TRACKS).index(one.track)))
 
 
-def rivals_of(run: ResultsFolder, ranked: Sequence[Entry]) -> list[Entry]:
-    """Those on a run's tracks that ran its suite, though perhaps another version."""
+def rivals_of(run: ResultsFolder, ranked: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
+    """Those that ran its suite and tracks: at the run's version, and at the newest with entries if that is another."""
     field = [entry for entry in ranked if entry.track in set(run.rows["track"].unique())]
     if field and run.manifest.suite not in RANKED_SUITES:
         raise InputError(
@@ -62,7 +66,13 @@ def rivals_of(run: ResultsFolder, ranked: Sequence[Entry]) -> list[Entry]:
             f"{' or '.join(RANKED_SUITES)}, so they can't share a table. To compare with the built-in algorithms, run "
             "yours with --baselines."
         )
-    return [entry for entry in field if entry.manifest.suite == run.manifest.suite]
+    field = sorted((entry for entry in field if entry.manifest.suite == run.manifest.suite), key=attrgetter("version"))
+    newest = {entry.track: entry.version for entry in field}
+    own = {track: run.manifest.version_of(track) for track in newest}
+    return (
+        [entry for entry in field if entry.version == own[entry.track]],
+        [entry for entry in field if entry.version == newest[entry.track] != own[entry.track]],
+    )
 
 
 def rank_entries(ranked: Sequence[Entry]) -> list[Summary]:

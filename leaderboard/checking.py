@@ -29,7 +29,7 @@ def check_run(folder: Path, suite_of: Suites = suite_at) -> list[Submission]:
     _check_cells(results.manifest, results.rows, folder / "results.csv")
     _check_figures(results.rows, folder / "results.csv")
     submissions = split(results)
-    if submissions[0].is_current:
+    if any(one.is_current for one in submissions):
         _check_choices(results.rows, folder)
     for submission in submissions:
         _check_code(submission)

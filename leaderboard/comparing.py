@@ -68,9 +68,9 @@ def compare(
         caveats[tables[-1].caption] = other.family.caveat
         notes.append(
             f"{other.title}: the leaderboard's entries ran version {other.version} of the suite, and "
-            f"{runs[0].folder} ran version {runs[0].manifest.suite_version}. Versions differ in their people or tasks, "
-            "so the two tables' scores can't be compared. For the built-in algorithms on your people, add --baselines "
-            "to the run."
+            f"{runs[0].folder} ran version {runs[0].manifest.version_of(other.track)}. Versions differ in their people "
+            "or tasks, so the two tables' scores can't be compared. For the built-in algorithms on your people, add "
+            "--baselines to the run."
         )
         summaries.append(other)
     captioned = [
@@ -87,12 +87,12 @@ def _open(folders: list[Path], leaderboard: bool) -> tuple[list[ResultsFolder], 
     if not (unique := {folder.resolve(): folder for folder in folders}):
         raise InputError("There is nothing to compare. Give one or more results folders.")
     runs = [(read_entry if (path / "entry.toml").exists() else open_results)(path) for path in unique.values()]
-    ranked = ranked_entries(listings_of(read_board())) if leaderboard else []
+    ranked = ranked_entries(listings_of(read_board()), any_version=True) if leaderboard else []
     field: dict[Path, Entry] = {}
     apart: dict[Path, Entry] = {}
     for run in runs:
-        for entry in rivals_of(run, ranked):
-            (field if entry.version == run.manifest.suite_version else apart)[entry.folder.resolve()] = entry
+        for entries, rivals in zip((field, apart), rivals_of(run, ranked), strict=True):
+            entries.update({entry.folder.resolve(): entry for entry in rivals})
     return runs + [entry for path, entry in field.items() if path not in unique], list(apart.values())
 
 

@@ -110,6 +110,7 @@ def read_entry(folder: Path, suite_of: Suites = suite_at) -> Entry:
     _refuse_unrepeatable(submission)
     if submission.is_current:
         _refuse_wrong_place(submission, about)
+    if submission.is_current or "division" in content:
         submission.rows["division"] = about.division
     return Entry(folder, submission.manifest, submission.rows.assign(algorithm=about.name), about)
 

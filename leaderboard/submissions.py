@@ -12,7 +12,7 @@ from tipbench.benchmarks.choices import CellKey, read_choices
 from tipbench.benchmarks.results.folder import ResultsFolder
 from tipbench.benchmarks.suites import Algorithm, show_setting
 from tipbench.benchmarks.suites.user_files import portable, relocate
-from tipbench.benchmarks.suites.versions import current_version
+from tipbench.benchmarks.suites.versions import track_version
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.contract import UnpublishedData
 from tipbench.core.errors import InputError, unknown_name
@@ -35,14 +35,18 @@ class Submission(ResultsFolder):
     def algorithm(self) -> Algorithm:
         return self.manifest.grids[0].algorithms[0]
 
-    @property
+    @cached_property
     def version(self) -> int:
-        """Of its suite. Only scores of one version can be compared."""
-        return self.manifest.suite_version
+        """Of its track, in its suite. Only scores of one version can be compared."""
+        return self.manifest.version_of(self.track)
 
     @cached_property
+    def current_version(self) -> int:
+        return track_version(self.manifest.suite, self.track)
+
+    @property
     def is_current(self) -> bool:
-        return self.version == current_version(self.manifest.suite)
+        return self.version == self.current_version
 
     @property
     def paths(self) -> list[str]:
@@ -62,13 +66,18 @@ class Submission(ResultsFolder):
         return self.algorithm.name in get_track(self.track).algorithm.registry.builtins and not self.algorithm.settings
 
     @property
+    def faced_ranked_people(self) -> bool:
+        """Those of its version, which may not be the current one."""
+        return self.manifest.suite in RANKED_SUITES and self.manifest.seed == RANKED_SEED
+
+    @property
     def why_unranked(self) -> str:
         """Empty if it can be ranked."""
         suite = self.manifest.suite
         if suite not in RANKED_SUITES:
             return f"it ran the suite {suite}, and only {' and '.join(RANKED_SUITES)} are ranked"
         if not self.is_current:
-            return f"it ran version {self.version} of the suite, and must be run again on {current_version(suite)}"
+            return f"it ran version {self.version} of the suite, and must be run again on {self.current_version}"
         if self.manifest.seed != RANKED_SEED:
             return f"with seed {self.manifest.seed} it faced other people than the ranked runs, which use {RANKED_SEED}"
         return ""

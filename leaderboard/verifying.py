@@ -22,7 +22,7 @@ from tipbench.benchmarks.running.local import run_locally
 from tipbench.benchmarks.running.plan import Job
 from tipbench.benchmarks.running.runner import default_jobs
 from tipbench.benchmarks.suites import Algorithm, load_suite
-from tipbench.benchmarks.suites.versions import current_version, data_hashes
+from tipbench.benchmarks.suites.versions import data_hashes
 from tipbench.benchmarks.tracks import get_track
 from tipbench.core.errors import InputError
 from tipbench.leaderboard.cases import FIRST_FRESH, REPLAYED, RERUN, Checks, plan_cases
@@ -74,7 +74,7 @@ def refuse_unverifiable(submissions: Sequence[Submission], checks: Checks) -> No
         if not one.is_current:
             raise InputError(
                 f"{one.folder} ran version {one.version} of the suite {suite}, and this tipbench can only run version "
-                f"{current_version(suite)}. Run it again, and verify the new run: {one.command_from(one.folder)}"
+                f"{one.current_version}. Run it again, and verify the new run: {one.command_from(one.folder)}"
             )
         for task, found in data_hashes(one.manifest.grids)[one.track].items():
             if found != one.manifest.data_hashes[one.track][task]:

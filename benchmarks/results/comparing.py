@@ -39,7 +39,8 @@ def combine(runs: Sequence[ResultsFolder]) -> pd.DataFrame:
             place = name if names[name := run.folder.resolve().name] == 1 else run.folder
             renamed = {label: f"{label} ({place})" for label, count in labels.items() if count > 1}
             labelled = rows["algorithm"].replace(renamed | {name: name for name in get_track(track).references})
-            parts.append(rows.assign(algorithm=labelled, run=str(run.folder), suite_version=run.manifest.suite_version))
+            version = run.manifest.version_of(track)
+            parts.append(rows.assign(algorithm=labelled, run=str(run.folder), suite_version=version))
     return pd.concat(parts).drop_duplicates([*COHORT, "algorithm"], ignore_index=True)
 
 
@@ -87,10 +88,12 @@ def _refuse_other_people(
             f"different {what}. Run both with the same --suite, --seed, --population and release of tipbench."
         )
 
-    if one.manifest.suite == other.manifest.suite and one.manifest.suite_version != other.manifest.suite_version:
+    track = rows["track"].iloc[0]
+    version, others_version = one.manifest.version_of(track), other.manifest.version_of(track)
+    if one.manifest.suite == other.manifest.suite and version != others_version:
         raise InputError(
-            f"{one.folder} ran version {one.manifest.suite_version} of the suite {one.manifest.suite}, and "
-            f"{other.folder} version {other.manifest.suite_version} of {other.manifest.suite}. Scores of different "
+            f"{one.folder} ran version {version} of the {track} track of the suite {one.manifest.suite}, and "
+            f"{other.folder} version {others_version}. Scores of different "
             "suite versions can't share a table. Run the older one again, or compare each version's runs apart."
         )
     for (what, mine), (_, theirs) in zip(_conditions(one, rows), _conditions(other, other_rows), strict=True):
@@ -109,7 +112,8 @@ def _conditions(run: ResultsFolder, rows: pd.DataFrame) -> Iterator[tuple[str, A
         yield f"{name}s", set(rows[name])
     yield "combinations of tasks, populations and seeds", set(rows[COHORT].itertuples(index=False))
     grids = [grid for grid in manifest.grids if (grid.track, grid.variant) == (track, variant)]
-    yield "options", {key: grid.options for grid in grids for key in itertools.product(grid.tasks, grid.populations)}
+    options = {key: grid.options for grid in grids for key in itertools.product(grid.tasks, grid.populations)}
+    yield "options", {key: options.get(key) for key in set(zip(rows["task"], rows["population"], strict=True))}
     yield "data behind their tasks", {task: manifest.data_hashes.get(track, {}).get(task) for task in set(rows["task"])}
     files = {portable(plugin_file(name) or name) for name in set(rows["population"])}
     yield "versions of a population's file", {file: manifest.file_hashes.get(file) for file in files}

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError, field_validator
 
+from tipbench.benchmarks import suites
 from tipbench.benchmarks.suites import Algorithm, Grid, Strict
 from tipbench.benchmarks.suites.user_files import portable
+from tipbench.benchmarks.suites.versions import track_version
 from tipbench.benchmarks.tracks import TRACKS
 from tipbench.core.errors import InputError, invalid, refuse_newer
 from tipbench.core.files import read_text, write_text
@@ -54,6 +56,11 @@ class Manifest(Strict):
     def algorithms(self) -> dict[str, Algorithm]:
         """By label."""
         return {algorithm.label: algorithm for grid in self.grids for algorithm in grid.algorithms}
+
+    def version_of(self, track: str) -> int:
+        """The track's own, in the suite that was run. Only scores of one version can be compared."""
+        is_built_in = self.suite in suites.builtin_suites()
+        return track_version(self.suite, track, self.suite_version) if is_built_in else self.suite_version
 
     def save(self, folder: Path) -> None:
         write_text(folder / "run.json", self.model_dump_json(indent=1) + "\n")

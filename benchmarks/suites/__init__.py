@@ -102,6 +102,8 @@ class Grid(Strict):
 class Suite(Strict):
     format: int = FORMAT
     version: Annotated[int, Field(ge=1)] = 1
+    # The suite's version when each track's cells or scores last changed. For a track left out, it is the present one.
+    track_versions: dict[str, Annotated[int, Field(ge=1)]] = {}
     description: str = ""
     time_limit: Annotated[float, Field(gt=0, le=MAX_TIME_LIMIT)] = 600
     grid: Annotated[list[Grid], Field(min_length=1)]

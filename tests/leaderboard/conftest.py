@@ -13,6 +13,7 @@ import tipbench
 from tipbench import write_starter
 from tipbench.benchmarks import suites
 from tipbench.benchmarks.authoring.checker import Finding
+from tipbench.benchmarks.suites import versions
 from tipbench.cli import build_app
 from tipbench.leaderboard.entries import read_entries
 from tipbench.leaderboard.verdicts import record_verdict
@@ -45,6 +46,7 @@ def with_small_suites(tmp_path_factory):
     def patched():
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(suites, "builtin_suites", lambda: {"full": path, "quick": path})
+            patch.setattr(versions, "RECORDED", path.parent)
             yield
 
     return patched

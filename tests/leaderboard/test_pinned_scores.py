@@ -1,6 +1,7 @@
-"""Reference scores of the `full` suite. A change that moves one needs a new suite version, and new entries.
+"""Reference scores of the `full` suite. A change that moves one needs a new version of that track, and new entries.
 
-After raising the version in benchmarks/suites/full.toml: python tests/leaderboard/test_pinned_scores.py
+After raising it in benchmarks/suites/full.toml: python tests/leaderboard/test_pinned_scores.py TRACK
+With `real` for TRACK, this puts that suite on record as it is now.
 """
 
 import json
@@ -10,44 +11,63 @@ from pathlib import Path
 import pytest
 
 from tipbench.benchmarks.suites import Algorithm, load_suite
-from tipbench.benchmarks.suites.versions import data_hashes
+from tipbench.benchmarks.suites.versions import data_hashes, record_version, track_version
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import make_trial
 from tipbench.core.seeding import digest
+from tipbench.envs.decisions.studies import public_studies
+from tipbench.leaderboard.entries import SHIPPED, read_entry
 
 PINS = Path(__file__).with_name("pinned_scores.json")
 PINNED = {"rules": ("random",), "tips": ("q-gain", "vote"), "selectors": ("linucb", "none"), "coaching": ("bandit",)}
-ADVICE = "The full suite has changed. Raise its version, run this file to pin it again, and run its entries again."
+ADVICE = "This track has changed. Raise its version, run this file to pin it again, and run its entries again."
 
 
-def measure():
-    """Every population of each track, on the first tasks in turn, and one of the selectors' slow oracles."""
-    suite, scores = load_suite("full"), {}
-    for grid in suite.grid:
+def measure(track):
+    """Every population, on the first tasks in turn, and one of the selectors' slow oracles."""
+    grids, scores = [grid for grid in load_suite("full").grid if grid.track == track], {}
+    for grid in grids:
         for number, population in enumerate(grid.populations):
             task, seed = grid.tasks[number % len(grid.tasks)], number % grid.seeds
-            for name in PINNED[grid.track]:
+            for name in PINNED[track]:
                 key = f"{name} on {task}, {population}, seed {seed}"
-                if grid.track != "selectors" or number == 0:
-                    outcome = get_track(grid.track).run_cell(grid.cell(task, population, seed, Algorithm(name=name)))
+                if track != "selectors" or number == 0:
+                    outcome = get_track(track).run_cell(grid.cell(task, population, seed, Algorithm(name=name)))
                     scores |= {key: outcome.score, f"{key}: oracle": outcome.oracle_score}
                 else:
                     trial = make_trial(task, population, seed, **grid.options)
                     scores[key] = trial.run(trial.selector(name)).score
-    hashes = {"cells": suite.content_hash, "data": digest(data_hashes(suite.grid))}
-    return {"version": suite.version, "hashes": hashes, "scores": {key: round(scores[key], 9) for key in scores}}
+    cells = digest([grid.model_dump(exclude={"algorithms"}) for grid in grids])
+    return {
+        "version": track_version("full", track),
+        "hashes": {"cells": cells, "data": digest(data_hashes(grids))},
+        "scores": {key: round(scores[key], 9) for key in scores},
+    }
 
 
-def test_the_full_suite_scores_as_it_did_at_this_version():
-    pinned, now = json.loads(PINS.read_text()), measure()
+@pytest.mark.slow
+@pytest.mark.parametrize("track", PINNED)
+def test_each_track_scores_as_it_did_at_its_version(track):
+    pinned, now = json.loads(PINS.read_text())[track], measure(track)
     assert now["version"] == pinned["version"], "Run this file to pin the new version."
     assert now["hashes"] == pinned["hashes"], ADVICE
     assert now["scores"] == pytest.approx(pinned["scores"], abs=1e-6), ADVICE
 
 
+def pin(track):
+    """A version may be pinned again until entries of it ship."""
+    pins, now = json.loads(PINS.read_text()), measure(track)
+    if now != pins.get(track, now) and read_entry(SHIPPED / f"{track}-random").is_current:
+        sys.exit(f"{track}: {ADVICE}")
+    PINS.write_text(json.dumps(pins | {track: now}, indent=1) + "\n")
+    print(f"Pinned {len(now['scores'])} scores to version {now['version']} of {track}.")
+
+
+def record_real():
+    studies, tasks = public_studies(), [task for grid in load_suite("real").grid for task in grid.tasks]
+    record_version("real", {"selectors": {task: studies[task.partition("@")[2]].log_hash for task in tasks}})
+
+
 if __name__ == "__main__":
-    now = measure()
-    if PINS.exists() and now != (pinned := json.loads(PINS.read_text())) and now["version"] <= pinned["version"]:
-        sys.exit(f"{ADVICE} If version {now['version']} was never released, delete {PINS.name} first.")
-    PINS.write_text(json.dumps(now, indent=1) + "\n")
-    print(f"Pinned {len(now['scores'])} scores to version {now['version']}.")
+    for name in sys.argv[1:] or [*PINNED, "real"]:
+        record_real() if name == "real" else pin(name)

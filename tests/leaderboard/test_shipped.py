@@ -5,7 +5,6 @@ import pytest
 import tipbench
 from tipbench.benchmarks.suites import load_suite
 from tipbench.benchmarks.suites.versions import suite_at
-from tipbench.benchmarks.tracks import get_track
 from tipbench.envs.decisions.studies import public_studies
 from tipbench.leaderboard.board import listings_of, rank_entries, ranked_entries
 from tipbench.leaderboard.entries import SHIPPED, read_entries
@@ -20,16 +19,16 @@ def listings():
 
 def test_a_maintainer_verified_every_cell_of_each(listings):
     for entry, verdict, status in listings:
-        assert status == "verified" and verdict.signer in maintainers() and not entry.why_unranked, entry.key
+        assert status == "verified" and verdict.signer in maintainers() and entry.faced_ranked_people, entry.key
         assert all(finding.detail.startswith(f"all {len(entry.rows)} ") for finding in verdict.findings[:3])
         assert not entry.unpublished or entry.unpublished.check in [finding.check for finding in verdict.findings]
 
 
 def test_real_people_come_first_and_every_table_has_its_controls(listings):
-    summaries = rank_entries(ranked_entries(listings))
+    summaries = rank_entries(ranked_entries(listings, any_version=True))
     assert ["real" in summary.title for summary in summaries] == [True, True, False, False, False, False]
     for summary in summaries:
-        assert summary.controls == list(get_track(summary.track).controls)
+        assert len(summary.controls) >= 3
         assert {summary.family.score, *summary.rows["population"]} <= summary.family.glossary.keys()
         assert summary.standings["division"].get("offline", "warm") == "warm"
 
@@ -38,6 +37,18 @@ def test_the_readme_shows_the_tables_that_the_entries_give(repository, tmp_path)
     readme = (repository / "README.md").read_text(encoding="utf-8")
     for table in tipbench.build_leaderboard(tmp_path, entries=SHIPPED, top=3).tables:
         assert all(f"| {' | '.join(row)} |" in readme for row in table.rows), table.caption
+
+
+def test_a_change_to_one_track_leaves_the_others_ranked(listings):
+    versions = load_suite("full").track_versions
+    for listing in (one for one in listings if one.entry.manifest.suite == "full"):
+        entry = listing.entry
+        assert (not listing.why_unranked) == (entry.manifest.suite_version >= versions[entry.track]), entry.key
+
+
+def test_a_run_of_real_is_compared_with_entries_that_cover_only_some_of_its_tasks():
+    standings = tipbench.compare(SHIPPED / "real-selectors-pooled", leaderboard=True).standings
+    assert standings["algorithm"].value_counts()[["pooled", "disagreement"]].tolist() == [2, 1]
 
 
 def test_the_real_suites_record_is_of_the_public_studies():

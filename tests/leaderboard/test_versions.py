@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tipbench import InputError
+from tipbench.benchmarks import suites
 from tipbench.benchmarks.suites import versions
 from tipbench.leaderboard import entries
 from tipbench.leaderboard.entries import ENTRIES
@@ -14,9 +15,9 @@ ABOUT = "--author", "A lab", "--method", "A method.", "--code", "https://example
 
 
 @pytest.fixture
-def old(run, edit, monkeypatch):
+def old(run, edit):
     """A run of version 2 of the small suite, which had another bank. The current version is 3."""
-    monkeypatch.setattr(versions, "RECORDED", Path("earlier"))
+    versions.RECORDED = Path("earlier")  # which `run` puts back
     versions.record_version("full")
     folder = shutil.copytree(run, run.with_name("old"))
     with edit(Path("earlier/full-3.json").rename("earlier/full-2.json")) as record, edit(folder / "run.json") as saved:
@@ -45,9 +46,22 @@ def test_it_is_listed_with_its_command_and_never_ranked(run, old, command, vouch
     apart = command("compare", old, "--leaderboard", "--json")
     versions_of = {row["algorithm"]: row["suite_version"] for row in apart["standings"]}
     assert (versions_of["Now"], versions_of["my tips"]) == (3, 2) and "can't be compared" in apart["notes"][-1]
+    assert versions_of["Then"] == 2
     assert "Now" not in {pair["other"] for pair in apart["improvement"]}
     with pytest.raises(InputError, match="different suite versions can't share a table"):
         command("compare", run, old)
+
+
+def test_a_track_that_has_not_changed_since_stays_ranked(run, old, command, vouch, monkeypatch):
+    Path("full.toml").write_text("track_versions = { tips = 2 }" + suites.builtin_suites()["full"].read_text())
+    with monkeypatch.context() as patch:
+        patch.setattr(suites, "builtin_suites", lambda: {"full": Path("full.toml")})
+        command("leaderboard", "add", old, "--track", "tips", "--name", "Then", *ABOUT)
+        command("leaderboard", "add", old, "--track", "selectors", "--name", "Gone", *ABOUT)
+        command("leaderboard", "add", run, "--track", "tips", "--name", "Now", *ABOUT)
+        vouch(ENTRIES)
+        standings = command("leaderboard", "build", "--entries", ENTRIES, "--json")["standings"]
+    assert {(row["algorithm"], row["rank"]) for row in standings} == {("Then", 1), ("Now", 1)}
 
 
 def test_it_is_never_run_as_the_current_version(old, command):

@@ -16,7 +16,7 @@ def register(app: typer.Typer) -> None:
 def compare(
     folders: Annotated[list[Path], typer.Argument(help="Results folders, or leaderboard entries.")],
     leaderboard: Annotated[
-        bool, typer.Option("--leaderboard", help="Add the leaderboard's entries. For runs of the full suite.")
+        bool, typer.Option("--leaderboard", help="Add the leaderboard's entries. For runs of full or real.")
     ] = False,
     focus: Annotated[
         str | None, typer.Option(help="The algorithm to pair with each other one; by default the first run's best.")
