@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tipbench.core.errors import InputError
+from tipbench.core.labelled import by_label
 from tipbench.core.seeding import rng_for
 from tipbench.core.threads import one_thread
 from tipbench.envs.kitchen.advice import Advice, parse_advice, tips_in
@@ -63,7 +64,7 @@ class Briefing:
 
 class Coach(Protocol):
     def advise(self, briefing: Briefing, rng: np.random.Generator) -> Iterable[object]:
-        """For each of `briefing.people`: None, a tip, or a list of two. A tip may be text.
+        """For each of `briefing.people`: None, a tip, or a list of two. A tip may be text. A Series goes by its index.
 
         A coach that learns from the briefing alone, as the built-in ones do, loses nothing in a restart.
         """
@@ -87,7 +88,7 @@ class Practises(ABC):
 def get_advice(coach: Coach, briefing: Briefing, seed: int = 0) -> list[Advice]:
     """Ask a coach, and check its answer."""
     name, people = f"The coach {type(coach).__name__}", list(briefing.people)
-    answer = coach.advise(briefing, rng_for("coach", seed))
+    answer = by_label(coach.advise(briefing, rng_for("coach", seed)), name, people)
     if isinstance(answer, str | Mapping | set | frozenset) or not isinstance(answer, Iterable):
         raise InputError(f"{name} returned {answer!r:.80}, not a list with each person's advice.")
     if len(entries := list(answer)) != len(people):

@@ -15,6 +15,7 @@ from tipbench.agents.experts.training import training_seconds
 from tipbench.agents.learning import Training
 from tipbench.agents.q_networks import library_of
 from tipbench.core.errors import InputError
+from tipbench.core.labelled import by_label
 from tipbench.core.threads import one_thread
 
 
@@ -29,7 +30,8 @@ class CheckedEstimator:
     def q_values(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
         if not len(states):
             return np.zeros(0)
-        values = np.asarray(self.unwrapped.q_values(states.copy(), np.array(actions)))
+        answer = self.unwrapped.q_values(states.copy(), np.array(actions))
+        values = np.asarray(by_label(answer, f"The Q estimator {self.name!r}", len(states)))
         if values.shape != states.shape or values.dtype.kind not in "iuf":
             cause = f"{values.dtype} {values.shape} from q_values, not float {states.shape}"
             raise InputError(f"The Q estimator {self.name!r} returned {cause}.")

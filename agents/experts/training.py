@@ -11,6 +11,7 @@ from tipbench.agents.experts import EXPERTS, Expert, ExpertLearner
 from tipbench.agents.experts.outside_models import MODEL_SUFFIXES, as_expert, load_model
 from tipbench.agents.learning import Training
 from tipbench.core.errors import InputError
+from tipbench.core.labelled import by_label
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.states import action_masks
 
@@ -36,7 +37,8 @@ class CheckedExpert:
 
     def best_actions(self, states: np.ndarray) -> np.ndarray:
         legal = action_masks(self.scenario, states)
-        best = np.asarray(self.unwrapped.best_actions(states.copy())) if len(states) else legal
+        answer = self.unwrapped.best_actions(states.copy()) if len(states) else legal
+        best = np.asarray(by_label(answer, f"The expert {self.name!r}", *legal.shape))
         if best.shape != legal.shape or best.dtype != bool:
             cause = f"{best.dtype} {best.shape} from best_actions, not bool {legal.shape}"
             raise InputError(f"The expert {self.name!r} returned {cause}.")

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from tipbench.agents.guessers.tfidf import TfidfGuesser
 from tipbench.core.errors import InputError
+from tipbench.core.labelled import by_label
 
 # Wraps a loop to show its progress: track(items, description).
 Track = Callable[[Sequence[Any], str], Iterable[Any]]
@@ -49,10 +50,11 @@ class FittedGuesser:
         self._representer = guesser if hasattr(guesser, "represent") else TfidfGuesser().fit(texts, answers)
 
     def score(self, texts: list[str]) -> np.ndarray:
-        return self._checked("score", self.guesser.score(list(texts)), (len(texts), self.n_answers))
+        scores = by_label(self.guesser.score(list(texts)), f"The guesser {self.name!r}", texts, self.n_answers)
+        return self._checked("score", scores, (len(texts), self.n_answers))
 
     def represent(self, texts: list[str]) -> Any:
-        vectors = self._representer.represent(list(texts))
+        vectors = by_label(self._representer.represent(list(texts)), f"The guesser {self.name!r}", texts)
         if sparse.issparse(vectors) and vectors.shape[0] == len(texts):
             vectors = sparse.csr_matrix(vectors, dtype=np.float32)
             self._checked("represent", vectors.data, vectors.data.shape)
@@ -62,7 +64,7 @@ class FittedGuesser:
     def attribute(self, texts: list[str], guesses: np.ndarray) -> list[np.ndarray]:
         if not hasattr(self.guesser, "attribute"):
             return [self._leave_one_out(text.split(), guess) for text, guess in zip(texts, guesses, strict=True)]
-        rows = list(self.guesser.attribute(list(texts), guesses.copy()))
+        rows = list(by_label(self.guesser.attribute(list(texts), guesses.copy()), f"The guesser {self.name!r}", texts))
         if len(rows) != len(texts):
             raise InputError(f"The guesser {self.name!r}: attribute gave {len(rows)} rows for {len(texts)} texts.")
         return [self._checked("attribute", row, (len(text.split()),)) for row, text in zip(rows, texts, strict=True)]

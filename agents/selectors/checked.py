@@ -17,6 +17,7 @@ from tipbench.agents.selectors.protocol import GivesProbabilities, KeepsState, L
 from tipbench.agents.selectors.registry import SELECTORS
 from tipbench.core.errors import InputError, refuse_newer
 from tipbench.core.files import replacing
+from tipbench.core.labelled import by_label
 from tipbench.core.seeding import digest
 
 STATE_VERSION = 1
@@ -86,7 +87,8 @@ class CheckedSelector:
         players, contexts = self._situations(players, contexts, self.n_players)
         if not len(players):
             return np.zeros(0, dtype=np.int64)
-        return self._indices(self.unwrapped.select(players, contexts), "returned arms", len(players), self.n_arms)
+        arms = by_label(self.unwrapped.select(players.copy(), contexts), f"The selector {self.name!r}", players)
+        return self._indices(arms, "returned arms", len(players), self.n_arms)
 
     def update(self, players: ArrayLike, contexts: ArrayLike, arms: ArrayLike, rewards: ArrayLike) -> None:
         rows = self._outcomes(players, contexts, arms, rewards, self.n_players)
@@ -99,7 +101,8 @@ class CheckedSelector:
         players, contexts = self._situations(players, contexts, self.n_players)
         if not len(players):
             return np.zeros((0, self.n_arms))
-        returned = selector.probabilities(players, contexts)
+        returned = selector.probabilities(players.copy(), contexts)
+        returned = by_label(returned, f"The selector {self.name!r}", players, self.n_arms)
         chances = self._finite(returned, "returned probabilities", (len(players), self.n_arms))
         if chances.min() < 0 or np.abs(chances.sum(axis=1) - 1).max() > 1e-5:
             raise self._error("returned probabilities that are negative or don't sum to 1 in each row")

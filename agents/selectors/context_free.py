@@ -1,4 +1,4 @@
-"""Bandits that ignore the context: UCB (Auer et al., 2002) and Gaussian Thompson sampling."""
+"""Bandits that ignore the context: UCB (Auer et al., 2002), Gaussian Thompson sampling and the control `recent`."""
 
 import numpy as np
 from scipy.special import ndtr
@@ -84,3 +84,21 @@ class Thompson(_ArmMeans):
         midway = (below[:, :, 1:] + below[:, :, :-1]) / 2
         chances = (np.diff(below) * midway.prod(axis=1, keepdims=True) / midway).sum(axis=2)
         return (chances / chances.sum(axis=1, keepdims=True))[model_of_row]
+
+
+class Recent(Sampler):
+    """A control: mostly the arm that paid best of late. It gains only where one reward foretells the next."""
+
+    EXPLORATION, STEP = 0.2, 0.3
+
+    def __init__(self, configurations: np.ndarray, n_players: int, n_features: int, seed: int) -> None:
+        self.values, self.rng = np.zeros(len(configurations)), np.random.default_rng(seed)
+
+    def probabilities(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        chances = np.full((len(players), len(self.values)), self.EXPLORATION / len(self.values))
+        chances[:, self.values.argmax()] += 1 - self.EXPLORATION
+        return chances
+
+    def update(self, players: np.ndarray, contexts: np.ndarray, arms: np.ndarray, rewards: np.ndarray) -> None:
+        for arm, reward in zip(arms.tolist(), rewards.tolist(), strict=True):
+            self.values[arm] += self.STEP * (reward - self.values[arm])

@@ -82,6 +82,7 @@ class LinUCB(Maximiser):
 _ExactLinUCB = partial(LinUCB, ucb_from_empty=True, exact_from_empty=True, centre=True)
 TunedLinUCB = partial(_ExactLinUCB, alpha=0.044, ridge=2.1, context_scale=0.025)
 SharedLinUCB = partial(_ExactLinUCB, alpha=0.023, ridge=0.18, context_scale=0.12, per_player=False)
+RetunedSharedLinUCB = partial(SharedLinUCB, alpha=0.5, ridge=1, context_scale=1)
 
 
 @kernel

@@ -28,10 +28,16 @@ def describe_trials(log: pd.DataFrame) -> dict[str, np.ndarray]:
     disagreement = 1 - column(log, "own_agrees")
     given = {name.replace("_", " "): column(log, name) for name in ("own_belief", "advice_confidence")}
     given["options"] = -1 / column(log, "options")
-    given |= {name: column(log, name) for name in context_columns(log)} | _labels(log)
+    given |= {name: _ranks(column(log, name), disagreement > 0) for name in context_columns(log)} | _labels(log)
     features = {name: _centred(values, disagreement) for name, values in given.items()}
     features |= {name: _record(log, column(log, flag)) for name, flag in RECORDS.items()}
     return {"disagreement": disagreement} | {name: disagreement * values for name, values in features.items()}
+
+
+def _ranks(values: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """A user's numbers may have any scale and any outliers, so only their order counts. Ties share a middle rank."""
+    distinct, counts = np.unique(values[among & np.isfinite(values)], return_counts=True)
+    return np.interp(values, distinct, counts.cumsum() - counts / 2) if len(distinct) > 1 else np.zeros(len(values))
 
 
 def _centred(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -54,7 +60,7 @@ def _labels(log: pd.DataFrame) -> dict[str, np.ndarray]:
     settled = (log.groupby("condition", observed=True).explanation.nunique() == 1).all()
     flags: dict[str, np.ndarray] = {}
     for name in ("condition",) if settled else ("condition", "explanation"):
-        codes, labels = pd.factorize(log[name])
+        codes, labels = pd.factorize(log[name].astype(str), sort=True)
         commonest = np.argsort(-np.bincount(codes), kind="stable")[: 1 if len(labels) == 2 else MOST_LABELS]
         flags |= {f"{name} {labels[code]}": 1.0 * (codes == code) for code in sorted(commonest)}
     return flags

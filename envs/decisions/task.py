@@ -9,6 +9,7 @@ import pandas as pd
 
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.frozen import frozen
+from tipbench.core.seeding import digest, rng_for
 from tipbench.envs.decisions.contexts import describe_trials, turns
 from tipbench.envs.decisions.log import column
 
@@ -30,7 +31,8 @@ NO_CARRY_OVER = (
 class DecisionTask:
     """A row for each trial of the task, with each person's together and in order."""
 
-    rows: np.ndarray  # places in the log
+    log: pd.DataFrame  # in `replay_order`
+    rows: np.ndarray  # places in it
     people: np.ndarray  # numbered from 0
     turns: np.ndarray  # the person's earlier trials in the log, disputed or not
     disagrees: np.ndarray  # whether less than half of the person's first answer was on the advised option
@@ -44,6 +46,11 @@ class DecisionTask:
         return int(self.people[-1]) + 1
 
     @property
+    def log_rows(self) -> np.ndarray:
+        """Each trial's place in the log's file."""
+        return self.log.index.to_numpy()[self.rows]
+
+    @property
     def rewards(self) -> np.ndarray:
         """(trials, arms): the outcome less the price."""
         return self.outcomes - self.prices
@@ -54,7 +61,7 @@ class DecisionTask:
         return self.rewards - self.outcomes[:, [ALONE]]
 
     def answered_as(self, log: pd.DataFrame) -> "DecisionTask":
-        """The same trials and prices, with the final answers in another version of the log."""
+        """The same trials and prices, with the final answers in another version of its `log`."""
         return replace(self, outcomes=_outcomes(log, self.rows))
 
     def priced(self, prices: Sequence[float] | None) -> "DecisionTask":
@@ -82,6 +89,7 @@ def make_task(log: pd.DataFrame, kind: str = "decisions", source: str = "The log
     """The task on a log's trials that have a first answer. An arm's price is its mean gain on them, if it has one."""
     if kind not in KINDS:
         raise unknown_name("kind of task", kind, KINDS)
+    log = replay_order(log)
     rows = np.flatnonzero(~np.isnan(column(log, "own_agrees") + column(log, "own_right")))
     if not len(rows):
         raise InputError(
@@ -98,6 +106,7 @@ def make_task(log: pd.DataFrame, kind: str = "decisions", source: str = "The log
     varying = varying or {"disagreement": described["disagreement"]}
     outcomes = _outcomes(log, rows[kept])
     return DecisionTask(
+        log=log,
         rows=frozen(rows[kept]),
         people=frozen(pd.factorize(answered.person[kept])[0]),
         turns=frozen(turns(answered)[kept]),
@@ -107,6 +116,21 @@ def make_task(log: pd.DataFrame, kind: str = "decisions", source: str = "The log
         outcomes=outcomes,
         prices=frozen(break_even(outcomes)),
     )
+
+
+def replay_order(log: pd.DataFrame) -> pd.DataFrame:
+    """The log in an order that owes nothing to its file's: people by a hash of their id, and their rows by `trial`.
+
+    Without `trial` nothing says which came first, so a person's rows are shuffled, in the same way from any order.
+    """
+    places = np.argsort(np.argsort([digest(name) for name in log.person.cat.categories]))
+    people = places[log.person.cat.codes.to_numpy()]
+    if "trial" in log:
+        order = np.argsort(people, kind="stable")
+    else:
+        order = np.lexsort((pd.util.hash_pandas_object(log, index=False), people))
+        order = order[np.lexsort((rng_for("order of trials").random(len(log)), people[order]))]
+    return log.iloc[order]
 
 
 def break_even(outcomes: np.ndarray) -> np.ndarray:

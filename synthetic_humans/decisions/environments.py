@@ -28,7 +28,7 @@ def _task(
     kind, source = split_name(task)
     log, people = load_log(source), load_advice_takers(population)
     priced = make_task(log, kind, source).priced(prices)
-    return priced if people is None else priced.answered_as(people.meet(log, rng_for("Decisions-v0")))
+    return priced if people is None else priced.answered_as(people.meet(priced.log, rng_for("Decisions-v0")))
 
 
 make_decisions_env.metadata = DecisionsEnv.metadata  # type: ignore[attr-defined]  # gymnasium.make reads it

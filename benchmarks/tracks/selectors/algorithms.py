@@ -11,6 +11,7 @@ REFERENCES = {
     "ai-only": "the AI alone: it answers every question, and no person does",
     "best-fixed": "the best constant arm, chosen from outcomes that no selector sees",
     "disagreement": "a rule for real decisions that learns nothing, and hands over whenever the person disagrees",
+    "recent": "a control that ignores its context and follows the last few rewards, so it should score about 0",
 }
 # These need what a selector isn't given: the simulator, the answers or the meaning of a feature.
 _TARGETS = {

@@ -7,6 +7,7 @@ import numpy as np
 from tipbench.agents.selectors import make_selector
 from tipbench.benchmarks.choices import unpack
 from tipbench.core.errors import InputError
+from tipbench.core.labelled import by_label
 from tipbench.core.timing import Stopwatch, shared_work
 
 SIZES = ("configurations", "n_players", "n_features")
@@ -71,12 +72,13 @@ class Driver:
         """The arms, and the chance that each had: NaN unless asked for, and the selector gives them."""
         with self.stopwatch:
             chances = self.selector.probabilities(players.copy(), contexts.copy()) if self.gives_chances else None
-            arms = np.array(self.selector.select(players.copy(), contexts.copy()))
+            arms = self.selector.select(players.copy(), contexts.copy())
+        who = f"The selector {type(self.selector).__name__!r}"
+        arms, chances = np.array(by_label(arms, who, players)), by_label(chances, who, players, self.n_arms)
         # For an object that didn't come from `make_selector`. NumPy would take -1 for the last arm.
         if arms.shape != players.shape or arms.dtype.kind not in "iu" or arms.min() < 0 or arms.max() >= self.n_arms:
             raise InputError(
-                f"The selector {type(self.selector).__name__!r} must return {len(players)} whole numbers "
-                f"from 0 to {self.n_arms - 1}, not {arms!r:.80}."
+                f"{who} must return {len(players)} whole numbers from 0 to {self.n_arms - 1}, not {arms!r:.80}."
             )
         return arms, np.full(len(arms), np.nan) if chances is None else chances[np.arange(len(arms)), arms]
 

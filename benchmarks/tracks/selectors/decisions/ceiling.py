@@ -41,7 +41,7 @@ def fit_ceiling(task: DecisionTask) -> np.ndarray:
     for fold, rows in enumerate(folds):
         others = np.arange(len(folds)) != fold
         expected[rows] = inputs(rows) @ _best_ridge(grams[others], moments[others], ridges)
-    return expected
+    return expected.clip(-1, 1)
 
 
 def others_prices(task: DecisionTask) -> np.ndarray:

@@ -18,7 +18,10 @@ ARM_CURVES = {"advised": "advised", "handed_over": "handed over"}
 
 
 def ceilings(rows: pd.DataFrame) -> str:
-    return "The oracle is a ceiling fitted on other people. It scores " + _by_task(rows, "oracle_score")
+    said = "The oracle is a ceiling fitted on other people. It scores " + _by_task(rows, "oracle_score")
+    if "recent_score" in rows:
+        said += f" Following the last few rewards, which should earn nothing, scores {_by_task(rows, 'recent_score')}"
+    return said
 
 
 def ceilings_and_control(rows: pd.DataFrame) -> str:

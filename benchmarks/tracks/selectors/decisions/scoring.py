@@ -34,8 +34,9 @@ def run_cell(cell: Cell) -> Outcome:
         with stopwatch:
             selector = trial.selector(cell.algorithm, **cell.settings)
         arms = trial.run(selector, stopwatch=stopwatch).arms
-        if (reads_log := selector.supports("fit_log")) and not trial.leaves_people_out:
-            warnings.append(f"{cell.algorithm} got no other people's log where the cohort is everyone.")
+        reads_log = selector.supports("fit_log") and trial.leaves_people_out
+        if selector.supports("fit_log") and not reads_log:
+            warnings.append(f"{cell.algorithm} got no other people's log where the cohort is everyone, so it is cold.")
     task, gains, ceiling = trial.task, trial.gains(arms), trial.gains(trial.ceiling_arms())
     chosen = {"advised": arms == ADVISE, "handed_over": arms == HAND_OVER}
     part = np.arange(len(arms)) * min(CURVE_STEPS, len(arms)) // len(arms)
@@ -46,6 +47,7 @@ def run_cell(cell: Cell) -> Outcome:
         unaided_score=0.0,
         details={
             "disagreement_score": float(trial.gains(disagreement(trial)).mean()),
+            "recent_score": trial.run(trial.selector("recent")).score,
             "accuracy": float(task.outcomes[trial.rows, arms].mean()),
             "own_accuracy": float(task.outcomes[trial.rows, ALONE].mean()),
             **{name: float(flags.mean()) for name, flags in chosen.items()},

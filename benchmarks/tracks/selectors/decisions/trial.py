@@ -27,6 +27,8 @@ from tipbench.synthetic_humans.decisions.populations import REPLAY, load_advice_
 MAX_PLAYERS = 100_000
 DEFAULT_PLAYERS = {"decisions": 100, "disputes": MAX_PLAYERS}
 SERVED_AT_ONCE = 20  # people, as in a Quizbowl cohort
+AT_WORK = 16  # the most people, on average, between their first trial and their last
+LEAST_SPREAD = 8  # of arrivals, in times that one person stays
 
 
 class ReplayOptions(BaseModel):
@@ -40,7 +42,8 @@ class TaskOnLog:
     """A kind of task on one log, at break-even prices."""
 
     def __init__(self, log: pd.DataFrame, kind: str, source: str = "The log") -> None:
-        self.log, self.kind, self.task, self.hash = log, kind, make_task(log, kind, source), log_hash(log)
+        self.kind, self.task = kind, make_task(log, kind, source)
+        self.hash = log_hash(self.task.log)
         if self.task.n_people < 2:
             raise InputError(f"{source} has only one person's {kind}, and the ceiling is fitted on other people.")
 
@@ -63,7 +66,10 @@ class ReplayLog(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ReplayTrial(SelectorTrial):
-    """People take their trials in step, a few people at a time, and a reward comes before the next few choose."""
+    """People arrive at even intervals and take one trial a tick. A reward comes before the next few people choose.
+
+    Were they in step, and their items in a fixed order, the last few rewards would give away the next answer.
+    """
 
     source: TaskOnLog
     population: AdviceTakers | None  # None for the log's own people
@@ -93,14 +99,19 @@ class ReplayTrial(SelectorTrial):
     @cached_property
     def seats(self) -> np.ndarray:
         """For each of the task's trials, its person's number in the cohort. Others' are out of range."""
-        order = rng_for("replay cohort", self.source.hash, self.seed).permutation(self.source.task.n_people)
+        order = rng_for("replay cohort", self.seed).permutation(self.source.task.n_people)
         return order[self.source.task.people] - self.skipped
 
     @cached_property
     def rows(self) -> np.ndarray:
         """The cohort's trials, in the order of play."""
         rows = np.flatnonzero((self.seats >= 0) & (self.seats < self.n_players))
-        return rows[np.lexsort((self.seats[rows], self.source.task.turns[rows]))]
+        return rows[np.lexsort((rng_for("order in a tick", self.seed).random(len(rows)), self._ticks(rows)))]
+
+    def _ticks(self, rows: np.ndarray) -> np.ndarray:
+        turns = self.source.task.turns
+        spread = (2 * np.median(turns) + 1) * max(self.n_players / AT_WORK, LEAST_SPREAD)
+        return self.seats[rows] * spread // self.n_players + turns[rows]
 
     def selector_seed(self) -> int:
         return derive_seed("selector", self.source.kind, self.skipped, self.seed)
@@ -114,8 +125,9 @@ class ReplayTrial(SelectorTrial):
         task, rows, driver = self.task, self.rows, Driver(selector, len(ARMS), propensities, stopwatch)
         players, turns, contexts, rewards = self.seats[rows], task.turns[rows], task.contexts[rows], task.rewards[rows]
         arms, chances, places = np.empty(len(rows), dtype=np.int64), np.empty(len(rows)), np.arange(len(rows))
-        place_in_turn = places - np.searchsorted(turns, turns)
-        for now in np.split(places, np.flatnonzero(place_in_turn % SERVED_AT_ONCE == 0)[1:]):
+        ticks = self._ticks(rows)
+        place_in_tick = places - np.searchsorted(ticks, ticks)
+        for now in np.split(places, np.flatnonzero(place_in_tick % SERVED_AT_ONCE == 0)[1:]):
             arms[now], chances[now] = driver.choose(players[now], contexts[now])
             driver.teach(players[now], contexts[now], arms[now], rewards[now, arms[now]])
         return ReplayLog(players, turns, contexts, arms, rewards[places, arms], chances, self.gains(arms))
@@ -163,8 +175,8 @@ def _open(kind: str, path: Path, name: str, version: str) -> TaskOnLog:
 
 @shared_cache(maxsize=4)
 def _simulated(source: TaskOnLog, people: str, seed: int) -> DecisionTask:
-    rng = rng_for("advice takers", source.hash, seed)
-    return source.task.answered_as(AdviceTakers.model_validate_json(people).meet(source.log, rng))
+    rng = rng_for("advice takers", seed)
+    return source.task.answered_as(AdviceTakers.model_validate_json(people).meet(source.task.log, rng))
 
 
 _ceiling, _others_prices = map(shared_cache(maxsize=8), (fit_ceiling, others_prices))

@@ -29,7 +29,7 @@ QUIZBOWL = TaskFamily(
         **POPULATIONS.descriptions(),
     },
     unaided="no explanation",
-    left_out=tuple(NOT_IN_QUIZBOWL),
+    left_out=(*NOT_IN_QUIZBOWL, "recent", "shared-linucb-retuned"),
 )
 TEAMING = replace(
     QUIZBOWL,

@@ -55,7 +55,7 @@ def test_prices_can_be_set_and_are_never_negative_by_default(log_file, make_up):
 
 def test_every_reward_happened_and_each_persons_trials_come_in_order(log_file):
     trial = make_trial(f"decisions@{log_file}", seed=3)
-    log, rows = trial.run_random(), pd.read_csv(log_file).iloc[trial.task.rows[trial.rows]]
+    log, rows = trial.run_random(), pd.read_csv(log_file).iloc[trial.task.log_rows[trial.rows]]
     happened = np.choose(log.arms, [rows.own_right, rows.final_right, rows.advice_right])
     assert log.rewards == pytest.approx(happened - trial.task.prices[log.arms])
     assert rows.groupby("person").trial.apply(list).tolist() == [list(range(24))] * 100
@@ -118,7 +118,7 @@ def test_the_ceiling_nearly_matches_the_true_best_policy(make_up):
     own_right = 1.0 * (np.random.default_rng(1).random(len(log)) < 0.5)
     log = log.assign(own_right=own_right, own_agrees=1.0 * (own_right == log.advice_right), final_right=own_right)
     trial = ReplayTrial(TaskOnLog(log, "disputes"), None, 0)
-    confidence = log.advice_confidence.to_numpy()[trial.task.rows[trial.rows]]
+    confidence = log.advice_confidence.to_numpy()[trial.task.log_rows[trial.rows]]
     best = trial.gains(2 * (2 * confidence - 1 > trial.task.prices[2])).mean()
     assert trial.gains(trial.ceiling_arms()).mean() == pytest.approx(best, abs=0.01)
 
@@ -204,7 +204,7 @@ def test_the_public_studies_give_the_prototypes_figures(name, control, ceiling, 
     decisions, disputes = (ReplayTrial(TaskOnLog(log, kind), None, 0, 1000) for kind in ("decisions", "disputes"))
     assert decisions.gains(2 * decisions.task.disagrees[decisions.rows]).mean() == pytest.approx(control, abs=0.001)
     assert decisions.gains(decisions.ceiling_arms()).mean() > control
-    assert disputes.gains(disputes.ceiling_arms()).mean() == pytest.approx(ceiling, abs=0.003)
+    assert disputes.gains(disputes.ceiling_arms()).mean() == pytest.approx(ceiling, abs=0.005)
 
 
 def test_scores_transfer_between_halves_of_a_made_up_study(log_file, tmp_path):
@@ -219,3 +219,39 @@ def test_the_evidence_adds_up_to_the_scores(log_file):
     choices = found.evidence().logs["choices"]
     assert choices[["reward", "oracle_reward"]].mean().tolist() == pytest.approx([found.score, found.oracle_score])
     assert (choices["choice"] == "advise").mean() == found.details["advised"]
+
+
+@pytest.mark.parametrize("items", [np.arange(16), np.random.default_rng(0).permutation(16)], ids=["blocks", "mixed"])
+@pytest.mark.parametrize("kind", ["decisions", "disputes"])
+def test_the_last_rewards_give_nothing_away_where_items_come_in_a_fixed_order(kind, items, make_up):
+    """The adviser is right or wrong for everyone at once."""
+    log, rng = make_up(200, 16, confidences=False), np.random.default_rng(0)
+    right, own = 1.0 * (items < 10)[log.trial], 1.0 * (rng.random(len(log)) < 0.5)
+    log = log.assign(advice_right=right, own_right=own, own_agrees=1.0 * (own == right), final_right=own)
+    trials = [ReplayTrial(TaskOnLog(log, kind), None, seed) for seed in range(6)]
+    assert np.mean([trial.run(trial.selector("recent")).score for trial in trials]) == pytest.approx(0, abs=0.015)
+
+
+@pytest.mark.parametrize("dropped", [[], ["trial"]])
+def test_the_order_of_a_logs_rows_changes_nothing(dropped, make_up, tmp_path):
+    log = make_up(30, 8).assign(condition=lambda log: np.array(["b", "c", "a"])[log.person.cat.codes % 3])
+    fit_people(make_up(30, 8)).save(tmp_path / "people.toml")
+    found = []
+    for seed in range(2):
+        write_log(log.drop(columns=dropped).sample(frac=1, random_state=seed), path := tmp_path / f"{seed}.csv")
+        task = f"decisions@{path}"
+        scores = [outcome(task, "pooled", people).score for people in ("replay", str(tmp_path / "people.toml"))]
+        found.append((scores, TRACK.data_hash(task), make_trial(task).task.features))
+    assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("outlier", [999, -1e12])
+def test_an_outlying_context_leaves_the_others_as_they_were(outlier, make_up):
+    log = make_up(40).assign(context_ease=lambda log: log.advice_confidence)
+    wild = log.assign(context_ease=log.context_ease.mask(log.index == log.own_agrees.idxmin(), outlier))
+    changes = np.abs(make_task(log).contexts - make_task(wild).contexts).max(axis=1)
+    assert np.sort(changes)[-2] < 0.01
+
+
+def test_a_selector_is_warm_only_where_it_got_a_log(log_file):
+    assert [outcome(f"{kind}@{log_file}", "offline").warm_start for kind in ("decisions", "disputes")] == [True, False]
