@@ -43,7 +43,7 @@ class TaskOnLog:
 
     def __init__(self, log: pd.DataFrame, kind: str, source: str = "The log") -> None:
         self.kind, self.task = kind, make_task(log, kind, source)
-        self.hash = log_hash(self.task.log)
+        self.hash = log_hash(log)
         if self.task.n_people < 2:
             raise InputError(f"{source} has only one person's {kind}, and the ceiling is fitted on other people.")
 

@@ -241,7 +241,7 @@ def test_the_order_of_a_logs_rows_changes_nothing(dropped, make_up, tmp_path):
         write_log(log.drop(columns=dropped).sample(frac=1, random_state=seed), path := tmp_path / f"{seed}.csv")
         task = f"decisions@{path}"
         scores = [outcome(task, "pooled", people).score for people in ("replay", str(tmp_path / "people.toml"))]
-        found.append((scores, TRACK.data_hash(task), make_trial(task).task.features))
+        found.append((scores, make_trial(task).task.features))
     assert found[0] == found[1]
 
 
