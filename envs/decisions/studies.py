@@ -71,6 +71,6 @@ def log_path(source: Path | str) -> Path:
     return Path(source)
 
 
-def load_log(source: Path | str) -> pd.DataFrame:
-    """A public study by name, or a user's log by path."""
-    return read_log(log_path(source))
+def load_log(source: Path | str | pd.DataFrame) -> pd.DataFrame:
+    """A public study by name, or a user's log by path or as a data frame."""
+    return read_log(source if isinstance(source, pd.DataFrame) else log_path(source))

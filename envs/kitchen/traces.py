@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tipbench.core.errors import InputError, refuse_newer
-from tipbench.core.tables import BLANK, Table, fold, fold_label, read_table, write_table
+from tipbench.core.errors import InputError
+from tipbench.core.schemas import Schema
+from tipbench.core.tables import BLANK, Source, Table, fold, fold_label, write_table
 from tipbench.envs.kitchen.advice import Advice, parse_advice
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.games import Ending, Games
@@ -48,11 +49,8 @@ def read_games(path: Path | str, scenario: Scenario | str | Path) -> Games:
     return games_in_table(table, *kitchens[0])
 
 
-def read_trace_table(path: Path | str, extra_columns: Sequence[str] = ()) -> Table:
-    table = read_table(path, REQUIRED, (*OPTIONAL, *extra_columns))
-    if "format_version" in table:
-        versions = table.numbers("format_version", allow_empty=True)
-        refuse_newer(path, np.nanmax(versions, initial=0), FORMAT_VERSION)
+def read_trace_table(source: Source, extra_columns: Sequence[str] = ()) -> Table:
+    table = Schema(REQUIRED, (*OPTIONAL, *extra_columns), version=("format_version", FORMAT_VERSION)).read(source)
     table.ids("player")
     return table
 

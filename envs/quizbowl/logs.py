@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tipbench.core.conditions import CONDITION_SYNONYMS, with_condition
-from tipbench.core.errors import InputError, refuse_newer
-from tipbench.core.tables import BLANK, Table, fold, read_table, write_table
+from tipbench.core.errors import InputError
+from tipbench.core.schemas import Schema
+from tipbench.core.tables import Source, Table, fold, write_table
 from tipbench.envs.quizbowl.configurations import EXPLANATIONS, standard_configurations
 from tipbench.envs.quizbowl.scoring import expected_wins
 
@@ -24,9 +24,6 @@ REQUIRED = ("player", "question", "turn", "words", "buzz", "correct")
 MAX_FEATURES = 512
 CONTEXT_COLUMNS = tuple(f"context_{number + 1}" for number in range(MAX_FEATURES))
 OPTIONAL = ("condition", "cut_short", *SWITCHES, "guess_shown", "propensity", "ew", "room", "round", "format")
-YES_OR_NO = {"1": 1, "0": 0, "true": 1, "false": 0, "yes": 1, "no": 0, "1.0": 1, "0.0": 0}
-MAY_BE_EMPTY = ["buzz", "correct", "cut_short", "propensity"]
-EMPTY_SPELLINGS = ("na", "n/a", "nan", "none", "null")  # as R, pandas and databases write a missing value
 NO_CONDITION = "all"
 
 
@@ -92,55 +89,51 @@ def write_log(
     write_table(rows[[name for name in (*REQUIRED, *OPTIONAL, *extra_columns, *CONTEXT_COLUMNS) if name in rows]], path)
 
 
-def read_log(path: Path | str) -> pd.DataFrame:
-    return log_and_leavers(read_log_table(path))[0]
+def read_log(source: Source) -> pd.DataFrame:
+    return log_and_leavers(read_log_table(source))[0]
 
 
-def read_log_table(path: Path | str, extra_columns: Sequence[str] = ()) -> Table:
-    return with_condition(
-        read_table(path, REQUIRED, (*OPTIONAL, *CONDITION_SYNONYMS, *extra_columns, *CONTEXT_COLUMNS)), "player"
+def read_log_table(source: Source, extra_columns: Sequence[str] = ()) -> Table:
+    optional = (*OPTIONAL, *extra_columns)
+    return Schema(REQUIRED, optional, prefix="context_", person="player", version=("format", FORMAT_VERSION)).read(
+        source
     )
 
 
 def log_and_leavers(table: Table) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The log, and the player and condition of each person who has only a turn 0 with no question in it."""
     table.ids("player")
-    has_left = (table.rows["turn"].isin(("0", "0.0")) & table.rows["words"].isin(BLANK)).to_numpy()
+    has_left = table.rows["turn"].isin(("0", "0.0")).to_numpy() & table.missing("words")
     if has_left.all():
         raise InputError(f"{table.source}: nobody has played a question.")
     log, left = _plays(table.take(~has_left) if has_left.any() else table), table.take(has_left)
     condition = left.text("condition") if "condition" in left else NO_CONDITION
     leavers = pd.DataFrame({"player": left.text("player"), "condition": condition}).astype(str)
-    _refuse(left, leavers.player.duplicated().to_numpy(), "this player already has a row for this turn.")
+    left.refuse(leavers.player.duplicated().to_numpy(), "this player already has a row for this turn.")
+    named = [name for name in table.rows if name.startswith("context_") and name not in CONTEXT_COLUMNS]
+    log.attrs["notes"] = [*table.notes, *(f"{name} wasn't used: contexts are numbered from 1." for name in named)]
     return log, leavers[~leavers.player.isin(log.player)]
 
 
 def _plays(table: Table) -> pd.DataFrame:
-    for column in table.rows.columns.intersection(MAY_BE_EMPTY):
-        cells = table.rows[column].map(lambda cell: "" if cell.casefold() in EMPTY_SPELLINGS else cell)
-        table.rows[column] = cells.astype("category")
-    if "format" in table:
-        refuse_newer(table.source, int(table.integers("format", minimum=1).max()), FORMAT_VERSION)
     player, turn, words = table.text("player"), table.integers("turn"), table.integers("words", minimum=1)
     repeated = pd.DataFrame({"player": player, "turn": turn}).duplicated().to_numpy()
-    _refuse(table, repeated, "this player already has a row for this turn.")
+    table.refuse(repeated, "this player already has a row for this turn.")
 
     buzz, cut_short = _words_read(table, "buzz", words), _words_read(table, "cut_short", words)
     buzzed = ~np.isnan(buzz)
-    _refuse(table, buzz > cut_short, "the buzz comes after the question was cut short.")
-    correct = table.choices("correct", YES_OR_NO | {"": -1})
-    _refuse(table, buzzed & (correct < 0), "there is a buzz, so correct must be filled in.")
-    _refuse(table, ~buzzed & (correct > 0), "the answer is marked correct, but buzz is empty.")
+    table.refuse(buzz > cut_short, "the buzz comes after the question was cut short.")
+    correct = np.nan_to_num(table.flags("correct", allow_empty=True), nan=-1)
+    table.refuse(buzzed & (correct < 0), "there is a buzz, so correct must be filled in.")
+    table.refuse(~buzzed & (correct > 0), "the answer is marked correct, but buzz is empty.")
 
     shown, guess_shown = _shown(table), _flag(table, "guess_shown", default=True)
-    _refuse(table, arms_of(shown) < 0, "evidence_highlights needs both evidence and question_highlights.")
-    _refuse(table, shown.any(axis=1) & ~guess_shown, "an explanation is shown, but guess_shown says the guess isn't.")
+    table.refuse(arms_of(shown) < 0, "evidence_highlights needs both evidence and question_highlights.")
+    table.refuse(shown.any(axis=1) & ~guess_shown, "an explanation is shown, but guess_shown says the guess isn't.")
     propensity, ew = _optional_numbers(table, "propensity"), table.numbers("ew") if "ew" in table else None
-    _refuse(table, (propensity <= 0) | (propensity > 1), "propensity must be above 0 and at most 1.")
+    table.refuse((propensity <= 0) | (propensity > 1), "propensity must be above 0 and at most 1.")
     if ew is not None:
-        _refuse(
-            table, (ew < 0) | (ew > 1) | ((ew > 0) & (correct < 1)), "ew must be from 0 to 1, and 0 unless correct."
-        )
+        table.refuse((ew < 0) | (ew > 1) | ((ew > 0) & (correct < 1)), "ew must be from 0 to 1, and 0 unless correct.")
     return make_log(
         player=player,
         condition=table.text("condition") if "condition" in table else NO_CONDITION,
@@ -160,11 +153,6 @@ def _plays(table: Table) -> pd.DataFrame:
     )
 
 
-def _refuse(table: Table, wrong: np.ndarray, cause: str) -> None:
-    if wrong.any():
-        raise table.error(int(wrong.argmax()), cause)
-
-
 def _optional_numbers(table: Table, column: str) -> np.ndarray:
     return table.numbers(column, allow_empty=True) if column in table else np.full(len(table.rows), np.nan)
 
@@ -172,12 +160,12 @@ def _optional_numbers(table: Table, column: str) -> np.ndarray:
 def _words_read(table: Table, column: str, words: np.ndarray) -> np.ndarray:
     read = _optional_numbers(table, column)
     wrong = (read < 0) | (read > words) | (read % 1 > 0)
-    _refuse(table, wrong, f"{column} must be empty, or a whole number of words no greater than the words column.")
+    table.refuse(wrong, f"{column} must be empty, or a whole number of words no greater than the words column.")
     return read
 
 
 def _flag(table: Table, column: str, default: bool) -> np.ndarray:
-    return table.choices(column, YES_OR_NO) > 0 if column in table else np.full(len(table.rows), default)
+    return table.flags(column) > 0 if column in table else np.full(len(table.rows), default)
 
 
 def _shown(table: Table) -> np.ndarray:

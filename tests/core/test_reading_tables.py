@@ -38,7 +38,7 @@ def test_a_table_as_people_save_it_reads_like_the_clean_one(tmp_path, text):
         ('title\nplayer,ticks\n"a\nb",1\n\nc,x', "line 6: ticks must be a number, but is 'x'"),
         ("player,ticks\na,1\nb,2,3", "line 3: the row has more cells"),
         ("player,ticks\na,nan", "line 2: ticks must be a number"),
-        ("player,ticks\na,1.000", "line 2: .*thousands separator"),
+        ("player;ticks\na;1.000", "line 2: ticks .*'1.000', whose point may mark thousands"),
     ],
 )
 def test_what_is_ambiguous_names_the_line_and_the_cause(text, cause):

@@ -55,7 +55,7 @@ def analyze_decisions(log: pd.DataFrame, control: str | None = None) -> Analysis
         shown = pd.Series(in_order(log.explanation.astype(str), [NO_EXPLANATION]), log.index)
         tables["explanations"] = _rows("explanation", rates_by(shown), shown)
         summary.append(_text("explanation", tables["explanations"]))
-    notes = [f"{DEFINITIONS} {SWITCHING}" if "switching" in trials else DEFINITIONS]
+    notes = [f"{DEFINITIONS} {SWITCHING}" if "switching" in trials else DEFINITIONS, *log.attrs.get("notes", ())]
     return Analysis("decisions", control, TESTED, tables, notes, summary=summary, method=METHOD)
 
 

@@ -66,7 +66,9 @@ def _read(paths: Sequence[Path]) -> pd.DataFrame:
         return logs[0]
     named = [log.assign(person=f"{path}: " + log.person.astype(str)) for path, log in zip(paths, logs, strict=True)]
     rows = pd.concat(named)
-    return make_log(rows if all("trial" in log for log in logs) else rows.drop(columns="trial", errors="ignore"))
+    whole = make_log(rows if all("trial" in log for log in logs) else rows.drop(columns="trial", errors="ignore"))
+    whole.attrs["notes"] = list(dict.fromkeys(note for log in logs for note in log.attrs["notes"]))
+    return whole
 
 
 def _credits(paths: Sequence[Path]) -> list[str]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tipbench.envs.decisions.log import column
+from tipbench.envs.decisions.log import advised, column
 
 LABELS = {
     "alone": "accuracy alone",
@@ -23,7 +23,7 @@ SWITCHING = "Switching is reliance among those who first disagreed."
 
 def trial_measures(log: pd.DataFrame) -> pd.DataFrame:
     """A column for each rate that the log can give, NaN in the trials that don't count toward it."""
-    follows, right = column(log, "final_agrees"), column(log, "advice_right")
+    follows, right = np.where(advised(log), column(log, "final_agrees"), np.nan), column(log, "advice_right")
     measures = {
         "alone": column(log, "own_right"),
         "accuracy": column(log, "final_right"),

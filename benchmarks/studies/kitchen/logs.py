@@ -46,6 +46,7 @@ def read_kitchen_logs(
     batches: list[Games] = []
     stated: dict[str, str] = {}
     statuses: dict[str, str] = {}
+    notes: list[str] = []
     for path in paths:
         table = read_trace_table(path, (*ARM_COLUMNS, STATUS_COLUMN))
         table = _with_scenarios(table, study, [*names, *(k.name for k in given)])
@@ -58,7 +59,8 @@ def read_kitchen_logs(
         batches += [renamed(games_in_table(table, *found), prefix) for found in _kitchens(table, study, given)]
         stated |= {prefix + player: arm for player, arm in arms.items()}
         statuses |= statuses_in(table, prefix)
-    notes = list(dict.fromkeys(kitchen_note(games.scenario) for games in batches))
+        notes += table.notes
+    notes = list(dict.fromkeys([*(kitchen_note(games.scenario) for games in batches), *notes]))
     if not stated:
         notes.append("The logs have no `arm` or `condition` column, so players are grouped by the tips that they saw.")
     batches = _with_distinct_names(batches)
@@ -99,7 +101,7 @@ def _with_planned_tips(table: Table, study: KitchenStudy, arms: Mapping[str, str
 
 
 def _with_column(table: Table, name: str, values: np.ndarray) -> Table:
-    return Table(table.source, table.rows.assign(**{name: pd.Categorical(values)}))
+    return replace(table, rows=table.rows.assign(**{name: pd.Categorical(values)}))
 
 
 def _is_filled(table: Table, column: str) -> bool:

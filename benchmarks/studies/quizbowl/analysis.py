@@ -35,6 +35,7 @@ def read_quizbowl_logs(paths: Sequence[Path | str]) -> QuizbowlLogs:
     renamed = [[rows.assign(player=prefix + rows["player"]) for rows in logs[:2]] for prefix, logs in files.items()]
     plays, leavers = (pd.concat(parts, ignore_index=True) for parts in zip(*renamed, strict=True))
     statuses = {prefix + player: status for prefix, logs in files.items() for player, status in logs.statuses.items()}
+    plays.attrs["notes"] = list(dict.fromkeys(note for logs in files.values() for note in logs.plays.attrs["notes"]))
     return QuizbowlLogs(plays, leavers, statuses)
 
 
@@ -72,6 +73,7 @@ def analyze_quizbowl(
     shown[["low", "high"]] = shown[["low", "high"]].clip(0, 1)
     tables = {"curves": means_by(so_far, keys, "ew"), "explanations": shown}
     analysis = compare_arms("quizbowl", players.reset_index(), MEASURES, control, **tables)
+    analysis.notes.extend(logs.plays.attrs.get("notes", ()))
     if beyond:
         analysis.notes.append(f"{beyond:,} rows come after a player's first {length} questions, and weren't analysed.")
     if "room" in log and log["room"].nunique() > 1:
