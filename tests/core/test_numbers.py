@@ -34,6 +34,7 @@ def any_size(request, monkeypatch):
         (",", ["1,250.5", "12,34,567", "1'250", "1\N{NARROW NO-BREAK SPACE}250"], [1250.5, 1234567, 1250, 1250]),
         (";", ["4,840", "5,360"], [4.84, 5.36]),
         (";", ["1.250", "1.250.000", "968"], [1250, 1250000, 968]),
+        (";", ["968", "1.004", "1.250"], [968, 1004, 1250]),
         (";", ["1.250", "2,5"], [1250, 2.5]),
         (";", ["1.250", "0.125"], [1.25, 0.125]),
         (";", ["1,250", "0,125", "3"], [1.25, 0.125, 3]),
@@ -54,7 +55,7 @@ def test_numbers_as_people_write_them(any_size, separator, cells, values):
 @pytest.mark.parametrize(
     ("separator", "cells", "cause"),
     [
-        (";", ["968", "1.250"], "line 3: x .*'1.250', whose point may mark thousands"),
+        (";", ["968", "1.125"], "line 3: x .*'1.125', whose point may mark thousands"),
         (";", ["968", "1,250"], "line 3: x .*'1,250', whose comma may mark thousands"),
         ("\t", ["968", "1.250"], "may mark thousands"),
         ("\t", ["1,250", "2,500"], "may mark thousands"),

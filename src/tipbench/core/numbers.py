@@ -5,7 +5,9 @@ one mark fits all the cells. Both do where each marked cell is like 1.250, and t
 
 - Between commas, the point is decimal and the comma groups thousands.
 - Between semicolons the comma is decimal, and between tabs the point, unless the column also holds numbers with no
-  mark, as in 968 and 1.250. That, and the other mark, are in doubt.
+  mark, as in 3 and 1,125.
+- Between semicolons, 968 beside 1.250 shows thousands: as decimals they would be 968.000 and 1.250, or 968 and 1.25.
+- Anything else is in doubt.
 """
 
 import re
@@ -131,6 +133,11 @@ def _decimal_mark(
     all_alike = len(marks) == 1 and len(marked) == sum(bool(cell.readings) for cell in cells)
     if all_alike and (mark == ("," if separator == ";" else ".") or is_decimal(mark)):
         return mark, False
+    if separator == ";" and marks == {"."}:
+        plain = [cell.readings["."] for cell in cells if cell.readings and not cell.marked]
+        in_hundreds = any(len(text.lstrip("+-")) == 3 for text in plain)
+        if in_hundreds and any(cells[place].readings["."].endswith("0") for place in marked):
+            return ",", False
     raise UnclearNumberError(
         marked[0],
         f"whose {MARKS[mark]} may mark thousands or decimals, and no other cell says which. "
