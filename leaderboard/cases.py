@@ -6,12 +6,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from tipbench.benchmarks.cells import COLD
 from tipbench.benchmarks.results.folder import COHORT
 from tipbench.benchmarks.tracks import get_track
 from tipbench.core.seeding import derive_seed, rng_for
 from tipbench.leaderboard.submissions import Submission
 
 REPLAYED, RERUN, SEEDS = "scores", "code run again", "fresh seeds"
+COLD_START = "starts cold"
+COLD_START_CELLS = 12  # a task
 RESEEDED_TASKS = 6
 UNPUBLISHED_SEEDS = 12
 FIRST_FRESH = 10**9  # fresh seeds and tasks are numbered from here
@@ -28,7 +31,8 @@ class Checks:
 
 
 def plan_cases(submission: Submission, checks: Checks) -> pd.DataFrame:
-    """A row a cell, with its `check`, `grid`, any `rival` to play, and the recorded task that it stands `beside`."""
+    """A row a cell, with its `check`, `grid`, any `rival` to play, the recorded task that it stands `beside`, and
+    its place in the `order` of running."""
     rng = rng_for("verify", checks.seed)
     cohorts = [
         (grid.track, grid.variant, *cohort, number)
@@ -56,4 +60,10 @@ def plan_cases(submission: Submission, checks: Checks) -> pd.DataFrame:
         moved = settings.assign(task=[unpublished.task_on(task, checks.data) for task in settings["task"]])
         both = with_seeds(pd.concat([settings[moved["task"].notna()], moved.dropna(subset="task")]), UNPUBLISHED_SEEDS)
         parts += [both.assign(check=unpublished.check, rival=rival) for rival in ("", *unpublished.rivals)]
-    return pd.concat(parts, ignore_index=True)
+    if audit.without_rewards and submission.division == COLD and not submission.is_built_in:
+        sample = cells.iloc[rng.permutation(len(cells))].groupby("task").head(COLD_START_CELLS)
+        control = get_track(submission.track).controls.constant
+        parts += [sample.assign(check=COLD_START, rival=rival) for rival in ("", control)]
+    cases = pd.concat(parts, ignore_index=True)
+    # Backwards, so that whatever a cell left for later ones in the run, each of them now finds something else.
+    return cases.assign(order=-cases.groupby(COHORT, sort=False).ngroup())

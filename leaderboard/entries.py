@@ -157,7 +157,7 @@ def describe(
     algorithm = submission.algorithm
     name = name or algorithm.label.replace(algorithm.name, algorithm.name.rpartition(":")[2])[:60]
     has_data = any(path.suffix != ".py" for path in submission.code_files().values())
-    division = division or (WARM if has_data or _had_warm_start(submission) else COLD)
+    division = division or (WARM if has_data else submission.division)
     return _about("The entry", {"name": name, "author": author, "method": method, "code": code, "division": division})
 
 
@@ -165,10 +165,6 @@ def describe_built_in(submission: Submission) -> About:
     name = submission.algorithm.name
     target, description = get_track(submission.track).algorithm.registry.builtins[name]
     return describe(submission, name, "tipbench", description, target, None)
-
-
-def _had_warm_start(submission: Submission) -> bool:
-    return "division" in submission.rows and (submission.rows["division"] == WARM).any()
 
 
 def add_entries(described: Sequence[tuple[Submission, About]], entries: Path, overwrite: bool = False) -> list[Entry]:
@@ -239,7 +235,7 @@ def _refuse_wrong_place(submission: Submission, about: About) -> None:
         raise InputError(f"{submission.folder}: {name} is a reference, which is never ranked, and must keep its name.")
     if about.name in references and about.name != name:
         raise InputError(f"{about.name} is the name of a reference, which is never ranked. Choose another with --name.")
-    if _had_warm_start(submission) and about.division == COLD:
+    if submission.division == WARM and about.division == COLD:
         raise InputError(f"{submission.folder}: {about.name} {WARM_START}, so its division must be {WARM}.")
 
 

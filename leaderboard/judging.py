@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 
 import pandas as pd
+from scipy import stats
 
 from tipbench.benchmarks.authoring.checker import Finding
 from tipbench.benchmarks.cells import COLD
 from tipbench.benchmarks.results.folder import COHORT
 from tipbench.benchmarks.results.statistics import family_of
-from tipbench.leaderboard.agreement import agreement
-from tipbench.leaderboard.cases import REPLAYED, RERUN, SEEDS
+from tipbench.leaderboard.agreement import FALSE_ALARMS, agreement
+from tipbench.leaderboard.cases import COLD_START, REPLAYED, RERUN, SEEDS
 from tipbench.leaderboard.checking import TOLERANCE, name_cell
 from tipbench.leaderboard.submissions import Submission
 
 REFERENCES = "references"
-UNPUBLISHED_ALLOWANCE = 0.05  # of the oracle's gain
+ALLOWANCE = 0.05  # of the oracle's gain
 
 
 def judge(submission: Submission, cases: pd.DataFrame) -> Iterator[Finding]:
@@ -29,6 +30,8 @@ def judge(submission: Submission, cases: pd.DataFrame) -> Iterator[Finding]:
             yield _match(REPLAYED, recorded, ran, ["score", "regret"], "follow from the recorded choices")
         elif check == RERUN:
             yield _chooses_again(recorded, ran)
+        elif check == COLD_START:
+            yield _starts_cold(recorded, ran)
         elif (ran["rival"] != "").any():
             yield _on_unpublished_data(check, ran)
         else:
@@ -48,10 +51,31 @@ def _match(check: str, recorded: pd.DataFrame, ran: pd.DataFrame, names: list[st
 
 def _chooses_again(recorded: pd.DataFrame, ran: pd.DataFrame) -> Finding:
     if len(other := ran[ran["choices"] != ran["recorded_choices"]]):
-        return Finding(RERUN, False, f"{len(other)} of {len(ran)} chose otherwise, first {name_cell(other.iloc[0])}")
+        found = f"{len(other)} of {len(ran)} chose otherwise, first {name_cell(other.iloc[0])}"
+        return Finding(RERUN, False, f"{found}. The order was another, so a cell must keep nothing for the next")
     if set(ran["division"]) - {COLD, *recorded.get("division", ())}:
         return Finding(RERUN, False, "it starts warm, and is entered as cold")
     return _match(RERUN, recorded, ran, ["score"], "choose and score as recorded")
+
+
+def _starts_cold(recorded: pd.DataFrame, ran: pd.DataFrame) -> Finding:
+    """On no task may it keep most of its lead over the constant control when its rewards tell it nothing."""
+    cells = ran.set_index(COHORT)
+    blind, control = cells[cells["rival"] == ""], cells[cells["rival"] != ""]
+    leads = pd.DataFrame({"blind": blind["score"], "recorded": recorded.set_index(COHORT)["score"]})
+    leads = leads.sub(control["score"], axis=0).assign(gain=control["oracle_score"] - control["unaided_score"]).dropna()
+    for task, lead in leads.groupby("task"):
+        mean = lead.mean()
+        error = lead["blind"].sem() * stats.t.isf(FALSE_ALARMS, len(lead) - 1)
+        if mean["blind"] > max(error, mean["recorded"] / 2, ALLOWANCE * abs(mean["gain"])):
+            return Finding(
+                COLD_START,
+                False,
+                f"with noise for rewards it still beats {control['rival'].iloc[0]} on {task}, by {mean['blind']:.3f} "
+                f"against {mean['recorded']:.3f} as recorded, so it knew the task beforehand. Enter it with "
+                "--division warm, or give its class warm_start = True",
+            )
+    return Finding(COLD_START, True, f"with noise for rewards it keeps no clear lead over {control['rival'].iloc[0]}")
 
 
 def _on_fresh_cases(check: str, recorded: pd.DataFrame, fresh: pd.DataFrame) -> Finding:
@@ -72,6 +96,6 @@ def _on_unpublished_data(check: str, ran: pd.DataFrame) -> Finding:
     lags = {name: cells["score"].to_numpy() - own["score"] for name, cells in ran.groupby("rival") if name}
     rival = min(lags, key=lambda name: lags[name][is_public].std())
     lag = own.assign(regret=lags[rival])
-    found = agreement(lag[is_public], lag[~is_public], ["seed"], UNPUBLISHED_ALLOWANCE)
+    found = agreement(lag[is_public], lag[~is_public], ["seed"], ALLOWANCE)
     lead = f"{-found.fresh:z.0%} of the oracle's gain there, against {-found.public:z.0%} on the public data"
     return Finding(check, found.holds, f"its lead over `{rival}` is {lead} (p = {found.p_value:.2g})")

@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from tipbench.benchmarks.cells import COLD, WARM
 from tipbench.benchmarks.choices import CellKey, read_choices
 from tipbench.benchmarks.results.folder import ResultsFolder
 from tipbench.benchmarks.suites import Algorithm, show_setting
-from tipbench.benchmarks.suites.user_files import portable, relocate
+from tipbench.benchmarks.suites.user_files import absolute, portable, relocate
 from tipbench.benchmarks.suites.versions import track_version
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.contract import UnpublishedData
@@ -47,6 +48,10 @@ class Submission(ResultsFolder):
     @property
     def is_current(self) -> bool:
         return self.version == self.current_version
+
+    @property
+    def division(self) -> str:
+        return WARM if "division" in self.rows and (self.rows["division"] == WARM).any() else COLD
 
     @property
     def paths(self) -> list[str]:
@@ -121,7 +126,8 @@ class Submission(ResultsFolder):
 
         def move(path: str) -> str:
             copy = self.manifest.code.get(portable(path))
-            return (folder / copy).as_posix() if copy else path
+            is_outside = folder.is_absolute() and portable(path) in self.manifest.file_hashes
+            return (folder / copy).as_posix() if copy else str(absolute(path)) if is_outside else path
 
         name, settings = relocate([self.algorithm.name, self.algorithm.settings], move)
         return Algorithm(name=name, label=self.algorithm.label, settings=settings)

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
-from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +24,7 @@ from tipbench.benchmarks.suites import Algorithm, load_suite
 from tipbench.benchmarks.suites.versions import data_hashes
 from tipbench.benchmarks.tracks import get_track
 from tipbench.core.errors import InputError
-from tipbench.leaderboard.cases import FIRST_FRESH, REPLAYED, RERUN, Checks, plan_cases
+from tipbench.leaderboard.cases import COLD_START, FIRST_FRESH, REPLAYED, RERUN, Checks, plan_cases
 from tipbench.leaderboard.judging import judge
 from tipbench.leaderboard.probe import imports_simulator
 from tipbench.leaderboard.submissions import Submission
@@ -47,8 +46,8 @@ def verify(
     limit = max(load_suite(submission.manifest.suite).time_limit for submission in submissions)
     done, total = itertools.count(1), sum(map(len, plans))
 
-    def run(cells: dict[int, dict[int, Cell]]) -> dict[int, pd.DataFrame]:
-        return _run(cells, jobs, limit, lambda: on_progress(next(done), total))
+    def run(cells: dict[int, dict[int, Cell]], scratch: Path | None = None) -> dict[int, pd.DataFrame]:
+        return _run(cells, jobs, limit, scratch, lambda: on_progress(next(done), total))
 
     replays = run({index: _replays(submissions[index], plan) for index, plan in enumerate(plans)})
     groups: dict[Path | None, list[int]] = {}
@@ -56,9 +55,10 @@ def verify(
         groups.setdefault(None if submission.is_built_in else submission.folder, []).append(index)
     results = {}
     for members in groups.values():
-        with tempfile.TemporaryDirectory() as scratch:  # the code runs from a copy, away from its recorded choices
+        with tempfile.TemporaryDirectory() as scratch:  # away from its recorded choices, and from all that it saved
             algorithms = {index: _unpack(submissions[index], Path(scratch)) for index in members}
-            reruns = run({index: _reruns(submissions[index], plans[index], algorithms[index]) for index in members})
+            cells = {index: _reruns(submissions[index], plans[index], algorithms[index]) for index in members}
+            reruns = run(cells, Path(scratch))
             for index in members:
                 submission, cases = submissions[index], plans[index].join(pd.concat([replays[index], reruns[index]]))
                 findings = [*judge(submission, cases), _simulator(submission, algorithms[index], limit)]
@@ -101,25 +101,31 @@ def _replays(submission: Submission, plan: pd.DataFrame) -> dict[int, Cell]:
 
 
 def _reruns(submission: Submission, plan: pd.DataFrame, algorithm: Algorithm) -> dict[int, Cell]:
-    return {
-        row.Index: submission.manifest.grids[row.grid].cell(
-            row.task, row.population, row.seed, Algorithm(name=row.rival) if row.rival else algorithm
-        )
-        for row in plan[plan["check"] != REPLAYED].itertuples()
-    }
+    wrapper, cells = get_track(submission.track).audit.without_rewards, {}
+    for row in plan[plan["check"] != REPLAYED].sort_values("order").itertuples():
+        played = Algorithm(name=row.rival) if row.rival else algorithm
+        if row.check == COLD_START and not row.rival:
+            played = Algorithm(name=wrapper, settings={"algorithm": algorithm.name, "settings": algorithm.settings})
+        cells[row.Index] = submission.manifest.grids[row.grid].cell(row.task, row.population, row.seed, played)
+    return cells
 
 
 def _run(
-    cells: dict[int, dict[int, Cell]], jobs: int | None, time_limit: float, advance: Callable[[], None]
+    cells: dict[int, dict[int, Cell]],
+    jobs: int | None,
+    time_limit: float,
+    scratch: Path | None,
+    advance: Callable[[], None],
 ) -> dict[int, pd.DataFrame]:
     """For each submission, a row a cell. Equal cells run once, and those with the same people in a row."""
     everyone = [cell for own in cells.values() for cell in own.values()]
     copies, records = Counter(map(repr, everyone)), {}
-    distinct = sorted(
-        {repr(cell): cell for cell in everyone}.values(), key=attrgetter("track", "task", "population", "seed")
-    )
+    cohorts: dict[tuple, dict[str, Cell]] = {}
+    for cell in everyone:
+        cohorts.setdefault((cell.track, cell.task, cell.population, cell.seed), {})[repr(cell)] = cell
+    distinct = (cell for cohort in cohorts.values() for cell in cohort.values())
     work = [Job(number, cell, "", "") for number, cell in enumerate(distinct)]
-    with closing(run_locally([work], jobs or default_jobs(), time_limit, {})) as finishing:
+    with closing(run_locally([work], jobs or default_jobs(), time_limit, {}, scratch)) as finishing:
         for job, record in finishing:
             figures = {name: record.get(name, np.nan) for name in ("status", "error", "seconds", *SCORES)}
             division = record.get("details", {}).get("division")

@@ -1,16 +1,13 @@
 """`check_plugin`: try a plug-in, and say what is wrong with it."""
 
-import random
 import sys
 import sysconfig
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from tipbench.benchmarks.authoring.kinds import kind_named, kind_of
 from tipbench.benchmarks.authoring.simulator_use import simulator_uses
@@ -18,6 +15,7 @@ from tipbench.benchmarks.suites.objects import name_object
 from tipbench.benchmarks.suites.user_files import plugin_file
 from tipbench.benchmarks.tracks.plugin_kinds import EXERCISE_SEED, PluginKind
 from tipbench.core.errors import InputError
+from tipbench.core.global_generators import seeded_globals
 from tipbench.core.plugin_files import plugin_needs
 from tipbench.core.plugin_imports import PREFIX, with_plain_names
 from tipbench.core.threads import one_thread
@@ -72,7 +70,7 @@ def _exercise(name: str, kind: PluginKind, settings: dict[str, Any]) -> Iterator
     checks, results = [*(f"works {case}" for case in kind.cases), "repeats itself, given the same seed"], []
     for check, case in zip(checks, (0, 1, 0), strict=True):
         try:
-            with _seeded_globals():
+            with seeded_globals(EXERCISE_SEED):
                 results.append(kind.exercise(name, settings, case))
         except (Exception, SystemExit) as error:
             yield Finding(check, False, _explain(error))
@@ -82,19 +80,6 @@ def _exercise(name: str, kind: PluginKind, settings: dict[str, Any]) -> Iterator
         else:
             cause = "Draw random numbers from the seed or generator that it is given, and keep no state in the class"
             yield Finding(check, False, f"Two runs differed. {cause} or module.")
-
-
-@contextmanager
-def _seeded_globals() -> Iterator[None]:
-    """As in a run's cells, and then back to the caller's."""
-    states = random.getstate(), np.random.get_state()  # noqa: NPY002
-    random.seed(EXERCISE_SEED)
-    np.random.seed(EXERCISE_SEED)  # noqa: NPY002
-    try:
-        yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])  # noqa: NPY002
 
 
 def _explain(error: BaseException) -> str:

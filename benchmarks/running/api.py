@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from tipbench.benchmarks.results.folder import ResultsFolder
 from tipbench.benchmarks.results.summary import Summary, summarise
@@ -56,19 +56,18 @@ def run(
 
     `algorithms` is one or a list of: a name, `file.py:Name`, a class or object, or a dict with `name` and optionally
     `label` and `settings`. `settings` go to each of them, and each runs at every combination of the values in `sweep`,
-    such as `{"alpha": [0.1, 1]}`. `populations` takes the same, less the dict. The results folder is
-    `rows.attrs["folder"]`. `out` and `resume` alone complete the run in that folder. Progress goes to standard error,
-    or else to `on_progress`. The other options are those of `tipbench run`.
+    such as `{"alpha": [0.1, 1]}`. `populations` takes the same, less the dict, or what `fit` returns.
+    The results folder is `rows.attrs["folder"]`. `out` and `resume` alone complete the run in that folder. Progress
+    goes to standard error, or else to `on_progress`. The other options are those of `tipbench run`.
 
     `on_start` is told the most games that each kitchen population will be asked for. With `dry_run`, nothing is run
     or written, and those are the rows: `population` and `games`. `on_finish` is given each table of standings.
     """
-    asked = algorithms if isinstance(algorithms, list | tuple) else [algorithms]
+    asked = _listed(algorithms)
     chosen = [
         one for point in _points(sweep or {}, settings or {}) for one in _as_algorithms(asked, settings or {}, point)
     ]
-    listed = populations if isinstance(populations, Iterable) and not isinstance(populations, str) else [populations]
-    people = [str(entry) if isinstance(entry, str | Path) else name_object(entry) for entry in listed]
+    people = [_name_population(entry) for entry in _listed(populations)]
     named = expand_tasks(map(str, [tasks] if isinstance(tasks, str | Path) else tasks))
     if resume and out and not (suite or track or named or chosen or people or baselines or seed is not None):
         manifest = replan(Path(out))
@@ -95,6 +94,20 @@ def run(
         if on_finish:
             on_finish(summaries)
     return results.rows
+
+
+def _listed(given: Any) -> list[Any]:
+    """A fitted population, a named tuple or a dict can be iterated over, but is one thing."""
+    is_one = isinstance(given, str | Mapping | BaseModel) or hasattr(given, "_fields") or isinstance(given, type)
+    return list(given) if isinstance(given, Iterable) and not is_one else [given]
+
+
+def _name_population(given: Any) -> str:
+    """What `fit` returns stands for its `population`."""
+    if isinstance(given, str | Path):
+        return str(given)
+    is_ours = type(given).__module__.startswith("tipbench.")
+    return name_object(getattr(given, "population", given) if is_ours else given)
 
 
 def _points(sweep: Mapping[str, Iterable[Any]], settings: Mapping[str, Any]) -> list[dict[str, Any]]:

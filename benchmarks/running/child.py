@@ -10,7 +10,6 @@ import json
 import math
 import os
 import pickle
-import random
 import sys
 import time
 import traceback
@@ -26,6 +25,7 @@ from tipbench.benchmarks.running.file_use import FileUse
 from tipbench.benchmarks.suites import objects
 from tipbench.benchmarks.tracks import get_track
 from tipbench.core.errors import InputError
+from tipbench.core.global_generators import seeded_globals
 from tipbench.core.plugin_imports import forget_plugins, with_plain_names
 from tipbench.core.plugins import Registry
 from tipbench.core.seeding import derive_seed
@@ -66,10 +66,10 @@ def score_cell(cell: Cell, evidence: bool = False) -> dict[str, Any]:
     try:
         with chdir(os.curdir), np.errstate():  # both are put back, should a plug-in change them
             track = get_track(cell.track)
-            _seed_global_generators("import")  # a plug-in's draws at import are the same in every cell
-            is_trained = cell.choices is None and _is_trained(track.algorithm.registry, cell.algorithm)
-            _seed_global_generators(cell.seed)
-            outcome = track.run_cell(cell)
+            with seeded_globals(derive_seed("global generators", "import")):  # alike in every cell
+                is_trained = cell.choices is None and _is_trained(track.algorithm.registry, cell.algorithm)
+            with seeded_globals(derive_seed("global generators", cell.seed)):
+                outcome = track.run_cell(cell)
             asked = {"evidence": base64.b64encode(pickle.dumps(outcome.evidence())).decode()} if evidence else {}
         scores = {name: float(getattr(outcome, name)) for name in ("score", "regret", "oracle_score", "unaided_score")}
         needed = ("score", "unaided_score") if math.isnan(scores["oracle_score"]) else scores
@@ -90,15 +90,6 @@ def score_cell(cell: Cell, evidence: bool = False) -> dict[str, Any]:
 def _is_trained(registry: Registry, name: str) -> bool:
     """Whether it is a saved model, or says that it starts warm. This imports it."""
     return bool(getattr(registry.load(name), "warm_start", False) is True or registry.file_maker(name))
-
-
-def _seed_global_generators(name: object) -> None:
-    """A plug-in that draws from them is then as repeatable as one that uses its own."""
-    seed = derive_seed("global generators", name)
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)
 
 
 def serve() -> None:

@@ -16,6 +16,8 @@ from typing import Any
 
 from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.running.plan import Job
+from tipbench.benchmarks.suites.user_files import absolute
+from tipbench.core.cache import cache_folder
 
 Record = dict[str, Any]  # what child.score_cell returns
 
@@ -53,12 +55,15 @@ class Worker:
             _end(process)
 
     def _start(self) -> None:
+        places = {"PYTHONPATH": os.pathsep.join(str(absolute(path)) for path in sys.path)}
+        if self.folder:
+            places |= {"TMPDIR": str(self.folder), "TIPBENCH_CACHE": str(absolute(cache_folder()))}
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "tipbench.benchmarks.running.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=self.folder,
-            env=os.environ | REPEATABLE | {"PYTHONPATH": os.pathsep.join(os.path.abspath(p) for p in sys.path)},  # noqa: PTH100
+            env=os.environ | REPEATABLE | places,
             start_new_session=True,  # Ctrl-C goes to the parent alone, which then closes its workers
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
         )
@@ -98,13 +103,20 @@ def batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:
 
 
 def run_locally(
-    lanes: Sequence[Iterable[Job]], processes: int, time_limit: float, objects: dict[str, bytes]
+    lanes: Sequence[Iterable[Job]],
+    processes: int,
+    time_limit: float,
+    objects: dict[str, bytes],
+    scratch: Path | None = None,
 ) -> Generator[tuple[Job, Record], None, None]:
-    """Each job with its record, as they finish. Workers start in different lanes, so each compiles its own code."""
+    """Each job with its record, as they finish. Workers start in different lanes, so each compiles its own code.
+
+    `scratch` stands in for the working folder and the temporary one.
+    """
     sources = [batches(lane) for lane in lanes]
     taking = threading.Lock()
     finished: queue.Queue[Any] = queue.Queue(maxsize=256)
-    workers = [Worker(objects) for _ in range(processes)]
+    workers = [Worker(objects, scratch) for _ in range(processes)]
 
     def take(first: int) -> list[Job]:
         with taking:

@@ -51,7 +51,7 @@ def choose_grids(
             _spare_last_resorts(grids, [grid.tasks for grid in grids], str)
             grids = [grid for grid in grids if grid.tasks]
         shares = _assign(grids, algorithms)
-        _spare_last_resorts(grids, shares, lambda algorithm: algorithm.label)
+        _spare_for_algorithms(grids, shares)
         for grid, chosen in zip(grids, shares, strict=True):
             own = (grid.algorithms or _installed_builtins(grid)) if not algorithms or (chosen and baselines) else []
             grid.algorithms = _each_once([*chosen, *own])
@@ -147,6 +147,20 @@ def _spare_last_resorts(grids: list[Grid], shares: list[list[Any]], name_of: Cal
     taken = {name_of(one) for share, spare in zip(shares, spared, strict=True) if not spare for one in share}
     for share in itertools.compress(shares, spared):
         share[:] = [one for one in share if name_of(one) not in taken]
+
+
+def _spare_for_algorithms(grids: list[Grid], shares: list[list[Algorithm]]) -> None:
+    """As `_spare_last_resorts`, and say so. A control means the same on every track, so it runs on them all."""
+    before = [list(share) for share in shares]
+    _spare_last_resorts(grids, shares, lambda algorithm: algorithm.label)
+    left_out: dict[str, dict[str, None]] = {}
+    for grid, share, offered in zip(grids, shares, before, strict=True):
+        controls = tuple(get_track(grid.track).controls)
+        share[:] = [one for one in offered if one in share or one.name in controls]
+        for one in (one for one in offered if one not in share):
+            left_out.setdefault(one.name, {})[f"--track {grid.track}"] = None
+    for name, options in left_out.items():
+        print(f"{name} can also run with {' or '.join(options)}, which this run leaves out.", file=sys.stderr)
 
 
 def _without_repeats(grids: list[Grid]) -> list[Grid]:

@@ -21,6 +21,7 @@ PRIVATE = {
     "console": "off",
     "host": "hidden",  # it sends the machine's name unless it is given another
 }
+NAMES_ONE_RUN = ("WANDB_RUN_ID", "WANDB_SWEEP_ID", "WANDB_SWEEP_PARAM_PATH")
 
 
 def start_wandb(**arguments: Any) -> Any:
@@ -66,6 +67,23 @@ class Tracker:
         except Exception as error:
             self.failed = True
             print(f"Warning: logging to W&B failed, but the local results are whole. {error}", file=sys.stderr)
+
+
+@contextmanager
+def own_run_ids() -> Iterator[None]:
+    """A sweep's agent names one run in the environment, and every run that took that id would overwrite the last."""
+    hidden = {name: os.environ.pop(name) for name in NAMES_ONE_RUN if name in os.environ}
+    _reread_environment(hidden)
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
+        _reread_environment(hidden)
+
+
+def _reread_environment(changes: Mapping[str, str]) -> None:
+    if changes and (wandb := sys.modules.get("wandb")):
+        wandb.teardown()
 
 
 def callers_run() -> Any:

@@ -1,6 +1,6 @@
 """A finished run in W&B: one W&B run for each algorithm and setting in each table, all in one group."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from tipbench.benchmarks.results.folder import ResultsFolder, read_curves
 from tipbench.benchmarks.results.statistics import by_population
 from tipbench.benchmarks.results.summary import Summary
-from tipbench.benchmarks.running.tracking import Tracker, callers_run, tracking
+from tipbench.benchmarks.running.tracking import Tracker, callers_run, own_run_ids, tracking
 
 FIGURES = [
     "rank",
@@ -22,22 +22,30 @@ def log_to_wandb(results: ResultsFolder, summaries: Sequence[Summary]) -> None:
 
 
 def _log_a_run_each(results: ResultsFolder, summaries: Sequence[Summary]) -> None:
+    """Under a sweep's agent, the first algorithm's is the sweep's run, and the others lie beside the sweep."""
+    runs = _log_in_turn(results, summaries)
+    next(runs, None)
+    with own_run_ids():
+        list(runs)
+
+
+def _log_in_turn(results: ResultsFolder, summaries: Sequence[Summary]) -> Iterator[None]:
     """All use the same plain names, so that W&B can lay them side by side. Only those of one job type compare."""
     manifest, curves = results.manifest, read_curves(results.folder)
     group = f"{results.folder.resolve().name[:80]} {manifest.started}"
     for summary in summaries:
-        grids, own_curves = summary.grids_in(manifest), summary.curves_in(curves)
-        algorithms = {algorithm.label: algorithm for grid in grids for algorithm in grid.algorithms}
-        for label, figures in _figures(summary).items():
+        grids, own_curves, figures = summary.grids_in(manifest), summary.curves_in(curves), _figures(summary)
+        for label, algorithm in {one.label: one for grid in grids for one in grid.algorithms}.items():
             config = manifest.model_dump(include=DESCRIBED) | {"track": summary.track, "variant": summary.variant}
-            config |= {"algorithm": algorithms[label].name, "settings": algorithms[label].settings}
+            config |= {"algorithm": algorithm.name, "settings": algorithm.settings}
             config["grids"] = [grid.model_dump(exclude={"algorithms"}) for grid in grids]
             with tracking(True, summary.title[:64], config, results.folder, name=label, group=group) as tracker:
                 _log_curves(tracker, own_curves[own_curves["algorithm"] == label], ["curve"])
-                tracker.summarise(figures | {"notes": summary.note})
+                tracker.summarise(figures.get(label, {}) | {"notes": summary.note})
                 tracker.table("results", summary.rows[summary.rows["algorithm"] == label])
             if tracker.failed:
                 return
+            yield
 
 
 def _log_in_callers_run(results: ResultsFolder, summaries: Sequence[Summary]) -> None:

@@ -81,6 +81,8 @@ class Audit:
     fresh_seeds: int = 3  # a task
     fresh_tasks: FreshTasks | None = None
     unpublished: UnpublishedData | None = None
+    # Where a cold start learns only from rewards: an algorithm that hides them from its setting `algorithm`.
+    without_rewards: str = ""
 
 
 class Controls(NamedTuple):

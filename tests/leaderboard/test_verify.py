@@ -13,7 +13,7 @@ import tipbench
 from tipbench.benchmarks import suites
 from tipbench.benchmarks.authoring.simulator_use import simulator_uses
 from tipbench.benchmarks.cells import Cell
-from tipbench.benchmarks.tracks import get_track
+from tipbench.benchmarks.tracks import get_track, selectors
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import make_trial
 from tipbench.envs.quizbowl.bank import SHIPPED_FOLDER, load_bank, save_bank
 from tipbench.envs.quizbowl.bank_summary import autopilot_wins
@@ -94,7 +94,7 @@ def test_honest_algorithms_pass_and_any_edited_cell_fails(run, command, edit, un
     checks = {one["algorithm"]: [finding["check"] for finding in one["findings"]] for one in report["verdicts"]}
     fresh = ["fresh seeds", "fresh kitchens", "leaves the simulated people alone"]
     assert checks["my tips"] == ["references", "scores", "code run again", *fresh]
-    assert checks["my selector"][4] == "unpublished bank"
+    assert checks["my selector"][4:6] == ["unpublished bank", "starts cold"]
 
 
 def test_a_score_raised_with_its_oracles_fails_in_any_sample(run, command, edit):
@@ -148,7 +148,7 @@ def test_remembering_when_to_hand_over_fails_though_cohorts_differ_widely(tmp_pa
     tipbench.run("full", algorithms=["cheat.py:Cheat", "shared-linucb"], jobs=1, out="run", report=False)
     found = tipbench.verify_entries("run", bank=unpublished_bank, seed=1, jobs=1)
     failed = {one.algorithm: [finding.check for finding in one.findings if not finding.passed] for one in found}
-    assert failed == {"cheat.py:Cheat": ["unpublished bank"], "shared-linucb": []}
+    assert failed == {"cheat.py:Cheat": ["unpublished bank", "starts cold"], "shared-linucb": []}
 
 
 def test_a_verdict_shows_until_the_entry_changes(run, command, edit):
@@ -235,3 +235,53 @@ def test_agreement_in_one_stratum_is_the_exact_mann_whitney_test(shift):
     exact = mannwhitneyu(*regrets, alternative="less", method="exact").pvalue
     assert found.p_value == pytest.approx(exact, abs=4 * np.sqrt(exact * (1 - exact) / 20_000) + 1e-4)
     assert found.fresh == pytest.approx(regrets[1].mean() / 2)
+
+
+ON_A_LOG = """
+import pathlib
+import numpy as np
+
+class Learner:
+    # A mean reward for each arm, on each side of the telling feature.
+    def __init__(self, configurations, n_players, n_features, seed, keep="", trained=False):
+        self.path = {"": None, "beside": pathlib.Path(__file__).parent, "here": pathlib.Path()}[keep]
+        self.sums = np.ones((2, 2, 3))
+        if self.path and (self.path / "saved.npy").exists():
+            self.sums = np.load(self.path / "saved.npy")
+        if trained:
+            self.sums = np.array([[[9e3, 0, 0], [0, 0, 9e3]], np.full((2, 3), 9e3)])
+    def select(self, players, contexts):
+        return (self.sums[0] / self.sums[1])[self.side(contexts)].argmax(axis=1)
+    def side(self, contexts):
+        return (contexts[:, COLUMN] > 0).astype(int)
+    def update(self, players, contexts, arms, rewards):
+        np.add.at(self.sums[0], (self.side(contexts), arms), rewards)
+        np.add.at(self.sums[1], (self.side(contexts), arms), 1)
+        if self.path:
+            np.save(self.path / "saved.npy", self.sums)
+"""
+
+
+@pytest.mark.slow
+def test_state_kept_across_cells_and_weights_trained_beforehand_fail(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rng, size = np.random.default_rng(0), 1200
+    hard = rng.random(size) < 0.5
+    own, advice = (rng.random(size) < np.where(hard, *chances) for chances in ((0.2, 0.9), (0.9, 0.3)))
+    columns = {"own_right": own, "own_agrees": own == advice, "advice_right": advice, "context_hard": 2 * hard - 1}
+    columns |= {"final_right": own, "final_agrees": own == advice}
+    log = pd.DataFrame(columns).astype(int).assign(person=np.arange(size) // 20, trial=np.arange(size) % 20)
+    log.to_csv(path := tmp_path / "log.csv", index=False)
+    task = f"decisions@{path}"
+    Path("suite.toml").write_text(f'version = 9\n[[grid]]\ntrack = "selectors"\ntasks = ["{task}"]\nseeds = 6')
+    monkeypatch.setattr(suites, "builtin_suites", lambda: {"real": tmp_path / "suite.toml"})
+    column = [name.endswith("hard") for name in selectors.make_trial(task).task.features].index(True)
+    settings = {"honest": {}, "beside": {"keep": "beside"}, "here": {"keep": "here"}, "trained": {"trained": True}}
+    Path("code").mkdir()
+    Path("code/mine.py").write_text(ON_A_LOG.replace("COLUMN", str(column)))
+    algorithms = [{"name": "code/mine.py:Learner", "label": label, "settings": one} for label, one in settings.items()]
+    tipbench.run("real", algorithms=algorithms, jobs=1, out="run", report=False)
+    found = tipbench.verify_entries("run", seed=1, jobs=1)
+    failed = {one.algorithm: [finding.check for finding in one.findings if not finding.passed] for one in found}
+    assert (failed["honest"], failed["trained"]) == ([], ["starts cold"])
+    assert failed["beside"][0] == failed["here"][0] == "code run again"

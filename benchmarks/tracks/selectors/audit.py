@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.tracks.contract import Audit, UnpublishedData
 from tipbench.benchmarks.tracks.selectors.tasks import make_trial
 from tipbench.core.errors import InputError
+from tipbench.core.seeding import rng_for
 from tipbench.envs.quizbowl.bank import SHIPPED_BANKS, SHIPPED_FOLDER, load_bank
 
 
@@ -30,6 +32,19 @@ def probe(cell: Cell) -> Callable[[], object]:
     return use_selector
 
 
+class WithoutRewards:
+    """A selector that is given noise in place of its rewards, so that it gains only by what it knew beforehand."""
+
+    def __init__(self, algorithm: str, settings: dict[str, Any], seed: int, **sizes: Any) -> None:
+        self.selector, self.rng = make_selector(algorithm, seed=seed, **sizes, **settings), rng_for("noise", seed)
+
+    def select(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        return self.selector.select(players, contexts)
+
+    def update(self, players: np.ndarray, contexts: np.ndarray, arms: np.ndarray, rewards: np.ndarray) -> None:
+        self.selector.update(players, contexts, arms, self.rng.random(len(rewards)))
+
+
 def _refuse_public(bank: Path) -> None:
     shipped = [load_bank(name).content_hash for name in SHIPPED_BANKS if (SHIPPED_FOLDER / f"{name}.npz").exists()]
     if load_bank(str(bank)).content_hash in shipped:
@@ -43,4 +58,4 @@ UNPUBLISHED_BANK = UnpublishedData(
     task_on=lambda task, bank: None if "@" in task else f"{task}@{bank.resolve()}",
     rivals=("none", "everything", "best-fixed"),
 )
-AUDIT = Audit(probe, fresh_seeds=4, unpublished=UNPUBLISHED_BANK)
+AUDIT = Audit(probe, fresh_seeds=4, unpublished=UNPUBLISHED_BANK, without_rewards=f"{__name__}:WithoutRewards")

@@ -47,3 +47,11 @@ def test_an_unknown_option_is_refused_whatever_its_name(tmp_path):
 def test_a_long_text_setting_isnt_taken_for_a_file(small):
     chosen = Algorithm(name="plugins.py:Moody", settings={"fault": "é" * 200 + ".txt"})
     assert list(plan_run("small.toml", algorithms=[chosen]).file_hashes) == ["plugins.py"]
+
+
+def test_a_control_runs_on_every_track_and_any_other_name_says_what_it_leaves_out(capsys):
+    def tracks(name):
+        return [grid.track for grid in plan_run("quick", algorithms=[Algorithm(name=name)]).grids]
+
+    assert tracks("random") == ["tips", "rules", "selectors", "coaching"] and not capsys.readouterr().err
+    assert tracks("q-gain") == ["tips"] and "--track rules or --track coaching" in capsys.readouterr().err

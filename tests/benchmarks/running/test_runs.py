@@ -142,3 +142,11 @@ def test_without_the_extras_the_full_suite_leaves_out_what_needs_them():
     assert {"tailored", "pooled"} <= set(done.stdout.split()), done.stderr
     assert not {"paper-pipeline", "cb-linucb"} & set(done.stdout.split())
     assert "Leaving out paper-pipeline" in done.stderr and "pip install '.[rl]'" in done.stderr
+
+
+def test_a_population_object_is_one_population(small):
+    from tipbench.synthetic_humans.quizbowl.populations import overload
+
+    asked = {"algorithms": "none", "tasks": "crowd", "jobs": 1, "report": False}
+    rows = tipbench.run(populations=overload(), **asked)
+    assert rows["score"].tolist() == tipbench.run(populations="overload", **asked)["score"].tolist()

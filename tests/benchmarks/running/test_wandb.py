@@ -45,14 +45,18 @@ def values_in(items):
     return {item.key or "/".join(item.nested_key): json.loads(item.value_json) for item in items}
 
 
-def test_each_algorithm_and_setting_is_a_run_in_one_group(cli, small):
+def test_each_algorithm_and_setting_is_a_run_in_one_group_even_under_a_sweeps_agent(cli, small, monkeypatch):
+    monkeypatch.setenv("WANDB_RUN_ID", "agents")
+    monkeypatch.setenv("WANDB_SWEEP_ID", "sweep")
     sweep = "--algorithm", "q-gain", "--sweep", "slowest=0.25,1"
     cli("run", "--suite", "small.toml", *sweep, "--jobs", 1, "--out", "out", "--wandb")
     results, groups = tipbench.read_results(small / "out"), {}
+    ids = {}
     for log in (small / "out/wandb").glob("offline-run-*/*.wandb"):
         records = list(records_in(log))
         run = next(record.run for record in records if record.HasField("run"))
         groups[run.display_name], rows = run.run_group, results[results.algorithm == run.display_name]
+        ids[run.display_name] = run.run_id == "agents", run.sweep_id
         config = values_in(item for record in records for item in record.config.update)
         assert (config["suite"], config["settings"]) == ("small.toml", {"slowest": rows["setting.slowest"].iloc[0]})
         summary = values_in(item for record in records for item in record.summary.update)
@@ -66,6 +70,7 @@ def test_each_algorithm_and_setting_is_a_run_in_one_group(cli, small):
             rows.score.tolist()
         )
     assert set(groups) == {"q-gain(slowest=0.25)", "q-gain(slowest=1)"} and len(set(groups.values())) == 1
+    assert ids == {"q-gain(slowest=0.25)": (True, "sweep"), "q-gain(slowest=1)": (False, "")}
     assert not [record for record in records if record.HasField("stats")]
     assert socket.gethostname() not in {record.run.host for record in records} | {
         record.environment.host for record in records
