@@ -31,7 +31,7 @@ from tipbench.envs.decisions.log import (
 SCHEMA = Schema(
     REQUIRED,
     [name for name in COLUMNS if name not in REQUIRED],
-    aliases={"item_id": "item", "block_id": "block"}
+    aliases={"item_id": "item", "block_id": "block", "propensity_score": "propensity"}
     | {f"{name}_{count}": name for name in ("trial", "block") for count in ("number", "num", "no", "index")},
     numbers=(*CHANCES, "propensity", "seconds"),
     prefix=CONTEXT_PREFIX,

@@ -13,7 +13,7 @@ from tipbench.core.files import read_text
 from tipbench.core.tables import BLANK, HEADER_SEARCH_LINES, Source, Table, fold, parse_table, read_table
 
 CONDITION_SYNONYMS = ("arm", "treatment")
-FILLER_WORDS = {"id", "name", "label", "number", "num", "no", "nr", "index", "idx", "is", "was", "flag", "score"}
+FILLER_WORDS = {"id", "name", "label", "number", "num", "no", "nr", "index", "idx", "is", "was", "flag"}
 SAME_WORDS = {"correct": "right", "ai": "advice", "adviser": "advice", "advisor": "advice", "initial": "own"}
 NEARLY = 0.87  # difflib's ratio: one letter more or less in a name of four
 
@@ -100,7 +100,8 @@ def _refuse_near_names(source: str, names: Sequence[str], absent: Sequence[str],
     stems = {_stem(name): name for name in absent}
     for name in names:
         stem = _stem(name)
-        near = difflib.get_close_matches(stem, stems, 1, NEARLY) or [s for s in stems if sorted(s) == sorted(stem)]
+        swaps = (stem[:at] + stem[at + 1] + stem[at] + stem[at + 2 :] for at in range(len(stem) - 1) if len(stem) > 4)
+        near = difflib.get_close_matches(stem, stems, 1, NEARLY) or [swap for swap in swaps if swap in stems]
         if near:
             rest = [other for other in unused if other != name]
             raise InputError(
