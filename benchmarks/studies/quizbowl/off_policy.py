@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from tipbench.agents.selectors.checked import CheckedSelector
 from tipbench.agents.selectors.reward_model import fit_reward_model
 from tipbench.core.errors import InputError
+from tipbench.core.statistics import clustered_mean
 from tipbench.core.threads import one_thread
 
 FOLDS = 5
@@ -85,11 +85,10 @@ def estimate_value(decisions: Decisions, chances: np.ndarray) -> Evaluation:
     effective_rows = _check_overlap(decisions.propensities, chances[logged])
     predicted = _predict_from_other_players(decisions, players)
     corrected = (chances * predicted).sum(axis=1) + weights * (rewards - predicted[logged])
-    ones = np.ones(len(rewards))
     estimates = {
-        "inverse propensity": _ratio(weights * rewards, ones, players),
-        "self-normalised": _ratio(weights * rewards, weights, players),
-        "doubly robust": _ratio(corrected, ones, players),
+        "inverse propensity": _mean(weights * rewards, players),
+        "self-normalised": _mean(rewards, players, weights),
+        "doubly robust": _mean(corrected, players),
     }
     return Evaluation(len(rewards), estimates, effective_rows, float(rewards.mean()))
 
@@ -134,10 +133,6 @@ def _predict_from_other_players(decisions: Decisions, players: np.ndarray) -> np
     return predicted
 
 
-def _ratio(numerators: np.ndarray, denominators: np.ndarray, players: np.ndarray) -> Estimate:
-    """A ratio of sums, with a t interval from its spread across players (the delta method)."""
-    value = numerators.sum() / denominators.sum()
-    influence = np.bincount(players, numerators - value * denominators) / denominators.sum()
-    count = len(influence)
-    margin = stdtrit(count - 1, 0.975) * np.sqrt(influence @ influence * count / (count - 1))
-    return Estimate(float(value), float(value - margin), float(value + margin))
+def _mean(values: np.ndarray, players: np.ndarray, weights: np.ndarray | None = None) -> Estimate:
+    mean = clustered_mean(values, players, weights)
+    return Estimate(mean.value, *mean.interval())
