@@ -11,6 +11,7 @@ from tipbench.core.errors import InputError, require
 
 SAVED_SUFFIXES = (".zip", ".d3")  # Stable-Baselines3's and d3rlpy's
 BATCH = 2**14
+LOG_ODDS = 5
 
 
 class QNetwork(NamedTuple):
@@ -33,14 +34,15 @@ def library_of(model: Any) -> str | None:
     return "d3rlpy" if "d3rlpy" in libraries and getattr(model, "impl", None) else None
 
 
-def q_network(model: Any, name: str) -> QNetwork | None:
-    """None for what is no model of either library."""
+def q_network(model: Any, name: str, observations: np.ndarray | None = None) -> QNetwork | None:
+    """None for what is no model of either library. `observations` are some that it will be asked about."""
     library = library_of(model)
     if library is None:
         return None
     if library == "stable_baselines3" and (q := sb3_q(model.policy)) and model.observation_space.shape is not None:
+        refuse_lost_statistics(model, name, observations)
         shape, actions = model.observation_space.shape, int(model.action_space.n)
-        return QNetwork(shape, actions, lambda batch: q(sb3_inputs(model, batch)[1]).cpu().numpy())
+        return QNetwork(shape, actions, lambda batch: _in_rewards(model, q(sb3_inputs(model, batch)[1]).cpu().numpy()))
     if library == "d3rlpy" and hasattr(model.impl.modules, "q_funcs") and model.get_action_type().name == "DISCRETE":
         return QNetwork(tuple(model.observation_shape), model.action_size, lambda batch: _d3rlpy_q(model, batch))
     raise InputError(
@@ -49,10 +51,51 @@ def q_network(model: Any, name: str) -> QNetwork | None:
     )
 
 
+def refuse_lost_statistics(model: Any, name: str, observations: np.ndarray | None = None) -> None:
+    """`save` leaves out VecNormalize's statistics, without which a model's outputs mean nothing."""
+    if library_of(model) != "stable_baselines3" or model.get_vec_normalize_env() or model._last_original_obs is None:
+        return
+    # On-policy models keep an original observation only under VecNormalize. Off-policy ones always do.
+    if not hasattr(model, "replay_buffer") or _looks_normalized(model, observations):
+        raise InputError(
+            f"{name} was trained under VecNormalize, but lacks its statistics. Save the model with them: "
+            'model.save(path, include=["_vec_normalize_env"]). To get them back from a file of their own, '
+            "load the model with env=VecNormalize.load(file, venv) first."
+        )
+
+
+def _looks_normalized(model: Any, observations: np.ndarray | None) -> bool:
+    """Whether the last observation that the model saw can't be a real one, or is far likelier to be a z-score."""
+    space, last = model.observation_space, model._last_obs
+    if last is None or not hasattr(space, "low"):
+        return False
+    last, original = (np.reshape(seen, (len(seen), -1)) for seen in (last, model._last_original_obs))
+    low, high = space.low.ravel(), space.high.ravel()
+    if (((last < low) | (last > high)) & (original >= low) & (original <= high)).any():
+        return True
+    if observations is None or observations.shape[1] != last.shape[1]:
+        return False
+    varies = observations.std(axis=0) > 0
+    mean, spread = observations.mean(axis=0)[varies], observations.std(axis=0)[varies]
+    as_real = ((last[:, varies] - mean) / spread) ** 2 / 2 + np.log(spread)
+    as_score = (last[:, varies] - (original[:, varies] - mean) / spread) ** 2 / 2
+    return bool((as_real - as_score).sum() > LOG_ODDS)
+
+
+def _in_rewards(model: Any, q: np.ndarray) -> np.ndarray:
+    normalizer = model.get_vec_normalize_env()
+    return normalizer.unnormalize_reward(q) if normalizer else q
+
+
+def as_trained(model: Any, observations: np.ndarray) -> np.ndarray:
+    """The observations as a Stable-Baselines3 model's policy is given them."""
+    normalizer = model.get_vec_normalize_env()
+    return normalizer.normalize_obs(observations) if normalizer else observations
+
+
 def sb3_inputs(model: Any, observations: np.ndarray) -> tuple[np.ndarray, Any]:
     """The observations as the policy is given them, and as its networks are."""
-    if normalizer := model.get_vec_normalize_env():
-        observations = normalizer.normalize_obs(observations)
+    observations = as_trained(model, observations)
     model.policy.set_training_mode(False)
     return observations, model.policy.obs_to_tensor(observations)[0]
 

@@ -10,7 +10,7 @@ import numpy as np
 from tipbench.agents.experts import Expert
 from tipbench.agents.experts.network import batches, load_network
 from tipbench.agents.learning import Training
-from tipbench.agents.q_networks import SAVED_SUFFIXES, library_of, load_saved, sb3_inputs, sb3_q
+from tipbench.agents.q_networks import SAVED_SUFFIXES, library_of, load_saved, refuse_lost_statistics, sb3_inputs, sb3_q
 from tipbench.core.errors import InputError, require
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.states import action_masks, observation_size, observe
@@ -46,6 +46,7 @@ def as_expert(model: Any, name: str, scenario: Scenario) -> Expert:
                 "from any state alone. Kitchen-v0 shows the whole state, so train one without memory, such as "
                 "MaskablePPO."
             )
+        refuse_lost_statistics(model, f"The expert {name!r}")
         sizes, scores = (model.observation_space.shape, getattr(model.action_space, "n", None)), _sb3_scores(model)
     elif library_of(model) == "d3rlpy":
         sizes, scores = (tuple(model.observation_shape), model.action_size), _d3rlpy_scores(model)

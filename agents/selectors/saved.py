@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tipbench.agents.q_networks import library_of, load_saved
+from tipbench.agents.q_networks import as_trained, library_of, load_saved, refuse_lost_statistics
 from tipbench.core.errors import InputError
 from tipbench.core.files import file_hash
 from tipbench.envs.quizbowl.context import FEATURES
@@ -36,6 +36,7 @@ class SavedSelector:
         observations = contexts[:, : len(FEATURES)].astype(np.float32)
         if library_of(self.model) == "d3rlpy":
             return self.arms[self.model.predict(observations)]
+        observations = as_trained(self.model, observations)
         if self.memory is None:
             return self.arms[self.model.predict(observations, deterministic=True)[0]]
         actions, state = self.model.predict(observations, state=tuple(self.memory[:, :, players]), deterministic=True)
@@ -50,6 +51,7 @@ class SavedSelector:
 def _load(path: Path, version: str) -> tuple[Any, int]:
     """The model, and how many actions it has."""
     model = load_saved(path)
+    refuse_lost_statistics(model, str(path))
     if library_of(model) == "d3rlpy":
         sizes = tuple(model.observation_shape), model.action_size
     else:
