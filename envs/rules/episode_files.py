@@ -1,59 +1,79 @@
-"""Episode files: one row a decision, with `episode, step, action, reward`. Every other column is a feature."""
+"""Episode files: one row a decision. Columns that have no other meaning are features of the state before the action."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from tipbench.core.errors import InputError
-from tipbench.core.tables import Table
-from tipbench.core.wide_tables import read_wide_table, table_of_frame
+from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.schemas import Schema
+from tipbench.core.tables import Source, Table, fold
+from tipbench.envs.rules.dates import NAMES, read_dates
+from tipbench.envs.rules.episode_order import ending_columns, order_rows
 from tipbench.envs.rules.episodes import STEP, Episodes
-from tipbench.envs.rules.rules import plain_number
+from tipbench.envs.rules.labels import one_spelling, ordered
+from tipbench.envs.rules.rules import DATE
 
-REQUIRED, OPTIONAL = ("episode", STEP, "action", "reward"), ("player", "legal_actions")
 MAX_DECISIONS, MAX_FEATURES, MAX_ACTIONS, MAX_STEPS = 5_000_000, 100, 64, 2000
 MAX_LABELS = 256
-MISSING = ("", "na", "n/a", "#n/a", "nan", "null")
-NUMBER_LIKE = r"[-+−]?(\d*[.,]?\d+|\d{1,3}([.,]\d{3})+([.,]\d+)?)([eE][-+]?\d+)?"
-MOSTLY = 0.9  # a column with this share of numbers holds numbers, so anything else in it is a slip
+FEW_PEOPLE = 5  # a feature allows for so few as well as `player` would
+USUAL = ("episode", STEP, "action", "reward")
+OPTIONAL = ("episode", STEP, "reward", "player", "arm", "legal_actions", "terminated", "truncated")
+SCHEMA = Schema(("action",), OPTIONAL, numbers=("reward",), others=True, max_rows=MAX_DECISIONS)
+OTHER_WORDS = {  # for a column that, if it is there, mustn't be missed
+    "player": r"(participant|person|user|employee|worker|operator|agent|subject|staff|rep)_?(id|name|no|number)?",
+    "episode": r"(ep|eps|game|trajectory|traj|rollout|run|session|shift|trial)_?(id|no|number|num|index|idx)?",
+    STEP: r"t|time_?step|turn|period|round|tick",
+    "legal_actions": r"(valid|available|allowed|possible)_actions|action_masks?",
+}
+EMPTY = ("", "n/a", "#n/a", "nan", "null")  # among labels, where NA may be North America
+RARE = 0.05  # an empty reward that is rarer than this was lost, and isn't a way of writing 0
 
 
-def read_episodes(source: str | Path | pd.DataFrame, called: str = "The data frame") -> Episodes:
-    """Read an episode file, or a data frame with its columns. The rows may come in any order."""
-    if isinstance(source, pd.DataFrame):
-        table = table_of_frame(source, called, REQUIRED, OPTIONAL, ["reward"])
-    else:
-        table = read_wide_table(source, REQUIRED, OPTIONAL, ["reward"], MAX_DECISIONS)
-    names = [name for name in table.rows if name not in (*REQUIRED, *OPTIONAL) and not name.startswith("Unnamed: ")]
-    refuse_past_limit(table.source, "decisions", len(table.rows), MAX_DECISIONS)
-    refuse_past_limit(table.source, "features", len(names), MAX_FEATURES)
-    reward, action, step = _rewards(table), _actions(table), table.integers(STEP)
-    player = _ordered(table.ids("player")).codes if "player" in table and not _is_blank(table, "player") else None
-    order = _in_order(table, step, player)
-    refuse_past_limit(table.source, "steps in an episode", step.max() + 1, MAX_STEPS)
-    legal = _legal(table, action)[order] if "legal_actions" in table else None
+def read_episodes(
+    source: Source, called: str = "The data frame", *, ignore: Sequence[str] = (), known: Sequence[str] = ()
+) -> Episodes:
+    """Read an episode file, or a data frame with its columns.
 
-    features, notes = {}, []
-    for name in names:
-        column = _feature(table, name)
-        if isinstance(column, pd.Categorical) and len(column.categories) > MAX_LABELS:
-            notes.append(
-                f"{name} was left out: it has {len(column.categories):,} labels, and the limit is {MAX_LABELS}."
-            )
-        elif not pd.isna(column).all():
-            features[name] = column[order]
-    return Episodes(
-        pd.DataFrame({**features, STEP: step[order].astype(float)}, copy=False),
-        action.codes[order].astype(np.intp),
-        reward[order],
+    `ignore` names columns to leave out, and `known` those that are features even if they look like something else.
+    """
+    table = SCHEMA.read(source, called, ignore=[*ignore, *known])
+    table, vouched = _without(table, ignore), {fold(name) for name in known}
+    _refuse_other_words(table, vouched)
+    endings, paid = ending_columns(table, vouched), _reward_column(table)
+    names = [name for name in table.rows if name not in ("action", paid, *OPTIONAL, *endings.values())]
+    dates = {
+        name: days
+        for name in (STEP, *names, "episode")
+        if name in table and (days := read_dates(table, name)) is not None
+    }
+    clock = _time_column(dates, vouched)
+    groups = {name: _group(table, name) for name in ("player", "arm") if not table.is_blank(name)}
+
+    people = [labels.codes.astype(np.int64) for labels in groups.values()]
+    rows, step, truncated, notes = order_rows(table, people, dates[clock] if clock else None, endings)
+    action, legal = _actions(table)
+    log = Episodes(
+        pd.DataFrame({STEP: step}),
+        action.codes[rows].astype(np.intp),
+        table.numbers(paid, allow_empty=True)[rows] * (1 if paid == "reward" else -1),
         tuple(action.categories),
-        None if player is None else player[order].astype(np.intp),
-        legal,
-        notes=tuple(notes),
+        groups["player"].codes[rows].astype(np.intp) if "player" in groups else None,
+        None if legal is None else legal[rows],
+        notes=(*table.notes, *notes),
+        time=dates[clock][rows] - np.floor(np.nanmin(dates[clock])) if clock else None,
+        truncated=truncated,
+        arm=groups["arm"][rows] if "arm" in groups else None,
     )
+    refuse_past_limit(table.source, "steps in an episode", log.horizon, MAX_STEPS)
+    if paid != "reward":
+        log = log.with_note(f"Lower is better: the reward is minus {paid}, so a gain is a saving.")
+    if clock:
+        log = log.with_note(f"{clock} was read as the time of each decision, which no tip names.")
+    log = _with_rewards_filled(log, table, rows, paid)
+    return _with_features(log, table, rows, [name for name in names if name != clock], dates, ignore)
 
 
 def refuse_past_limit(source: str, what: str, count: int, limit: int) -> None:
@@ -61,101 +81,138 @@ def refuse_past_limit(source: str, what: str, count: int, limit: int) -> None:
         raise InputError(f"{source}: it has {count:,} {what}, and the limit is {limit:,}.")
 
 
-def _is_blank(table: Table, name: str) -> bool:
-    column = table.rows[name]
-    return column.cat.categories.str.lower().isin(MISSING).all() if column.dtype == "category" else column.isna().all()
+def _without(table: Table, ignore: Sequence[str]) -> Table:
+    columns = {fold(name): name for name in table.rows if name != "action"}
+    for name in ignore:
+        if fold(name) not in columns:
+            raise unknown_name("column", name, columns.values())
+    return replace(table, rows=table.rows.drop(columns=[columns[fold(name)] for name in ignore]))
 
 
-def _rewards(table: Table) -> np.ndarray:
-    if _is_blank(table, "reward") or not (reward := _numbers(table, "reward")).any():
+def _refuse_other_words(table: Table, vouched: set[str]) -> None:
+    for wanted, words in OTHER_WORDS.items():
+        for name in () if wanted in table else table.rows:
+            if not re.fullmatch(words, fold(name)) or fold(name) in vouched:
+                continue
+            if wanted != "player" or table.rows[name].nunique() > FEW_PEOPLE:
+                raise InputError(
+                    f"{table.source}: there is no column {wanted!r}, but {name!r} may be it. Rename it if so. "
+                    f"Otherwise keep it as a feature with --known {name}, or leave it out with --ignore {name}."
+                )
+
+
+def _reward_column(table: Table) -> str:
+    paid = "reward" if "reward" in table else next((name for name in table.rows if fold(name) == "cost"), None)
+    if paid is None:
+        raise InputError(f"{table.source}: the header lacks reward (or cost). It has {', '.join(table.rows)}.")
+    sizes = np.abs(np.nan_to_num(table.numbers(paid, allow_empty=True)))
+    if not sizes.any():
         raise InputError(f"{table.source}: there are no rewards (every one is empty or 0), so no action can be better.")
-    if np.abs(reward).max() > 1e30:
-        raise table.error(int(np.abs(reward).argmax()), "the reward is past the limit of 1e30.")
-    return reward
+    table.refuse(sizes > 1e30, f"the {paid} is past the limit of 1e30.")
+    return paid
 
 
-def _actions(table: Table) -> pd.Categorical:
-    action = _ordered(_one_spelling(table.text("action")))
+def _time_column(dates: dict[str, np.ndarray], vouched: set[str]) -> str | None:
+    """Of the columns of dates, the one that says when decisions were made: by its name, or else the latest."""
+    names = [name for name in dates if fold(name) not in vouched]
+    named = (STEP, "time", *NAMES, "episode")
+    return max(names, key=lambda name: (fold(name) in named, np.nanmedian(dates[name])), default=None)
+
+
+def _group(table: Table, name: str) -> pd.Categorical:
+    return ordered(table.ids(name) if name == "player" else one_spelling(table.text(name)), naturally=True)
+
+
+def _actions(table: Table) -> tuple[pd.Categorical, np.ndarray | None]:
+    """Each row's action, and which were legal. A cell lists those, parted by |, and an empty one allows all."""
+    action, legal = ordered(one_spelling(table.text("action"))), None
+    if not table.is_blank("legal_actions"):
+        lists = table.rows["legal_actions"].array
+        parts = (re.split(r"[|;,]", text.strip("[]()")) for text in lists.categories)
+        named = [{name.casefold(): name for part in each if (name := part.strip(" '\""))} for each in parts]
+        taken = {name.casefold() for name in action.categories}
+        untaken = {key: name for names in named for key, name in names.items() if key not in taken}
+        action = ordered(action.add_categories(list(untaken.values())))
+        masks = [[name.casefold() in names or not names for name in action.categories] for names in named]
+        legal = np.array(masks)[lists.codes]
+        wrong = ~legal[np.arange(len(legal)), action.codes]
+        row = int(wrong.argmax())
+        table.refuse(wrong, f"the action {action[row]!r} isn't among its legal_actions, {lists[row]!r}.")
     if len(action.categories) == 1:
         raise InputError(
             f"{table.source}: there is only one action, {action.categories[0]!r}, so nothing can be compared with it."
         )
     refuse_past_limit(table.source, "different actions", len(action.categories), MAX_ACTIONS)
-    return action
+    return action, legal
 
 
-def _in_order(table: Table, step: np.ndarray, player: np.ndarray | None) -> np.ndarray:
-    """The rows by episode and step. Players may each number their own episodes."""
-    names = _ordered(table.text("episode"))
-    episode = names.codes.astype(np.int64)
-    if player is not None and pd.Index(episode[step == 0]).has_duplicates:
-        episode = episode + player.astype(np.int64) * len(names.categories)
-    order = np.lexsort((step, episode))
-    starts = np.diff(episode[order], prepend=-1) != 0
-    expected = np.where(starts, 0, np.roll(step[order], 1) + 1)
-    if (wrong := np.flatnonzero(step[order] != expected)).size:
-        row, due = int(order[wrong[0]]), expected[wrong[0]]
-        if due == 0:
-            cause = f"starts at step {step[row]}, but steps count from 0"
-        elif step[row] < due:
-            cause = f"has step {step[row]} twice"
+def _with_rewards_filled(log: Episodes, table: Table, rows: np.ndarray, paid: str) -> Episodes:
+    """An empty reward is 0 where that is how the log writes it. A rare one was lost, and takes its action's mean."""
+    reward, empty = log.reward.copy(), np.isnan(log.reward)
+    if not empty.any():
+        return log
+    lost = np.zeros(len(log), bool)
+    for alike in (log.is_last, ~log.is_last):
+        share = empty[alike].mean() if alike.any() else 0
+        if RARE < share < 0.5 and (reward[alike] == 0).any():
+            cause = f"{paid} is empty in {share:.0%} of such rows and 0 in others, so an empty one may be unknown."
+            raise table.error(int(rows[(empty & alike).argmax()]), f"{cause} Fill them in, or drop their episodes.")
+        if 0 < share <= RARE:
+            stated = pd.Series(reward[alike])
+            reward[alike] = stated.fillna(stated.groupby(log.action[alike]).transform("mean")).fillna(stated.mean())
+            lost |= empty & alike
+    if lost.any():
+        log = log.with_note(f"{paid} is empty in {lost.sum():,} of the rows, which were given their action's mean.")
+    if (unpaid := empty & ~lost).any():
+        log = log.with_note(f"{paid} is empty in {unpaid.sum():,} of the rows, which count as 0.")
+    return replace(log, reward=np.nan_to_num(reward))
+
+
+def _with_features(
+    log: Episodes, table: Table, rows: np.ndarray, names: list[str], dates: dict[str, np.ndarray], ignore: Sequence[str]
+) -> Episodes:
+    earlier = {fold(name): name for name in (*table.rows, *ignore)}
+    later = {
+        name: earlier[stem]
+        for name in names
+        if (stem := re.sub(r"^next_|_next$", "", fold(name))) != fold(name) and stem in earlier
+    }
+    refuse_past_limit(table.source, "features", len(names) - len(later), MAX_FEATURES)
+    features, units, unused = {}, {}, [f"{name} (ignored)" for name in ignore]
+    for name in (name for name in names if name not in later):
+        column, unit = (dates[name], DATE) if name in dates else _feature(table, name)
+        if isinstance(column, pd.Categorical) and len(column.categories) > MAX_LABELS:
+            unused.append(f"{name} ({len(column.categories):,} labels, and the limit is {MAX_LABELS})")
+        elif pd.isna(column).all():
+            unused.append(f"{name} (empty)")
         else:
-            cause = f"has a gap in its steps: step {due} is missing, between {due - 1} and {step[row]}"
-        raise table.error(row, f"episode {names[row]} {cause}.")
-    return order
+            features[name] = column[rows]
+            units |= {name: unit} if unit else {}
+    after = {
+        feature: _like(features[feature], (dates[name] if name in dates else _feature(table, name)[0])[rows])
+        for name, feature in later.items()
+        if feature in features
+    }
+    unused += [f"{name} (known only afterwards)" for name, feature in later.items() if feature not in features]
+    log = log.with_note(f"These columns weren't used: {', '.join(unused)}.") if unused else log
+    frame = pd.DataFrame({**features, STEP: log.features[STEP]}, copy=False)
+    return replace(log, features=frame, units=units, next_features=pd.DataFrame(after) if after else None)
 
 
-def _legal(table: Table, action: pd.Categorical) -> np.ndarray:
-    """Each cell lists the actions, parted by |. An empty one allows all."""
-    lists = table.rows["legal_actions"].array
-    named = [{part.strip().casefold() for part in re.split(r"[|;,]", text)} for text in lists.categories]
-    masks = np.array([[name.casefold() in parts or parts == {""} for name in action.categories] for parts in named])
-    legal = masks[lists.codes]
-    if not (taken := legal[np.arange(len(legal)), action.codes]).all():
-        row = int(taken.argmin())
-        raise table.error(row, f"the action {action[row]!r} isn't among its legal_actions, {lists[row]!r}.")
-    return legal
-
-
-def _feature(table: Table, name: str) -> np.ndarray | pd.Categorical:
+def _feature(table: Table, name: str) -> tuple[np.ndarray | pd.Categorical, str]:
+    """Its values, and their unit."""
+    if table.holds_numbers(name):
+        return table.numbers(name, allow_empty=True), table.unit(name)
     column = table.rows[name].array
-    if not isinstance(column, pd.Categorical):
-        return table.numbers(name, allow_empty=True)
-    missing = column.categories.str.lower().isin(MISSING)
-    is_number = column.categories.str.fullmatch(NUMBER_LIKE)
-    if is_number[column.codes].sum() < MOSTLY * (~missing[column.codes]).sum():
-        empty = missing & (column.categories.str.lower() != "na")  # among labels, NA may be North America
-        return _ordered(_one_spelling(column.remove_categories(column.categories[empty])))
-    blanked = _renamed(column, np.where(missing, "", column.categories))
-    return _numbers(replace(table, rows=pd.DataFrame({name: blanked}, table.rows.index)), name, allow_empty=True)
+    empty = column.categories[column.categories.str.lower().isin(EMPTY)]
+    return ordered(one_spelling(column.remove_categories(empty))), ""
 
 
-def _numbers(table: Table, name: str, *, allow_empty: bool = False) -> np.ndarray:
-    """Unless another cell shows that commas are decimal, 1,250 may be either of two numbers."""
-    if isinstance(column := table.rows[name].array, pd.Categorical):
-        commas = column.categories[column.categories.str.contains(",")]
-        if len(commas) and commas.str.fullmatch(r"\D?[1-9]\d{0,2}(,\d{3})+(\.\d+)?").all():
-            cause = f"{name} is {commas[0]!r}, whose comma may mark thousands. Write it with a decimal point or none."
-            raise table.error(int((column == commas[0]).argmax()), cause)
-    return table.numbers(name, allow_empty=allow_empty)
-
-
-def _one_spelling(labels: pd.Categorical) -> pd.Categorical:
-    """Labels that differ only in letter case or spacing take their commonest spelling."""
-    spellings = pd.Series(labels).value_counts().sort_index().sort_values(kind="stable").index
-    commonest = {" ".join(label.casefold().split()): label for label in spellings}
-    return _renamed(labels, [commonest[" ".join(label.casefold().split())] for label in labels.categories])
-
-
-def _ordered(labels: pd.Categorical) -> pd.Categorical:
-    """Sorted, so that the order of the rows changes nothing. If all are numbers, then by value, and 1.0 is 1."""
-    numbers = pd.to_numeric(labels.categories, errors="coerce")
-    if not np.isfinite(numbers).all() or np.abs(numbers).max() >= 2**53:
-        return labels.reorder_categories(sorted(labels.categories))
-    plain = _renamed(labels, [str(plain_number(number)) for number in numbers])
-    return plain.reorder_categories(sorted(plain.categories, key=float))
-
-
-def _renamed(labels: pd.Categorical, names: np.ndarray | list[str]) -> pd.Categorical:
-    codes, distinct = pd.factorize(pd.Index(names))
-    return pd.Categorical.from_codes(np.append(codes, -1)[labels.codes], distinct)
+def _like(feature: np.ndarray | pd.Categorical, after: np.ndarray | pd.Categorical) -> np.ndarray | pd.Categorical:
+    """A feature's next values, of its own type. One that no decision was made in is empty."""
+    if not isinstance(feature, pd.Categorical):
+        return np.asarray(pd.to_numeric(pd.Series(after, dtype=object), errors="coerce"), float)
+    codes = {label.casefold(): code for code, label in enumerate(feature.categories)}
+    after = pd.Categorical(after)
+    renumbered = [codes.get(str(label).casefold(), -1) for label in after.categories]
+    return pd.Categorical.from_codes(np.append(renumbered, -1).astype(int)[after.codes], feature.categories)

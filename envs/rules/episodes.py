@@ -1,7 +1,8 @@
 """Logged episodes of any problem."""
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -24,17 +25,22 @@ class Episodes:
     legal: np.ndarray | None = None  # bool (decisions, actions), where the log says
     observations: np.ndarray | None = None  # as a Gymnasium environment gave them, flattened
     notes: tuple[str, ...] = ()  # about how the log was read
-    time: np.ndarray | None = None  # when each decision was made, in days after the first, where the log has dates
+    time: np.ndarray | None = (
+        None  # when each decision was made, in days since the first midnight, if the log has dates
+    )
     truncated: np.ndarray | None = None  # bool, where the log says: the episode was cut off after this decision
     next_features: pd.DataFrame | None = None  # some features' values after each decision, where the log has them
     arm: pd.Categorical | None = None  # each decision's arm of a trial
+    units: Mapping[str, str] = field(default_factory=dict)  # of the features that have one, such as $
 
     def __len__(self) -> int:
         return len(self.action)
 
     @functools.cached_property
     def step(self) -> np.ndarray:
-        return self.features[STEP].to_numpy(np.intp)
+        """Each decision's place in its episode, from 0. The feature `step` keeps the log's own numbers."""
+        numbers, rows = self.features[STEP].to_numpy(), np.arange(len(self))
+        return rows - np.maximum.accumulate(np.where(numbers == numbers[0], rows, 0))
 
     @functools.cached_property
     def episode(self) -> np.ndarray:
@@ -70,6 +76,14 @@ class Episodes:
         """bool (decisions, actions): `legal`, or everything if the log doesn't say."""
         return np.broadcast_to(True, (len(self), len(self.actions))) if self.legal is None else self.legal
 
+    def with_note(self, note: str) -> "Episodes":
+        return replace(self, notes=(*self.notes, note))
+
+    def without(self, names: Sequence[str]) -> "Episodes":
+        """With these features left out."""
+        after = None if self.next_features is None else self.next_features.drop(columns=list(names), errors="ignore")
+        return replace(self, features=self.features.drop(columns=list(names)), next_features=after) if names else self
+
     def totals(self, values: np.ndarray) -> np.ndarray:
         """Sums by episode of something given for each decision."""
         return np.add.reduceat(values, np.flatnonzero(self.step == 0))
@@ -86,7 +100,8 @@ class Episodes:
     def to_frame(self) -> pd.DataFrame:
         """In the columns of an episode file."""
         frame = self.features.drop(columns=STEP).assign(action=np.array(self.actions)[self.action], reward=self.reward)
-        frame.insert(0, STEP, self.step)
+        steps = self.features[STEP]
+        frame.insert(0, STEP, steps if (steps % 1).any() else steps.astype(np.intp))
         frame.insert(0, "episode", self.episode + 1)
         if self.player is not None:
             frame["player"] = self.player + 1

@@ -2,6 +2,7 @@
 
 import operator
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,9 +11,11 @@ import numpy as np
 import pandas as pd
 
 from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.numbers import CLOCK
 
 OPERATORS = {"==": operator.eq, "!=": operator.ne, "<=": operator.le, ">=": operator.ge}
 WORDS = {"==": "is", "!=": "is not", "<=": "is at most", ">=": "is at least"}
+DATE = "date"  # the unit of a feature in days since 1970
 
 
 class Condition(NamedTuple):
@@ -25,7 +28,7 @@ class Condition(NamedTuple):
 
     @property
     def text(self) -> str:
-        return f"{self.feature.replace('_', ' ')} {WORDS[self.op]} {_readable(self.value)}"
+        return _in_words((self,), {})
 
     def holds(self, states: pd.DataFrame) -> np.ndarray:
         """For each row. No condition holds on an empty cell."""
@@ -53,12 +56,12 @@ class Rule:
     def __str__(self) -> str:
         return f"{' and '.join(map(str, self.when)) or 'always'} -> {self.action}"
 
-    def sentence(self, *, always_possible: bool = True) -> str:
+    def sentence(self, *, always_possible: bool = True, units: Mapping[str, str] | None = None) -> str:
         action = f"action {self.action}" if re.fullmatch(r"-?[\d.]+", self.action) else f'"{self.action}"'
         ending = "." if always_possible else " when you can."
         if not self.when:
             return f"Always choose {action}{ending}"
-        return f"If {_in_words(self.when)}, choose {action}{ending}"
+        return f"If {_in_words(self.when, units or {})}, choose {action}{ending}"
 
     def holds(self, states: pd.DataFrame) -> np.ndarray:
         return np.logical_and.reduce([np.ones(len(states), bool), *(part.holds(states) for part in self.when)])
@@ -69,16 +72,30 @@ def plain_number(value: float) -> float:
     return int(value) if float(value).is_integer() and abs(value) < 2**53 else float(value)
 
 
-def _in_words(when: tuple[Condition, ...]) -> str:
+def readable(value: float | str, unit: str = "") -> str:
+    """As the log wrote it, and without the last digits that arithmetic leaves, as in 0.30000000000000004."""
+    if isinstance(value, str):
+        return value
+    if unit == DATE:
+        return str(pd.Timestamp(round(value * 86400), unit="s")).removesuffix(" 00:00:00")
+    if unit == CLOCK:
+        minutes, seconds = divmod(round(value * 3600), 60)
+        return f"{minutes // 60}:{minutes % 60:02}" + f":{seconds:02}" * bool(seconds)
+    number = plain_number(float(f"{value * (100 if unit == '%' else 1):.14g}"))
+    if unit and unicodedata.category(unit[-1]) == "Sc":
+        return f"{'-' * (number < 0)}{unit}{abs(number)}"
+    return f"{number}{' ' * unit.isalpha()}{unit}"
+
+
+def _in_words(when: tuple[Condition, ...], units: Mapping[str, str]) -> str:
     match sorted(when, key=lambda part: part.op):
         case [(feature, "<=", high), (other, ">=", low)] if feature == other:
-            return f"{feature.replace('_', ' ')} is from {_readable(low)} to {_readable(high)}"
-    return " and ".join(condition.text for condition in when)
-
-
-def _readable(value: float | str) -> float | str:
-    """Without the last digits that arithmetic leaves, as in 0.30000000000000004."""
-    return plain_number(float(f"{value:.14g}")) if isinstance(value, float) else value
+            unit = units.get(feature, "")
+            return f"{feature.replace('_', ' ')} is from {readable(low, unit)} to {readable(high, unit)}"
+    return " and ".join(
+        f"{feature.replace('_', ' ')} {WORDS[op]} {readable(value, units.get(feature, ''))}"
+        for feature, op, value in when
+    )
 
 
 def _condition(given: Any) -> Condition:

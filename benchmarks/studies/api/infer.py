@@ -5,16 +5,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-import numpy as np
-
 from tipbench.agents.rules import DEFAULT_RULE_ALGORITHM
-from tipbench.agents.rules.q_sources import outside_q
+from tipbench.agents.rules.q_sources import with_q
 from tipbench.agents.rules.ranking import make_rule_algorithm, rank_rules
 from tipbench.agents.rules.search import Search
 from tipbench.agents.tips import DEFAULT_ALGORITHM
 from tipbench.benchmarks.studies.api.arguments import Out, check_folder, open_folder
 from tipbench.benchmarks.studies.rules.answer import InferredRules, describe, notes_on
-from tipbench.benchmarks.studies.rules.question import Predicate, as_episodes, spelled, with_predicates
+from tipbench.benchmarks.studies.rules.question import (
+    Predicate,
+    as_episodes,
+    listed,
+    spelled,
+    unsure_when_known,
+    with_predicates,
+    without_outcomes,
+)
 from tipbench.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,6 +50,8 @@ def infer(
     seed: int = ...,
     features: str | Sequence[str] | None = ...,
     actions: str | Sequence[str] | None = ...,
+    ignore: str | Sequence[str] | None = ...,
+    known: str | Sequence[str] | None = ...,
     predicates: Mapping[str, Predicate] | None = ...,
     max_conditions: int = ...,
     compliance: float = ...,
@@ -62,6 +70,8 @@ def infer(
     seed: int = 0,
     features: str | Sequence[str] | None = None,
     actions: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
+    known: str | Sequence[str] | None = None,
     predicates: Mapping[str, Predicate] | None = None,
     max_conditions: int = 2,
     compliance: float = 1.0,
@@ -74,11 +84,13 @@ def infer(
     Args:
         log: An episode file, a data frame with its columns, or a Minari dataset. With `scenario`, a trace file.
         scenario: The kitchen that was played. The arguments after `seed` aren't for kitchens.
-        algorithm: A name, or `file.py:Name`. By default `lookahead`; `q-gain` with `q`; `tailored` in a kitchen.
+        algorithm: A name, or `file.py:Name`. By default `lookahead`, or `tailored` in a kitchen.
         settings: The algorithm's settings.
         seed: The algorithm's seed.
         features: The only features that a rule may name, besides the predicates. `step` is one.
         actions: The only actions that a rule may ask for.
+        ignore: Columns to leave out of the model altogether.
+        known: Columns that people knew before they acted, though they look like outcomes, times or ids.
         predicates: More conditions, by name: a function of the features' data frame, or text such as "fuel < 2 * km".
         max_conditions: In a rule.
         compliance: The chance that a person follows a tip, each time that it applies.
@@ -92,7 +104,11 @@ def infer(
     if scenario is not None:
         from tipbench.benchmarks.studies.kitchen.inferring import infer_tips
 
-        if features or actions or predicates or out or q is not None or (max_conditions, compliance) != (2, 1):
+        if (
+            any((features, actions, ignore, known, predicates, out))
+            or q is not None
+            or (max_conditions, compliance) != (2, 1)
+        ):
             raise InputError(
                 "Features, actions, predicates, conditions, compliance, Q and reports are for episode files."
             )
@@ -102,15 +118,19 @@ def infer(
     ranker, made = make_rule_algorithm(algorithm, **(settings or {})), tuple(predicates or ())
     search = Search(max_conditions=max_conditions, compliance=compliance, predicates=made)
     check_folder(out, [REPORT], [log, q, algorithm], overwrite)
-    episodes = as_episodes(log)
+    episodes = as_episodes(log, listed(ignore), listed(known))
     if q is not None:
-        search = replace(search, q=(values := outside_q(q, episodes)))
-        episodes = replace(episodes, legal=np.isfinite(values))
+        episodes, values = with_q(episodes, q)
+        search = replace(search, q=values)
+    asked = [*listed(features), *(test for test in (predicates or {}).values() if isinstance(test, str))]
+    episodes, outcomes = without_outcomes(episodes, listed(known), asked)
     episodes = with_predicates(episodes, predicates or {})
     named = spelled("feature", features, list(episodes.features))
     search = replace(search, features=named and [*named, *made], actions=spelled("action", actions, episodes.actions))
     tips = describe(rank_rules(episodes, ranker, search, seed), episodes)
-    result = InferredRules(algorithm, tips, notes_on(tips, episodes), episodes, search)
+    if tips and (unsure := [outcome for outcome in outcomes if not outcome.certain]):
+        raise unsure_when_known(unsure)
+    result = InferredRules(algorithm, tips, notes_on(tips, episodes, search), episodes, search)
     if not out:
         return result
     from tipbench.benchmarks.studies.rules.report import write_rules_report

@@ -83,13 +83,18 @@ def describe(ranking: list[ScoredRule], episodes: Episodes) -> list[RuleTip]:
         holds = rule.holds(episodes.features)
         possible = holds.sum() == applies.sum() and not _reaches_where_never_taken(codes, holds[some], taken[some])
         shares = float(applies.mean()), float(taken[applies].sum() / max(applies.sum(), 1))
-        text = rule.sentence(always_possible=possible)
+        text = rule.sentence(always_possible=possible, units=episodes.units)
         tips.append(RuleTip(rule, text, score, interval, rule.action, rule.when, *shares, note))
     return tips
 
 
-def notes_on(tips: list[RuleTip], episodes: Episodes) -> list[str]:
-    notes = [*episodes.notes, *dict.fromkeys(tip.note for tip in tips if tip.note)]
+def notes_on(tips: list[RuleTip], episodes: Episodes, search: Search) -> list[str]:
+    known = ", ".join(name for name in episodes.features if name not in search.predicates)
+    notes = [
+        f"Taken as known before each action: {known}.",
+        *episodes.notes,
+        *dict.fromkeys(tip.note for tip in tips if tip.note),
+    ]
     if episodes.pays_only_at_the_end:
         notes.append(
             "Rewards come only at the end of an episode. Where the last state doesn't explain them, a model of the log "

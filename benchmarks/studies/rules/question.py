@@ -1,5 +1,7 @@
 """Turning what the user gave into episodes and a search."""
 
+import re
+import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +13,11 @@ import pandas as pd
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.tables import fold, kind_of_table
 from tipbench.envs.kitchen import traces
-from tipbench.envs.rules.episode_files import REQUIRED, read_episodes
+from tipbench.envs.rules.episode_files import USUAL, read_episodes
 from tipbench.envs.rules.episodes import Episodes
+from tipbench.envs.rules.outcomes import Outcome, find_outcomes
 
-KINDS = {"episodes": REQUIRED, "kitchen": traces.REQUIRED}
+KINDS = {"episodes": USUAL, "kitchen": traces.REQUIRED}
 Predicate = str | Callable[[pd.DataFrame], Any]
 
 
@@ -26,27 +29,58 @@ def is_minari(source: object) -> bool:
     return path.is_dir() or (not path.exists() and str(source).rpartition("-v")[2].isdecimal())
 
 
-def as_episodes(source: Any) -> Episodes:
+def as_episodes(source: Any, ignore: Sequence[str] = (), known: Sequence[str] = ()) -> Episodes:
     if isinstance(source, Episodes):
-        return source
+        return source.without(spelled("feature", ignore, list(source.features)) or ())
     if is_minari(source):
         from tipbench.envs.rules.minari_episodes import read_minari
 
-        return read_minari(source)
+        return read_minari(source, ignore)
     if not isinstance(source, str | Path | pd.DataFrame):
         raise InputError(f"Tips can't be inferred from a {type(source).__name__}. Give a file, data frame or dataset.")
     try:
-        return read_episodes(source)
+        return read_episodes(source, ignore=ignore, known=known)
     except InputError as error:
-        if (
-            isinstance(source, str | Path)
-            and "the header lacks" in str(error)
-            and kind_of_table(source, KINDS) == "kitchen"
-        ):
+        if " lacks " in str(error) and kind_of_table(source, KINDS) == "kitchen":
+            name = "The data frame" if isinstance(source, pd.DataFrame) else source
             raise InputError(
-                f"{source} holds kitchen games. Say which kitchen, as in --scenario understaffed."
+                f"{name} holds kitchen games. Say which kitchen, as in --scenario understaffed."
             ) from error
         raise
+
+
+def without_outcomes(episodes: Episodes, known: Sequence[str], asked: Sequence[str]) -> tuple[Episodes, list[Outcome]]:
+    """The log without the features that may have been recorded after the action, and those features.
+
+    `asked` is the text of what the user wants rules to name, which can't be left out without a word.
+    """
+    vouched = spelled("feature", known, list(episodes.features)) or ()
+    if episodes.observations is not None:  # an environment shows these before it takes an action
+        return episodes, []
+    outcomes = find_outcomes(episodes, [name for name in episodes.features if name not in vouched])
+    for name, cause, _ in outcomes:
+        if any(re.search(rf"(?<![^\W_]){re.escape(fold(name))}(?![^\W_])", fold(text)) for text in asked):
+            raise unsure_when_known([Outcome(name, cause, certain=False)])
+        episodes = episodes.with_note(
+            f"{name} was left out: {cause}, so it seems to be recorded after the action. "
+            f"If it was known beforehand, say so with --known {shlex.quote(name)}."
+        )
+    return episodes.without([outcome.feature for outcome in outcomes]), outcomes
+
+
+def unsure_when_known(outcomes: Sequence[Outcome]) -> InputError:
+    names = shlex.quote(",".join(outcome.feature for outcome in outcomes))
+    causes = " ".join(f"{name} may have been recorded after the action: {cause}." for name, cause, _ in outcomes)
+    return InputError(
+        f"{causes} The tips depend on it, and the log can't tell. "
+        f"Add --ignore {names} if so, or --known {names} if people knew it before they acted."
+    )
+
+
+def listed(names: str | Iterable[str] | None) -> list[str]:
+    """Text may list several, with commas."""
+    entries = [names] if isinstance(names, str) else names or ()
+    return [name.strip() for entry in entries for name in str(entry).split(",") if name.strip()]
 
 
 def with_predicates(episodes: Episodes, predicates: Mapping[str, Predicate]) -> Episodes:

@@ -49,6 +49,8 @@ def infer(
     top: Annotated[int, typer.Option(min=1, help="How many tips the table shows. --json gives them all.")] = 10,
     features: Annotated[Names, _option("--features", "The only features that a rule may name, with commas.")] = None,
     actions: Annotated[Names, _option("--actions", "The only actions that a rule may ask for, with commas.")] = None,
+    ignore: Annotated[Names, _option("--ignore", "Columns to leave out of the model, with commas.")] = None,
+    known: Annotated[Names, _option("--known", "Columns that people did know before they acted, with commas.")] = None,
     predicates: Annotated[
         Names,
         _option("--predicate", 'One more condition, such as "low=fuel < 2 * km". Repeatable.', metavar="NAME=TEST"),
@@ -66,7 +68,7 @@ def infer(
 ) -> None:
     """Rank tips from logs of people's decisions, in any problem or in the kitchen.
 
-    An episode file is CSV with the columns episode, step, action and reward. Every other column is a feature.
+    An episode file is CSV with the columns episode, step, action and reward. Other columns are features.
 
     Examples: `tipbench infer episodes.csv`, `tipbench infer games.csv --scenario understaffed --algorithm q-gain`
     """
@@ -76,6 +78,8 @@ def infer(
         "settings": parse_settings(settings),
         "features": features,
         "actions": actions,
+        "ignore": ignore,
+        "known": known,
         "predicates": dict(map(_named_test, predicates or ())),
         "out": report and (out or scenario is None),
     }

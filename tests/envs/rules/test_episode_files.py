@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tipbench import InputError, read_episodes, simulate_episodes
+from tipbench import InputError, Rule, read_episodes, simulate_episodes
+from tipbench.benchmarks.studies.rules.question import as_episodes
 
 CLEAN = """episode,step,fuel,road,action,reward
 1,0,5.5,wet,slow,1
@@ -61,8 +62,18 @@ def test_a_long_file_of_measurements_reads_as_its_data_frame(tmp_path, style):
     [
         (CLEAN.replace("2,1,", "2,2,"), "line 5: episode 2 has a gap in its steps: step 1 is missing"),
         (CLEAN.replace("2,1,", "2,0,"), "has step 0 twice"),
-        (CLEAN.replace("10,0,", "10,1,"), "steps count from 0"),
-        (CLEAN.replace("5.5", '"1,250"'), "line 2: fuel is '1,250', whose comma may mark thousands"),
+        (CLEAN.replace("10,0,", "10,1,"), "episode 10 starts at step 1, but others at 0"),
+        (CLEAN.replace("episode,", "game,"), "no column 'episode', but 'game' may be it"),
+        (CLEAN.replace("step,", "t,"), "no column 'step', but 't' may be it"),
+        (CLEAN.replace("road", "player_id"), "'player_id' is nearly 'player'"),
+        ("worker,action,reward\n" + "".join(f"{n},a{n % 2},1\n" for n in range(9)), "'worker' may be it"),
+        (
+            "episode,step,action,reward,done\n1,0,a,1,yes\n1,1,b,1,yes\n",
+            "line 2: done is true, but the episode goes on",
+        ),
+        ("date,action,reward\n01/02/2024,a,1\n02/01/2024,b,1\n", "whether the day or the month comes first"),
+        ("date,action,reward\n13/02/2024,a,1\n02/13/2024,b,1\n", "line 3: date holds dates, but '02/13/2024'"),
+        ("action,reward\na,1\nb,0\na,\nb,2\n", "line 4: reward is empty in 25%"),
         (CLEAN.replace("fast", "slow"), "only one action"),
         (CLEAN.replace(",reward", ",pay"), "lacks reward"),
         ("episode,step,action,reward\n1,0,a,0\n1,1,b,0\n", "no rewards"),
@@ -81,18 +92,109 @@ def test_players_may_each_number_their_own_episodes(tmp_path):
     assert log.totals(log.reward).tolist() == [5, 2]
 
 
-def test_a_minari_dataset_keeps_each_action_beside_the_state_before_it(tmp_path, monkeypatch):
+def minari_dataset(tmp_path, monkeypatch, env, **columns):
     minari = pytest.importorskip("minari")
-    from tipbench.benchmarks.studies.rules.question import as_episodes
-
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     ended = {"terminations": [False, True], "truncations": [False, False]}
-    buffer = minari.data_collector.EpisodeBuffer(observations=[0, 4, 5], actions=[1, 2], rewards=[0.0, 1.0], **ended)
+    buffer = minari.data_collector.EpisodeBuffer(actions=[1, 2], rewards=[0.0, 1.0], **ended | columns)
     with pytest.warns(UserWarning, match="is set to None"):
-        dataset = minari.create_dataset_from_buffers("lake-v0", [buffer], gymnasium.make("FrozenLake-v1"))
+        return minari.create_dataset_from_buffers("lake-v0", [buffer], env)
+
+
+def test_a_minari_dataset_keeps_each_action_beside_the_state_before_it_on_its_own_map(tmp_path, monkeypatch):
+    wide = gymnasium.make("FrozenLake-v1", desc=["SFFFFFFF", "FFFFFFFG"])
+    dataset = minari_dataset(tmp_path, monkeypatch, wide, observations=[6, 14, 15])
     for source in (dataset, tmp_path / "lake-v0", "lake-v0"):
-        rows = as_episodes(source).to_frame()[["row", "column", "action", "reward"]]
-        assert rows.to_numpy().tolist() == [[0, 0, "1", 0], [1, 0, "2", 1]]
+        rows = as_episodes(source).to_frame()[["row", "column", "action", "reward", "next_column", "truncated"]]
+        assert rows.to_numpy().tolist() == [[0, 6, "1", 0, 6, False], [1, 6, "2", 1, 7, False]]
+
+
+@pytest.mark.parametrize("masks", [2, 3])
+def test_a_minari_dataset_keeps_its_truncations_and_masks(tmp_path, monkeypatch, masks):
+    cut = {"terminations": [False, False], "truncations": [False, True], "observations": [0, 4, 5]}
+    infos = {"action_mask": np.array([[0, 1, 0, 1], [0, 1, 1, 0], [1, 1, 1, 1]], np.int8)[:masks]}
+    log = as_episodes(minari_dataset(tmp_path, monkeypatch, gymnasium.make("FrozenLake-v1"), infos=infos, **cut))
+    assert (log.cut_off.tolist(), log.to_frame()["legal_actions"].tolist()) == ([False, True], ["1|3", "1|2"])
+
+
+@pytest.fixture(scope="module")
+def shifts():
+    rng, (episode, step) = np.random.default_rng(0), np.divmod(np.arange(120), 3)
+    columns = {"queue": rng.integers(9, size=120), "action": rng.choice(["a", "b"], 120)}
+    return pd.DataFrame({"episode": episode, "step": step, **columns, "reward": rng.integers(1, 9, 120)})
+
+
+@pytest.mark.parametrize(
+    "rewrite",
+    [
+        lambda log: log.assign(step=log.step + 1),
+        lambda log: log.assign(step=log.step * 15),
+        lambda log: log.assign(step=log.index),
+        lambda log: log.assign(step=pd.Timestamp("2024-01-01") + pd.to_timedelta(log.index**2, "h")),
+        lambda log: log.assign(episode="shift" + log.episode.astype(str)).sample(frac=1, random_state=0),
+        lambda log: log.assign(episode=log.episode // 4, player=log.episode % 4),
+        lambda log: log.assign(cost=-log.reward).drop(columns="reward"),
+        lambda log: log.assign(reward="$" + log.reward.astype(str)),
+        lambda log: log.assign(arm=log.episode % 2, next_queue=log.queue.shift(-1), next_action="a"),
+        lambda log: log.assign(done=log.step == 2).drop(columns=["episode", "step"]),
+        lambda log: log.drop(columns="episode"),
+        lambda log: log.drop(columns="step"),
+    ],
+)
+def test_ordinary_ways_to_keep_a_log_give_the_same_decisions(tmp_path, shifts, rewrite):
+    for log in (read_episodes(rewrite(shifts)), read(tmp_path, rewrite(shifts).to_csv(index=False))):
+        assert list(log.features) == ["queue", "step"]
+        found = np.column_stack([log.episode, log.step, log.features["queue"], log.action, log.reward])
+        np.testing.assert_array_equal(found, shifts.assign(action=shifts.action == "b").to_numpy(float))
+
+
+def test_a_rule_names_steps_as_the_log_numbers_them(shifts):
+    log = read_episodes(shifts.assign(step=shifts.step + 1))
+    np.testing.assert_array_equal(log.applies(Rule("a", [("step", "<=", 1)])), shifts.step == 0)
+
+
+@pytest.mark.parametrize(
+    "written", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%Y%m%d", "%Y-%m-%dT%H:%M:%SZ"]
+)
+def test_dates_are_time_and_no_feature(tmp_path, shifts, written):
+    days = pd.Timestamp("2023-12-05") + pd.to_timedelta(shifts.episode * 3, "D")
+    log = read(tmp_path, shifts.assign(date=days.dt.strftime(written)).to_csv(index=False))
+    assert (log.time.tolist(), list(log.features)) == ((shifts.episode * 3).tolist(), ["queue", "step"])
+
+
+def test_a_tip_writes_a_number_as_the_log_did(tmp_path):
+    log = read(tmp_path, "at,price,full,action,reward\n16:30,$67,69%,a,1\n9:05,$5,7%,b,2\n")
+    texts = [Rule("a", [(name, ">=", log.features[name][0])]).sentence(units=log.units) for name in log.units]
+    assert [text.split()[5] for text in texts] == ["16:30,", "$67,", "69%,"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cut"),
+    [
+        ({"done": [1, 0, 1]}, [0, 1, 0]),
+        ({"truncated": ["no", "yes", ""]}, [0, 1, 0]),
+        ({"done": [1, 1, 1], "truncated": [0, 1, 0]}, [0, 1, 0]),
+        ({"terminated": [1, 0, 1], "truncated": [1, 1, 0]}, [0, 1, 0]),
+        ({"done": [3, 0, 1]}, [0, 0, 0]),
+    ],
+)
+def test_an_episode_is_cut_off_unless_it_ended(columns, cut):
+    log = read_episodes(pd.DataFrame({"episode": [1, 2, 3], "step": 0, "action": list("aba"), "reward": 1, **columns}))
+    assert log.cut_off.tolist() == cut
+
+
+def test_an_empty_reward_is_nothing_unless_it_is_rare(shifts):
+    at_the_end = shifts.assign(reward=shifts.reward.where(shifts.step == 2))
+    np.testing.assert_array_equal(read_episodes(at_the_end).reward, at_the_end.reward.fillna(0))
+    steady = shifts.assign(reward=(100 + (shifts.action == "b")).mask(shifts.index == 4))
+    np.testing.assert_array_equal(read_episodes(steady).reward, 100 + (shifts.action == "b"))
+
+
+def test_columns_that_go_unused_are_named(shifts):
+    log = read_episodes(shifts.assign(mood=1, next_mood=2, blank=""), ignore=["Mood"])
+    assert log.notes == (
+        "These columns weren't used: Mood (ignored), blank (empty), next_mood (known only afterwards).",
+    )
 
 
 def test_na_is_a_label_among_labels_and_empty_among_numbers(tmp_path):

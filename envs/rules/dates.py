@@ -1,0 +1,76 @@
+"""Columns of dates, with or without the time of day."""
+
+import numpy as np
+import pandas as pd
+
+from tipbench.core.numbers import MOSTLY, is_missing
+from tipbench.core.tables import Table, fold
+
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DAY_AND_MONTH = r"(\d\d?)([-/.])(\d\d?)\2(?:\d{4}|\d\d)"  # in either order
+DATE_FORMS = (
+    r"\d{4}([-/.])\d\d?\1\d\d?",
+    r"(?:19|20)\d\d[-/](?:0\d|1[0-2])",
+    r"\d\d?([-/.])\d\d?\2(?:\d{4}|\d\d)",
+    rf"(?:[a-z]+,? )?(?:\d\d?(?:st|nd|rd|th)?[- ]{MONTH}|{MONTH} \d\d?(?:st|nd|rd|th)?),?[- ](?:\d{{4}}|\d\d)",
+    rf"{MONTH}[- ]\d{{4}}",
+)
+DATE = rf"(?i)(?:{'|'.join(DATE_FORMS)})(?:,?[ T]\d\d?:\d\d.*)?"
+NAMES = ("date", "datetime", "date_time", "timestamp", "time_stamp")
+UNIX_DAYS, SPREADSHEET_ORIGIN = (7_000, 50_000), 25_569  # 1989 to 2106; 1970 as a spreadsheet counts days
+
+
+def read_dates(table: Table, name: str) -> np.ndarray | None:
+    """Days since 1970, with NaN for an empty cell. None if the column doesn't hold dates."""
+    if fold(name) in NAMES and table.holds_numbers(name):
+        return _from_numbers(table.numbers(name, allow_empty=True))
+    if not isinstance(cells := table.rows[name].array, pd.Categorical):
+        return None
+    texts = pd.Series(cells.categories, dtype=object)
+    stated, dated = ~is_missing(texts.tolist()), texts.str.fullmatch(DATE).to_numpy(bool)
+    if not dated.any() or dated[cells.codes].sum() < MOSTLY * stated[cells.codes].sum():
+        return None
+    readings = [_days(texts.where(dated), day_first) for day_first in _orders(texts[dated])]
+    unread = (np.isnan(readings[0]) & stated)[cells.codes]
+    table.refuse(unread, f"{name} holds dates, but {cells[unread.argmax()]!r} isn't one written like the others.")
+    if not np.array_equal(*(np.argsort(readings[at], kind="stable") for at in (0, -1))):
+        unclear = ((readings[0] != readings[-1]) & stated)[cells.codes]
+        cause = f"{name} is {cells[unclear.argmax()]!r}, and no date shows whether the day or the month comes first."
+        table.refuse(unclear, f"{cause} Write them as 2024-01-31.")
+    return min(readings, key=lambda days: np.nanmax(days) - np.nanmin(days))[cells.codes]
+
+
+def _orders(texts: pd.Series) -> list[bool]:
+    """Whether the day comes first: each answer that the dates allow."""
+    parts = texts.str.extract(f"^{DAY_AND_MONTH}").dropna()
+    if parts.empty:
+        return [False]
+    firsts, seconds = (parts[place].astype(int) > 12 for place in (0, 2))
+    if firsts.any() or seconds.any() or (parts[1] == ".").all():
+        return [bool(firsts.sum() >= seconds.sum())]
+    return [True, False]
+
+
+def _days(texts: pd.Series, day_first: bool) -> np.ndarray:
+    year_first = texts.str.match(r"\d{4}", na=False)
+    if day_first:  # pandas takes this for a preference, so it is given the month first
+        texts = texts.where(year_first, texts.str.replace(r"^(\d\d?)[-/.](\d\d?)[-/.]", r"\2/\1/", regex=True))
+    texts = texts.mask(texts.str.match(r"(1[3-9]|[23]\d)[-/.]\d", na=False))
+    return _since_1970(pd.to_datetime(texts, format="mixed", errors="coerce", utc=True))
+
+
+def _from_numbers(numbers: np.ndarray) -> np.ndarray | None:
+    """As 20240131, as Unix time in seconds or finer, or as a spreadsheet's count of days."""
+    if np.isnan(numbers).all():
+        return None
+    low, high = np.nanmin(numbers), np.nanmax(numbers)
+    if low > 19e6 and high < 22e6:
+        return _since_1970(pd.to_datetime(pd.Series(numbers), format="%Y%m%d", errors="coerce", utc=True))
+    for per_day, origin in ((1, SPREADSHEET_ORIGIN), *((86400 * 1000**power, 0) for power in range(4))):
+        if UNIX_DAYS[0] < low / per_day - origin and high / per_day - origin < UNIX_DAYS[1]:
+            return numbers / per_day - origin
+    return None
+
+
+def _since_1970(moments: pd.Series) -> np.ndarray:
+    return ((moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
