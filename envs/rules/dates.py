@@ -33,7 +33,7 @@ def read_dates(table: Table, name: str) -> np.ndarray | None:
     readings = [_days(texts.where(dated), day_first) for day_first in _orders(texts[dated])]
     unread = (np.isnan(readings[0]) & stated)[cells.codes]
     table.refuse(unread, f"{name} holds dates, but {cells[unread.argmax()]!r} isn't one written like the others.")
-    if not np.array_equal(*(np.argsort(readings[at], kind="stable") for at in (0, -1))):
+    if not np.array_equal(np.argsort(readings[0], kind="stable"), np.argsort(readings[-1], kind="stable")):
         unclear = ((readings[0] != readings[-1]) & stated)[cells.codes]
         cause = f"{name} is {cells[unclear.argmax()]!r}, and no date shows whether the day or the month comes first."
         table.refuse(unclear, f"{cause} Write them as 2024-01-31.")

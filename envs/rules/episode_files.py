@@ -187,7 +187,8 @@ def _with_features(
             unused.append(f"{name} (empty)")
         else:
             features[name] = column[rows]
-            units |= {name: unit} if unit else {}
+            if unit:
+                units[name] = unit
     after = {
         feature: _like(features[feature], (dates[name] if name in dates else _feature(table, name)[0])[rows])
         for name, feature in later.items()

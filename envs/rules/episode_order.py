@@ -77,7 +77,7 @@ def _ended(flags: dict[str, np.ndarray]) -> np.ndarray:
     """`done` is true of a cut-off episode too, where `truncated` stands beside it."""
     if "terminated" in flags:
         return flags["terminated"]
-    return flags.get("done", True) & ~flags.get("truncated", np.False_)
+    return np.asarray(flags.get("done", True) & ~flags.get("truncated", np.False_))
 
 
 def _steps(table: Table) -> tuple[np.ndarray | None, bool]:

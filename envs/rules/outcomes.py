@@ -28,19 +28,19 @@ class Outcome(NamedTuple):
 
 def find_outcomes(episodes: Episodes, names: Sequence[str]) -> list[Outcome]:
     log = _Sample(episodes)
-    return [found for name in names if name != STEP and (found := log.outcome(name))]
+    found = (log.of_the_row(name) or log.of_the_episode(name) for name in names if name != STEP)
+    return [outcome for outcome in found if outcome]
 
 
 class _Sample:
     def __init__(self, episodes: Episodes) -> None:
         self.episodes = episodes
         self.kept = np.flatnonzero(episodes.episode % -(-len(episodes) // SAMPLE) == 0)
-        self.commonest = pd.Series(episodes.action).value_counts().index[:COMMONEST].to_numpy()[1:]
-        self.alone = len(self.commonest)
         self.shuffled = np.random.default_rng(0).permutation(self.kept)
+        self.actions = pd.Series(episodes.action).value_counts().index[1:COMMONEST].to_numpy()
 
-    def outcome(self, name: str) -> Outcome | None:
-        log, rows = self.episodes, self.shuffled
+    def of_the_row(self, name: str) -> Outcome | None:
+        log, is_cause = self.episodes, False
         for prefix, places, values, before in self._views(name):
             if len(places) < FEWEST or not values.var(axis=0).sum():
                 continue
@@ -50,19 +50,52 @@ class _Sample:
             foretold = self._foretold(places, values, before) + 0.05
             if by_action > max(BY_ACTION, foretold):
                 return Outcome(name, f"{prefix}follows from the row's action", certain=False)
-            if by_reward > max(BY_REWARD, foretold):
-                crossed = self._crossed(name, places)
-                if (certain := _verdict(values, log.reward[places], crossed, self.alone)) is not None:
+            if by_reward > max(BY_REWARD, foretold) and not is_cause and not self._is_steered(name):
+                certain = self._verdict(values, log.reward[places], self._crossed(name, places))
+                if certain is not None:
                     return Outcome(name, f"{prefix}follows from the row's reward", certain)
-        firsts = rows[log.step[rows] == 0]
+                is_cause = True
+        return None
+
+    def of_the_episode(self, name: str) -> Outcome | None:
+        log, cause = self.episodes, "it follows from the episode's total reward"
+        firsts = self.shuffled[log.step[self.shuffled] == 0]
         if log.horizon == 1 or len(firsts) < FEWEST:
             return None
         values, totals = _numbers(log.features[name].iloc[firsts]), log.totals(log.reward)[log.episode[firsts]]
         if not values.var(axis=0).sum() or _determined(values, totals) < BY_REWARD:
             return None
+        if _unexplained(totals, values) < EXACT**2 * totals.var() and len(np.unique(totals)) > COMMONEST:
+            return Outcome(name, cause, certain=False)
         by_episode = pd.DataFrame(self._crossed(name, self.kept)).groupby(log.episode[self.kept]).sum()
-        certain = _verdict(values, totals, by_episode.loc[log.episode[firsts]].to_numpy(), self.alone)
-        return None if certain is None else Outcome(name, "it follows from the episode's total reward", certain)
+        certain = self._verdict(values, totals, by_episode.loc[log.episode[firsts]].to_numpy())
+        return None if certain is None else Outcome(name, cause, certain)
+
+    def _verdict(self, values: np.ndarray, paid: np.ndarray, crossed: np.ndarray) -> bool | None:
+        """Of what the reward determines: None if it is a cause or is harmless, or else whether it surely is an effect.
+
+        If it is a cause, and so is the action, the action tells more about it among rows with the same reward. An
+        effect is moved by any action that moves the reward, so what no action goes with misleads no tip.
+        """
+        if _cuts_through(values, paid):
+            return True
+        order = np.argsort(paid, kind="stable")[: len(paid) // 2 * 2]
+        ones, others = order[::2], order[1::2]
+        rest = values - np.outer(paid, np.polyfit(paid, values, 1)[0])  # neighbours' rewards still differ a little
+        is_cause = _agreement(np.sign(rest[ones] - rest[others]), crossed[ones] - crossed[others]) > CLEAR
+        less_a_fee = _unexplained(paid, values, crossed[:, : len(self.actions)]) < EXACT * _unexplained(paid, values)
+        is_harmless = _agreement(values - values.mean(axis=0), crossed - crossed.mean(axis=0)) < CLEAR
+        return None if is_harmless or (is_cause and not less_a_fee) else False
+
+    def _is_steered(self, name: str) -> bool:
+        """Whether the action before moves the feature clearly, and more than the row's own goes with it."""
+        later = self.kept[self.episodes.step[self.kept] > 0]
+        if len(later) < FEWEST:
+            return False
+        values = _numbers(self.episodes.features[name].iloc[np.append(later - 1, later)])
+        surprise = _residuals(values[len(later) :], values[: len(later)])
+        before, now = (_agreement(surprise, self._crossed(name, rows)) for rows in (later - 1, later))
+        return before > max(now, CLEAR)
 
     def _views(self, name: str) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray]]:
         """Ways to read the feature: their words, the rows, the values there, and a number for the row before."""
@@ -91,7 +124,7 @@ class _Sample:
 
     def _crossed(self, name: str, places: np.ndarray) -> np.ndarray:
         """Whether each action was taken, alone and within a half of each other feature, less its usual rate."""
-        taken = (self.episodes.action[places, None] == self.commonest).astype(float)
+        taken = (self.episodes.action[places, None] == self.actions).astype(float)
         taken -= taken.mean(axis=0)
         halves = (half[places] for other, half in self._halves.items() if other != name)
         return np.hstack([taken, *(taken * half[:, None] for half in halves)])
@@ -104,25 +137,6 @@ class _Sample:
             upper = column > some.mean() if column.dtype.kind == "f" else column == some.value_counts().index[0]
             halves[name] = upper.to_numpy(np.int8) * 2 - 1
         return halves
-
-
-def _verdict(values: np.ndarray, paid: np.ndarray, actions: np.ndarray, alone: int) -> bool | None:
-    """Of a feature that the reward determines: None if it is harmless or a cause, or else whether it surely isn't one.
-
-    Where it is a cause and so is the action, the action tells more about it among rows with the same reward. An effect
-    of the reward is moved by any action that moves the reward, so one that no action goes with misleads no tip.
-    The first `alone` columns of `actions` aren't crossed with features.
-    """
-    if _cuts_through(values, paid):
-        return True
-    order = np.argsort(paid, kind="stable")[: len(paid) // 2 * 2]
-    ones, others = order[::2], order[1::2]
-    is_sum = _unexplained(paid, values, actions[:, :alone]) < EXACT * _unexplained(
-        paid, values
-    )  # as takings less a fee
-    if not is_sum and _go_together(values[ones] - values[others], actions[ones] - actions[others]):
-        return None
-    return False if _go_together(values - values.mean(axis=0), actions - actions.mean(axis=0)) else None
 
 
 def _cuts_through(values: np.ndarray, paid: np.ndarray) -> bool:
@@ -138,10 +152,11 @@ def _cuts_through(values: np.ndarray, paid: np.ndarray) -> bool:
 
 
 def _numbers(column: pd.Series) -> np.ndarray:
-    """(rows, columns): a number with its far ends drawn in, or 0 and 1 for each of the commonest labels."""
+    """(rows, columns): a number with its outliers drawn in, or 0 and 1 for each of the commonest labels."""
     if pd.api.types.is_numeric_dtype(column):
         filled = column.fillna(column.median()).fillna(0).to_numpy(float)
-        return np.clip(filled, *np.quantile(filled, [0.002, 0.998]))[:, None]
+        low, high = np.quantile(filled, [0.002, 0.998])
+        return np.clip(filled, 2 * low - high, 2 * high - low)[:, None]
     commonest = column.value_counts().index[:COMMONEST]
     return np.column_stack([(column == label).to_numpy(float) for label in commonest])
 
@@ -152,12 +167,16 @@ def _determined(values: np.ndarray, *keys: np.ndarray) -> float:
     return float(1 - (steps**2).mean(axis=0).sum() / (2 * values.var(axis=0).sum() or 1))
 
 
+def _residuals(target: np.ndarray, *columns: np.ndarray) -> np.ndarray:
+    design = np.column_stack([np.ones(len(target)), *columns])
+    return target - design @ np.linalg.lstsq(design, target)[0]
+
+
 def _unexplained(target: np.ndarray, *columns: np.ndarray) -> float:
     """By a linear regression, in the median row."""
-    design = np.column_stack([np.ones(len(target)), *columns])
-    return float(np.median((target - design @ np.linalg.lstsq(design, target)[0]) ** 2))
+    return float(np.median(_residuals(target, *columns) ** 2))
 
 
-def _go_together(values: np.ndarray, others: np.ndarray) -> bool:
-    """Whether any column of the one has a clearly nonzero mean product with any of the other."""
-    return bool((np.abs(values.T @ others) > CLEAR * np.sqrt((values**2).T @ others**2) + 1e-12).any())
+def _agreement(values: np.ndarray, others: np.ndarray) -> float:
+    """The largest z-score of the mean product of a column of the one and a column of the other."""
+    return float((np.abs(values.T @ others) / (np.sqrt((values**2).T @ others**2) + 1e-12)).max(initial=0))

@@ -92,7 +92,8 @@ def make_newest(name: str, **arguments: Any) -> Any:
 
 def _named(name: str, horizon: int) -> Problem:
     env = make_newest(name)
-    return problem_from_env(env, *named_parts(env) or (None, None), horizon=horizon)
+    features, actions = named_parts(env) or (None, None)
+    return problem_from_env(env, features, actions, horizon)
 
 
 def _place(width: int) -> Features:

@@ -52,6 +52,17 @@ def test_a_state_that_merely_predicts_the_reward_is_not(worth):
     assert [flagged(desk(seed, worth)) for seed in range(3)] == [[]] * 3
 
 
+@pytest.mark.parametrize("noise", [0, 0.3])
+def test_nor_is_a_state_that_sets_the_reward_and_that_the_action_before_moves(noise):
+    rng, queue, steps = np.random.default_rng(0), np.full(100, 10.0), []
+    for step in range(8):
+        calls = rng.random(100) < 0.2 + 0.02 * queue
+        reward = rng.normal(-queue, noise)
+        steps.append(pd.DataFrame({"step": step, "queue": queue, "action": calls, "reward": reward}))
+        queue = queue + rng.integers(-2, 6, 100) - 3 * calls
+    assert flagged(pd.concat(steps).rename_axis("episode")) == []
+
+
 @pytest.mark.parametrize("problem", ["taxi", "frozen-lake", "cliff-walking", "blackjack", "generated-1", "generated-2"])
 def test_nor_is_the_state_of_a_known_problem(problem):
     for people in ("noisy", "optimal"):
