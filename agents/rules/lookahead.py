@@ -7,6 +7,7 @@
 """
 
 import itertools
+from dataclasses import replace
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -15,16 +16,17 @@ from pydantic.dataclasses import dataclass
 
 from tipbench.agents.rules.model.climbing import Choice, RuleSpace, climb
 from tipbench.agents.rules.model.fitted import FittedModel
+from tipbench.agents.rules.model.guided import features_of, guided_by, guided_gains
 from tipbench.agents.rules.model.held_out import credit_errors, held_out_gains, model_errors
 from tipbench.agents.rules.model.structure import Structure
 from tipbench.agents.rules.ranking import ScoredRule, unlike
 from tipbench.agents.rules.search import Search, bin_episodes
-from tipbench.agents.rules.support import HeldOutEvidence, supported
-from tipbench.core.errors import InputError
+from tipbench.agents.rules.support import Claims, HeldOutEvidence, assumptions, people_of, supported, with_q
 from tipbench.envs.rules.episodes import Episodes
 from tipbench.envs.rules.rules import Rule
 
 MIN_EPISODES = 5  # in which a rule's action was taken where it applies
+FEW = 0.05  # of the episodes
 MAX_CHOOSING = 100_000  # decisions; of a log with twice as many, the rest only measure
 
 
@@ -39,43 +41,82 @@ class Lookahead:
     confidence: Annotated[float, Field(ge=0.5, lt=1)] = 0.9  # that a rule helps, for it to be offered
 
     def rank_rules(self, episodes: Episodes, search: Search, rng: np.random.Generator) -> list[ScoredRule]:
-        if search.q is not None:
-            raise InputError(
-                "lookahead learns its values from the log, so it takes no Q. Use q-gain, frequency or tree."
-            )
         if episodes.count < MIN_EPISODES:
             return []
-        splits = self._split(episodes, rng)
+        episodes, search = _within_reach(episodes, search)
+        splits, (scales, codes), q = self._split(episodes, rng), bin_episodes(episodes), search.q
         rows = splits[0].choosing if len(splits) == 1 else np.arange(len(episodes))
         columns = search.columns(episodes)
         made = [column for column in columns if episodes.features.columns[column] in search.predicates]
-        form = Structure(episodes, *bin_episodes(episodes), rows, made if search.features is None else columns)
-        if not form.actions_matter:
+        wanted = [
+            *(made if search.features is None else columns),
+            *([] if q is None else features_of(q, scales, codes)),
+        ]
+        form = Structure(episodes, scales, codes, rows, wanted)
+        if q is None and not form.actions_matter:
             return []
         space, model = RuleSpace(form, search, columns), FittedModel(form, rows)
-        if not (choices := _leaders(model, space)):
+        own = _leaders(model, space) if form.actions_matter else []
+        proposed = [] if q is None else _leaders(guided_by(model, q), space, witnesses=0)
+        if not (choices := list(dict.fromkeys([*own, *proposed]))):
             return []
         evidence = _cross_fit(model, space, choices, splits)
         rules = [Rule(episodes.actions[action], space.candidates.when((a, b))) for action, a, b in choices]
-        return supported(rules, evidence, self.confidence)
+        tips = supported(rules, evidence, self.confidence) if own else []
+        if q is not None and proposed:
+            guided = guided_by(model, q)
+            claims = guided_gains(guided, space, choices, q)
+            checkable = guided_gains(guided_by(model, q, only_tried=True), space, choices, q).mean(axis=0)
+            errors = model_errors(guided, space.advice(choices))
+            tips = with_q(tips, rules, evidence, Claims(claims, people_of(episodes), checkable, errors))
+        distinct = unlike((tip, episodes.action_number(tip.rule.action), episodes.applies(tip.rule)) for tip in tips)
+        return [
+            tip._replace(note=" ".join([tip.note, *assumptions(tip.rule, episodes, form)]).strip()) for tip in distinct
+        ]
 
     def _split(self, episodes: Episodes, rng: np.random.Generator) -> list[Halves]:
-        turn = rng.permutation(episodes.count)[episodes.episode]
+        """By player, where there are enough."""
+        unit = people_of(episodes)
+        unit = unit if unit.max() >= 4 * self.folds else np.arange(episodes.count)
+        count = int(unit.max()) + 1
+        turn = rng.permutation(count)[unit[episodes.episode]]
         if len(episodes) > 2 * MAX_CHOOSING:
-            held_out = [turn >= max(MIN_EPISODES - 2, episodes.count * MAX_CHOOSING / len(episodes))]
+            held_out = [turn >= max(MIN_EPISODES - 2, count * MAX_CHOOSING / len(episodes))]
         else:
-            held_out = [turn % self.folds == fold for fold in range(min(self.folds, episodes.count))]
+            held_out = [turn % self.folds == fold for fold in range(min(self.folds, count))]
         return [Halves(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in held_out]
 
 
-def _leaders(model: FittedModel, space: RuleSpace, most: int | None = None) -> list[Choice]:
+def _within_reach(episodes: Episodes, search: Search) -> tuple[Episodes, Search]:
+    """Without the last steps, if only a few episodes reach them and none ends there: those few would stand for all."""
+    reached, ended = np.bincount(episodes.step), episodes.step[episodes.is_last & ~episodes.cut_off]
+    horizon = max(np.count_nonzero(reached >= max(MIN_EPISODES, FEW * episodes.count)), ended.max(initial=0) + 1)
+    if horizon == episodes.horizon:
+        return episodes, search
+    kept = episodes.step < horizon
+    shorter = Episodes(
+        episodes.features[kept].reset_index(drop=True),
+        episodes.action[kept],
+        episodes.reward[kept],
+        episodes.actions,
+        truncated=(episodes.cut_off | (episodes.step == horizon - 1) & ~episodes.is_last)[kept],
+        **{
+            name: of[kept] for name in ("player", "legal", "time", "arm") if (of := getattr(episodes, name)) is not None
+        },
+    )
+    return shorter, replace(search, q=None if search.q is None else search.q[kept])
+
+
+def _leaders(
+    model: FittedModel, space: RuleSpace, most: int | None = None, witnesses: int = MIN_EPISODES
+) -> list[Choice]:
     """Rules that gain in the model, differ from each other, and ask for something that the log has seen done."""
     episodes, rows = space.form.episodes, model.rows
 
     def seen_done(choice: Choice, applies: np.ndarray) -> bool:
         doing = episodes.action[rows[applies]] == choice.action
-        witnesses = len(np.unique(episodes.episode[rows[applies][doing]]))
-        return not doing.all() and witnesses >= min(MIN_EPISODES, model.count)
+        seen = len(np.unique(episodes.episode[rows[applies][doing]]))
+        return not doing.all() and seen >= min(witnesses, model.count)
 
     gaining = (choice for choice, gain in climb(model, space).items() if gain > 1e-9 * model.stakes)
     regions = ((choice, choice.action, space.holds(choice, rows)) for choice in gaining)
@@ -93,8 +134,10 @@ def _cross_fit(model: FittedModel, space: RuleSpace, choices: list[Choice], spli
         untried.append(fitted.untried(advice))
     # What the model is unsure of shrinks with the episodes that correct it.
     errors = model_errors(model, advice) * np.sqrt(model.count / model.form.episodes.count)
+    episodes, measured = model.form.episodes, np.concatenate([split.measuring for split in splits])
     return HeldOutEvidence(
         np.vstack(gains),
+        people_of(episodes)[episodes.episode[measured[episodes.step[measured] == 0]]],
         np.concatenate(chosen_afresh),
         errors,
         credit_errors(model, advice),

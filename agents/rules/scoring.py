@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterable
-from statistics import NormalDist
 
 import numpy as np
 
@@ -12,6 +11,8 @@ from tipbench.agents.rules.model.fitted import FittedModel
 from tipbench.agents.rules.model.structure import Structure
 from tipbench.agents.rules.ranking import ScoredRule, unlike
 from tipbench.agents.rules.search import Search, bin_episodes
+from tipbench.agents.rules.support import means_over, people_of
+from tipbench.core.statistics import t_margin
 from tipbench.envs.rules.episodes import Episodes
 from tipbench.envs.rules.rules import Rule
 
@@ -57,13 +58,13 @@ def rank_by_equation(episodes: Episodes, search: Search, q: np.ndarray) -> list[
 
 
 def score_rules(rules: Iterable[Rule], episodes: Episodes, search: Search, q: np.ndarray) -> list[ScoredRule]:
-    """Those that gain, best first. The interval shows only how episodes vary."""
+    """Those that gain, best first. The interval shows only how people vary."""
     scored = []
     for rule in rules:
         steps = _changed_and_played(episodes, q, episodes.action_number(rule.action))
         gains = q_gain(*steps, search.compliance * episodes.applies(rule), episodes.totals)
         if (mean := float(gains.mean())) > 1e-9 * np.abs(steps[1]).max():
-            margin = NormalDist().inv_cdf(0.975) * float(gains.std()) / max(len(gains) - 1, 1) ** 0.5
+            margin = float(t_margin(*means_over(gains[:, None], people_of(episodes))[1:])[0])
             scored.append(ScoredRule(rule, mean, (mean - margin, mean + margin), IN_SAMPLE))
     return sorted(scored, key=lambda entry: -entry.score)
 

@@ -38,11 +38,19 @@ class Credit(NamedTuple):
 
     def shared_out(self, episodes: Episodes, codes: np.ndarray) -> np.ndarray:
         rewards = self.basis.design(codes) @ self.coefficients
-        if len(episodes) == episodes.count * episodes.horizon:
+        paid = _paid(episodes)
+        if (episodes.step[episodes.is_last][paid] == episodes.horizon - 1).all():
             # The sums leave the level open here, and a lump left at the end would be put down to the last actions.
-            rewards += episodes.reward.mean() - episodes.reward[0] - rewards.mean()
-        rewards[episodes.is_last] -= episodes.totals(rewards)
+            whole, fixed = paid[episodes.episode], episodes.reward[~episodes.is_last][0]
+            rewards += episodes.reward[whole].mean() - fixed - rewards[whole].mean()
+        rewards[episodes.is_last] -= episodes.totals(rewards) * paid
         return episodes.reward + rewards
+
+
+def _paid(episodes: Episodes) -> np.ndarray:
+    """By episode: false if it was cut off before its total was paid."""
+    last = episodes.is_last
+    return ~episodes.cut_off[last] | (episodes.reward[last] != episodes.reward[~last][0])
 
 
 class _Part(NamedTuple):
@@ -51,16 +59,22 @@ class _Part(NamedTuple):
 
 
 def fit_credit(
-    episodes: Episodes, scales: list[Scale], codes: np.ndarray, rows: np.ndarray, columns: Sequence[int]
+    episodes: Episodes,
+    scales: list[Scale],
+    codes: np.ndarray,
+    rows: np.ndarray,
+    columns: Sequence[int],
+    controls: np.ndarray,
 ) -> Credit | None:
     """None unless the earlier steps explain the final reward beyond the last. The action is the last of `columns`."""
     if not episodes.pays_only_at_the_end:
         return None
+    rows = rows[_paid(episodes)[episodes.episode[rows]]]
     rows = rows[np.isin(episodes.episode[rows], _some(np.unique(episodes.episode[rows])))]
     final = episodes.reward[rows[episodes.is_last[rows]]]
     if len(final) < MIN_EPISODES or not np.ptp(final):
         return None
-    totals = _Totals(scales, np.asfortranarray(codes[rows]), episodes.is_last[rows], final)
+    totals = _Totals(scales, np.asfortranarray(codes[rows]), episodes.is_last[rows], final, controls[rows])
     chosen = _choose(totals, [column for column in columns if scales[column].size > 1])
     summed = [part.term for part in chosen if part.summed]
     if not summed:
@@ -103,9 +117,13 @@ def _some(episodes: np.ndarray) -> np.ndarray:
 class _Totals:
     """A row for each episode."""
 
-    def __init__(self, scales: list[Scale], codes: np.ndarray, is_last: np.ndarray, final: np.ndarray) -> None:
+    def __init__(
+        self, scales: list[Scale], codes: np.ndarray, is_last: np.ndarray, final: np.ndarray, controls: np.ndarray
+    ) -> None:
         self.scales, self.codes, self._last_codes = scales, codes, codes[is_last]
         self._episode, self.target = np.cumsum(is_last) - is_last, (final - final.mean()) / final.std()
+        self.controls = linalg.orth(controls[is_last] - controls[is_last].mean(axis=0))
+        self.target = self._beyond_controls(self.target)
 
     def design(self, part: _Part) -> np.ndarray:
         """(episodes, the term's groups that the log holds)."""
@@ -115,7 +133,10 @@ class _Totals:
         places = np.cumsum(np.bincount(groups) > 0) - 1
         width = places[-1] + 1
         sums = np.bincount(episode * width + places[groups], term.values(self.scales, codes), count * width)
-        return sums.reshape(count, width)
+        return self._beyond_controls(sums.reshape(count, width))
+
+    def _beyond_controls(self, values: np.ndarray) -> np.ndarray:
+        return values - self.controls @ (self.controls.T @ values)
 
 
 class _Fit:
@@ -133,7 +154,8 @@ class _Fit:
         self.coefficients = self.inverse @ (self._design.T @ target)
         self._residual = target - self._design @ self.coefficients
         self._freedom = 1 - penalty * self.inverse.diagonal()
-        self.noise = self._residual @ self._residual / max(len(target) - self._freedom.sum(), 1) + LEAST_NOISE
+        spare = len(target) - self._freedom.sum() - self._totals.controls.shape[1]
+        self.noise = self._residual @ self._residual / max(spare, 1) + LEAST_NOISE
 
     def tuned(self) -> "_Fit":
         """With the prior variances of MacKay's updates."""

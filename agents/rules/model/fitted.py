@@ -47,12 +47,17 @@ class FittedModel:
         self.count = int(np.count_nonzero(episodes.step[rows] == 0))
         places = episodes.step[rows] * shape[1] + form.cell[rows]
         self.visits = np.bincount(places, minlength=form.horizon * shape[1]).reshape(-1, shape[1]) / self.count
+        self.visits *= form.weights[:, None]
 
         self._fit()
         self._tries_by_feature = self._tries(Term().split(c, min(form.scales[c].size, 16)) for c in form.named)
         self.tried = self._tried()
+        self.evaluate()
+
+    def evaluate(self) -> None:
+        """People's own Q, from the model's rewards."""
         self.q = np.array([backup.q[..., 0] for backup in self.backward(self.no_advice())][::-1])
-        advantage = (self.q - (self.policy * self.q).sum(axis=1, keepdims=True)) * form.legal.T
+        advantage = (self.q - (self.policy * self.q).sum(axis=1, keepdims=True)) * self.form.legal.T
         # How much a typical choice matters.
         self.stakes = float(np.sqrt(np.average((advantage**2).mean(axis=1), weights=self.visits)))
 
@@ -60,13 +65,13 @@ class FittedModel:
         form, episodes, rows = self.form, self.form.episodes, self.rows
         self._moves = moves = rows[form.shows_next[rows]]
         self._telling = moves if len(moves) else rows  # a try at the last step shows nothing of what follows
-        rewards, choices = form.reward.design(form.codes[rows]), form.choice.design(form.codes[rows])
-        self._leaving = form.moves.design(form.codes[moves])
+        rewards, choices = form.reward.design(form.codes[rows], rows), form.choice.design(form.codes[rows])
+        self._leaving = form.moves.design(form.codes[moves], moves)
         self.reward_gram, self.choice_gram, self.move_gram = map(gram_of, (rewards, choices, self._leaving))
 
         self._reward_ridge, paid = Ridge(form.reward, self.reward_gram), episodes.reward[rows, None]
         self.reward_fit = self._reward_ridge.solve(rewards.T @ paid)
-        self._reward_noise = np.mean((paid - rewards @ self.reward_fit) ** 2) + paid.var() / SPREADS[1]
+        self.reward_noise = np.mean((paid - rewards @ self.reward_fit) ** 2) + paid.var() / SPREADS[1]
         self.rewards = np.array([(design @ self.reward_fit).reshape(self.shape) for design in form.reward_grid])
 
         chosen = np.eye(form.n_actions)[episodes.action[rows]]
@@ -87,7 +92,7 @@ class FittedModel:
         expected = self._leaving @ self.move_ridge.solve(self.arrivals @ ahead)
         surprise = ahead[form.next_cell[moves]] * form.goes_on[moves, None] - expected
         move_noise = (surprise**2).sum() / max(len(moves), 1) + ahead.var() / SPREADS[1]
-        variance = self._reward_noise * self._reward_ridge.variances(form.reward_grid[middle])
+        variance = self.reward_noise * self._reward_ridge.variances(form.reward_grid[middle])
         variance += move_noise * self.move_ridge.variances(form.move_grid[middle])
         return np.maximum(variance, 0).reshape(self.shape)
 
@@ -103,7 +108,7 @@ class FittedModel:
         return (
             doubt
             - (usual * doubt).sum(axis=0)
-            + UNTRIED_DOUBT * self.stakes / (1 + self.tried * self._tries_by_feature)
+            + UNTRIED_DOUBT * self.stakes / (1 + np.where(self.tried, self._tries_by_feature, 0))
         )
 
     @property

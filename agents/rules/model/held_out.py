@@ -29,7 +29,7 @@ def held_out_gains(model: FittedModel, space: RuleSpace, choices: Sequence[Choic
     by_row = []
     for part in np.array_split(rows, -(-len(rows) // CHUNK)):
         codes, step, action = form.codes[part], form.episodes.step[part], form.episodes.action[part]
-        rewards, moves, picks = (basis.design(codes) for basis in (form.reward, form.moves, form.choice))
+        rewards, moves, picks = (basis.design(codes, part) for basis in (form.reward, form.moves, form.choice))
         gains = (rewards @ reward_weights) * (form.episodes.reward[part, None] - rewards @ model.reward_fit)
 
         surprises = np.eye(form.n_actions)[action] - picks @ model.choice_fit
@@ -47,9 +47,10 @@ def held_out_gains(model: FittedModel, space: RuleSpace, choices: Sequence[Choic
             asked = space.holds(choice, part) & model.tried[choice.action, form.cell[part]]
             some = np.flatnonzero(asked & (action != choice.action))
             changed = form.with_action(codes[some], choice.action)
-            now = (form.reward.design(changed) - rewards[some]) @ model.reward_fit[:, 0]
-            afterwards = _at_steps(form.moves.design(changed) - moves[some], later[..., number], step[some])
-            gains[some, number] += space.compliance * (now + afterwards)
+            now = (form.reward.design(changed, part[some]) - rewards[some]) @ model.reward_fit[:, 0]
+            moved = form.moves.design(changed, part[some]) - moves[some]
+            afterwards = _at_steps(moved, later[..., number], step[some])
+            gains[some, number] += space.compliance * form.weights[step[some]] * (now + afterwards)
         by_row.append(gains)
     return np.add.reduceat(np.vstack(by_row), np.flatnonzero(form.episodes.step[rows] == 0))
 

@@ -14,8 +14,9 @@ class Ridge:
     """Solves the normal equations. The last term's block is diagonal, so it may be large: it is eliminated first."""
 
     def __init__(self, basis: Basis, gram: sparse.csr_array, spreads: np.ndarray | None = None) -> None:
-        self._penalty = np.repeat(1 / (basis.spreads if spreads is None else spreads), basis.sizes)
-        self._cut = cut = int(basis.sizes[:-1].sum())
+        by_term = np.repeat(basis.spreads if spreads is None else spreads, basis.sizes)
+        self._penalty = 1 / np.append(np.full(basis.n_controls, SPREADS[1]), by_term)
+        self._cut = cut = int(basis.starts[-1])
         self._diagonal = (gram.diagonal() + self._penalty)[cut:, None]
         corner = gram[cut:, :cut]
         corner = corner.toarray() if np.prod(corner.shape) < 20 * corner.nnz else corner
@@ -45,15 +46,16 @@ def gram_of(design: sparse.csr_array) -> sparse.csr_array:
     return (design.T @ design).tocsr()
 
 
-def tune_spreads(basis: Basis, codes: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def tune_spreads(basis: Basis, design: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
     """The terms' prior variances that make the targets most likely, by MacKay's updates."""
-    design, starts = basis.design(codes), np.cumsum(basis.sizes) - basis.sizes
     gram, totals = gram_of(design), design.T @ targets
     is_mean = np.array([not term.columns for term in basis.terms])
     for _ in range(TUNING_ROUNDS):
         ridge = Ridge(basis, gram)
-        coefficients, freedom = ridge.solve(totals), np.add.reduceat(ridge.freedom(), starts)
-        noise = ((targets - design @ coefficients) ** 2).sum(axis=0) / max(len(codes) - freedom.sum(), 1)
-        signal = np.add.reduceat((coefficients**2 / (noise + LEAST_NOISE)).mean(axis=1), starts)
+        coefficients, freedom = ridge.solve(totals), np.add.reduceat(ridge.freedom(), basis.starts)
+        noise = ((targets - design @ coefficients) ** 2).sum(axis=0) / max(
+            len(targets) - freedom.sum() - basis.n_controls, 1
+        )
+        signal = np.add.reduceat((coefficients**2 / (noise + LEAST_NOISE)).mean(axis=1), basis.starts)
         basis.spreads = np.where(is_mean, SPREADS[1], np.clip(signal / np.maximum(freedom, 1e-9), *SPREADS))
     return basis.spreads

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tipbench.agents.rules.model.ridge import LEAST_NOISE, SPREADS, tune_spreads
+from tipbench.agents.rules.model.ridge import LEAST_NOISE, SPREADS, Ridge, gram_of, tune_spreads
 from tipbench.agents.rules.model.terms import FLAT, Basis, Term
 from tipbench.core.jit import kernel
 from tipbench.envs.rules.scales import Scale
@@ -13,21 +13,46 @@ from tipbench.envs.rules.scales import Scale
 MAX_TERMS, MAX_GROUPS, MAX_DENSE = 24, 2**17, 700  # the last: coefficients outside the largest term
 MAX_ROWS, MAX_TARGETS = 40_000, 6
 EVIDENCE = 1.5  # the log Bayes factor that a term needs, beyond the log of the number of terms tried
-RECHECKED = 12
+RECHECKED, TURNS = 12, 2
 TRIED_SPREADS = np.geomspace(1e-3, 1e3, 13)
 
 
 def choose_terms(
-    scales: list[Scale], codes: np.ndarray, targets: np.ndarray, columns: Sequence[int], seeds: Sequence[Term] = ()
+    scales: list[Scale],
+    codes: np.ndarray,
+    targets: np.ndarray,
+    columns: Sequence[int],
+    seeds: Sequence[Term] = (),
+    controls: np.ndarray | None = None,
 ) -> dict[Term, float]:
-    """Terms on `columns` that predict the (rows, any) `targets`, each with its prior variance, in the order found."""
-    chosen = {Term(): SPREADS[1]}
+    """Terms on `columns` that predict the (rows, any) `targets` beyond what the `controls` do.
+
+    Each has its prior variance, and they come in the order found.
+    """
     thinned = np.random.default_rng(0).permutation(len(codes))[:MAX_ROWS]
-    codes, residual = np.asfortranarray(codes[thinned]), _principal(targets[thinned])
-    if not residual.size:
-        return chosen
+    codes, targets = np.asfortranarray(codes[thinned]), _principal(targets[thinned])
     columns = [column for column in columns if scales[column].size > 1]
-    pool = _Pool(scales, codes, residual)
+    if not targets.size:
+        return {Term(): SPREADS[1]}
+    if controls is None or not controls.size:
+        return _choose(scales, codes, targets, columns, seeds)
+    # The controls' part depends on the terms fitted beside them, so it is settled in turns.
+    controls, chosen = controls[thinned], {Term(): SPREADS[1]}
+    for _ in range(TURNS):
+        basis = Basis(scales, codes, chosen, controls)
+        design = basis.design(codes, np.arange(len(codes)))
+        by_controls = controls @ Ridge(basis, gram_of(design)).solve(design.T @ targets)[: basis.n_controls]
+        rest = targets - by_controls
+        chosen, before = _choose(scales, codes, np.ascontiguousarray(rest - rest.mean(axis=0)), columns, seeds), chosen
+        if chosen.keys() == before.keys():
+            break
+    return chosen
+
+
+def _choose(
+    scales: list[Scale], codes: np.ndarray, targets: np.ndarray, columns: Sequence[int], seeds: Sequence[Term]
+) -> dict[Term, float]:
+    chosen, pool = {Term(): SPREADS[1]}, _Pool(scales, codes, targets)
     pool.add([*seeds, *(term for seed in (Term(), *seeds) for term in extensions(seed, scales, columns))])
     pool.add(joint_terms(scales, columns, seeds, len(codes)))
     while len(chosen) < MAX_TERMS and (term := pool.best()):
@@ -38,9 +63,16 @@ def choose_terms(
 
 
 def make_basis(
-    scales: list[Scale], codes: np.ndarray, targets: np.ndarray, chosen: dict[Term, float], spare: Sequence[Term] = ()
+    scales: list[Scale],
+    log: np.ndarray,
+    rows: np.ndarray,
+    targets: np.ndarray,
+    chosen: dict[Term, float],
+    spare: Sequence[Term] = (),
+    controls: np.ndarray | None = None,
 ) -> Basis:
     """The chosen terms and, as room allows, the spare ones and simpler relatives, which let groups share strength."""
+    codes = log[rows]
     spreads, sizes = dict(chosen), [_count_groups(term, scales, codes) for term in chosen]
     simpler = [term.without(column) for term in chosen for column in term.columns]
     pairs = [Term(pair) for term in chosen for size in (1, 2) for pair in itertools.combinations(term.splits, size)]
@@ -49,11 +81,12 @@ def make_basis(
             grown = [*sizes, _count_groups(term, scales, codes)]
             if sum(grown) - max(grown) <= (2 * MAX_DENSE if term in spare else MAX_DENSE // 2):
                 spreads[term], sizes = 0.02, grown
-    basis, components = Basis(scales, codes, spreads), _principal(targets)
+    basis, components = Basis(scales, codes, spreads, controls), _principal(targets)
     if components.size:
-        tune_spreads(basis, codes, components)
+        tune_spreads(basis, basis.design(codes, rows), components)
     needed = zip(basis.terms, basis.spreads, strict=True)
-    return Basis(scales, codes, {term: spread for term, spread in needed if spread > 1e-3 or term in (*chosen, *spare)})
+    kept = {term: spread for term, spread in needed if spread > 1e-3 or term in (*chosen, *spare)}
+    return Basis(scales, codes, kept, controls)
 
 
 class _Pool:

@@ -114,7 +114,7 @@ def infer(
             )
         return infer_tips(log, scenario, algorithm or DEFAULT_ALGORITHM, settings, seed)
 
-    algorithm = algorithm or (DEFAULT_RULE_ALGORITHM if q is None else "q-gain")
+    algorithm = algorithm or DEFAULT_RULE_ALGORITHM
     ranker, made = make_rule_algorithm(algorithm, **(settings or {})), tuple(predicates or ())
     search = Search(max_conditions=max_conditions, compliance=compliance, predicates=made)
     check_folder(out, [REPORT], [log, q, algorithm], overwrite)

@@ -34,7 +34,8 @@ def test_a_total_paid_at_the_end_gives_the_gain_of_all_its_steps(lengths, step_c
 def test_sharing_out_keeps_each_episodes_total():
     episodes, form = structure_of(paid_at_the_end([3, 6] * 50))
     assert form.credit is not None
-    np.testing.assert_allclose(episodes.totals(form.episodes.reward), episodes.totals(episodes.reward), atol=1e-9)
+    shared = form.credit.shared_out(episodes, form.codes)
+    np.testing.assert_allclose(episodes.totals(shared), episodes.totals(episodes.reward), atol=1e-9)
 
 
 @pytest.mark.parametrize("name", ["frozen-lake", "blackjack"])
