@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.reporting.folders import slug
 from tipbench.core.cache import cached_arrays, read_entry, write_entry
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations, replacing
+from tipbench.core.report.folder import slug
 from tipbench.core.tables import read_table, write_table
 
 if TYPE_CHECKING:

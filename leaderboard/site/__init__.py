@@ -12,12 +12,13 @@ import pandas as pd
 from markupsafe import Markup
 
 from tipbench.benchmarks.reporting import pages
-from tipbench.benchmarks.reporting.folders import slug
 from tipbench.benchmarks.results.comparing import pairs_table, standings_table
 from tipbench.benchmarks.results.statistics import improvement
 from tipbench.benchmarks.results.summary import INTERVALS, RANK, WARM_START, Summary, summarise
+from tipbench.core import report
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations, read_text, write_text
+from tipbench.core.report.folder import slug
 from tipbench.leaderboard.board import FAILED, VERIFIED, listings_of, rank_entries, ranked_entries
 from tipbench.leaderboard.entries import Entry
 from tipbench.leaderboard.signing import maintainers
@@ -26,7 +27,7 @@ from tipbench.leaderboard.submissions import SIMULATED_SUITE
 
 HERE = Path(__file__).parent
 MARK = "<!-- Built by tipbench leaderboard build -->"  # on each page, so that a rebuild knows its own
-TEMPLATES = pages.TEMPLATES.overlay(loader=jinja2.FileSystemLoader([HERE, *pages.__path__]))
+TEMPLATES = pages.TEMPLATES.overlay(loader=jinja2.FileSystemLoader([HERE, *report.__path__]))
 TONES = {VERIFIED: "good", FAILED: "bad"}
 
 

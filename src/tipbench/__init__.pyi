@@ -42,6 +42,7 @@ from .benchmarks.training.cloning.api import clone as clone
 from .benchmarks.training.datasets import make_datasets as make_datasets
 from .benchmarks.training.train import train as train
 from .core.errors import InputError as InputError
+from .core.result import Result as Result
 from .envs.decisions.download import download_studies as download_studies
 from .envs.decisions.studies import load_log as load_log
 from .envs.kitchen.catalogue import load_scenario as load_scenario

@@ -1,7 +1,6 @@
 """Options and output that the commands share."""
 
 import json
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,6 +11,8 @@ from tipbench.core.errors import InputError
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+    from tipbench.core.result import Result
 
 # The groups of `tipbench --help`.
 BENCHMARK, KITCHEN, QUIZBOWL, STUDIES = "Benchmark", "Kitchen", "Quizbowl", "Human studies"
@@ -55,9 +56,17 @@ def _value(text: str) -> Any:
         return text
 
 
+def show(result: "Result", as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(result.to_json(), indent=2))
+    else:
+        result.print()
+
+
 def print_json(result: dict[str, Any]) -> None:
-    """Strict JSON: NumPy's values become plain ones, a DataFrame a list of its rows, and NaN becomes null."""
-    print(json.dumps(_plain(result), indent=2))
+    from tipbench.core.result import plain
+
+    print(json.dumps(plain(result), indent=2))
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
@@ -95,17 +104,3 @@ def working(description: str) -> Iterator[Callable[[float], None]]:
     with progress_bars() as progress:
         bar = progress.add_task(description.replace("[", "\\["), total=None)
         yield lambda share: progress.update(bar, total=100, completed=round(100 * share))
-
-
-def _plain(value: Any) -> Any:
-    if hasattr(value, "columns"):  # a DataFrame
-        value = value.to_dict("records")
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, int | str) else str(value)

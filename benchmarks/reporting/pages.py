@@ -3,28 +3,20 @@
 import base64
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import jinja2
 from markupsafe import Markup
 
 from tipbench.benchmarks.reporting.figure_files import Plot, render, save_figures
 from tipbench.core.files import write_text
+from tipbench.core.report.figures import COLORS, literal, new_figure  # noqa: F401
+from tipbench.core.report.page import TEMPLATES
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-# Paul Tol's muted scheme, which colour-blind readers can tell apart.
-COLORS = ("#332288", "#CC6677", "#117733", "#DDCC77", "#88CCEE", "#882255", "#44AA99", "#999933", "#AA4499")
-PHONE_CHARACTERS = 44  # across a table, unwrapped
-TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).parent),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+PHONE_CHARACTERS = 44
 
 
 class Illustrated(Markup):
@@ -39,7 +31,9 @@ def write_page(path: Path | str, title: str, blocks: Iterable[Markup], subtitle:
     plots = _plots_in(blocks)
     if plots:
         blocks.append(paragraph("The figures folder beside this page has each plot as PDF and SVG, with its data."))
-    write_text(path, TEMPLATES.get_template("page.html").render(title=title, subtitle=subtitle, blocks=blocks))
+    write_text(
+        path, TEMPLATES.get_template("page.html").render(title=title, subtitle=subtitle, links={}, blocks=blocks)
+    )
     save_figures(plots, Path(path).parent)
 
 
@@ -106,24 +100,3 @@ def _plots_in(blocks: Iterable[Markup]) -> list[Plot]:
 
 def _text(cell: object) -> str:
     return cell.striptags() if isinstance(cell, Markup) else str(cell)
-
-
-def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (9, 3.6), **grid: Any) -> tuple[Any, Any]:
-    """A figure and its axes in the pages' style, as from `pyplot.subplots`, but touching no global state."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=size, layout="constrained")
-    axes = figure.subplots(rows, columns, **grid)
-    for panel in figure.axes:
-        panel.set_prop_cycle(color=COLORS)
-        panel.spines[["top", "right"]].set_visible(False)
-        panel.spines[["left", "bottom"]].set_color("#98a2b3")
-        panel.tick_params(color="#98a2b3", labelsize=9)
-        panel.grid(color="#eaecf0")
-        panel.set_axisbelow(True)
-    return figure, axes
-
-
-def literal(text: str) -> str:
-    """A user's text for a figure, where dollar signs would start a formula."""
-    return text.replace("$", r"\$")

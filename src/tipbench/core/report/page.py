@@ -1,0 +1,72 @@
+"""Blocks as HTML that needs no other file. Text is always escaped."""
+
+import base64
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from tipbench.core.report.blocks import Block, Bullets, Code, Figure, Note, Section, Table
+from tipbench.core.report.figures import images_of
+
+PHONE_CHARACTERS = 46  # across a table, unwrapped
+FEWEST_LINKED = 3  # sections, for a page to list them at its top
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+Images = Mapping[Figure, Mapping[str, bytes]]  # of figures that have been drawn already
+
+
+def as_page(title: str, subtitle: str, blocks: Iterable[Block], images: Images, template: str = "page.html") -> str:
+    blocks = list(blocks)
+    ids = {block: f"part-{at}" for at, block in enumerate(blocks) if isinstance(block, Section) and not block.folded}
+    links = {ids[section]: section.title for section in ids} if len(ids) >= FEWEST_LINKED else {}
+    parts = [_section(block, images, 2, ids[block]) if block in ids else as_html(block, images) for block in blocks]
+    return TEMPLATES.get_template(template).render(title=title, subtitle=subtitle, links=links, blocks=parts)
+
+
+def as_html(block: Block, images: Images | None = None, level: int = 2) -> Markup:
+    match block:
+        case Table():
+            return _table(block)
+        case Figure():
+            svg = ((images or {}).get(block) or images_of(block, with_pdf=False))["svg"]
+            html = '<figure><img src="data:image/svg+xml;base64,{0}" alt="{1}"><figcaption>{1}</figcaption></figure>'
+            return Markup(html).format(base64.b64encode(svg).decode(), block.caption)
+        case Section():
+            return _section(block, images, level)
+        case Bullets() if block:
+            return Markup("<ul>{}</ul>").format(Markup().join(map(Markup("<li>{}</li>").format, block)))
+        case Code():
+            return Markup("<pre>{}</pre>").format(block)
+        case str() if block:
+            return Markup('<p class="note">{}</p>' if isinstance(block, Note) else "<p>{}</p>").format(block)
+    return Markup()
+
+
+def badge(text: str, tone: str = "") -> Markup:
+    """A small label. The tone is "good", "bad" or plain."""
+    return Markup('<span class="badge {}">{}</span>').format(tone, text)
+
+
+def _section(section: Section, images: Images | None, level: int, anchor: str = "") -> Markup:
+    inside = Markup("\n").join(as_html(block, images, level + 1) for block in section.blocks)
+    if section.folded:
+        return Markup("<details><summary>{}</summary>{}</details>").format(section.title, inside)
+    target = Markup(' id="{}"').format(anchor) if anchor else ""
+    return Markup("<h{0}{1}>{2}</h{0}>\n{3}").format(level, target, section.title, inside)
+
+
+def _table(table: Table) -> Markup:
+    """On a phone, a wide table shows each row as a card."""
+    cells = table.cells()
+    words = [" ".join(map(str, column)).split() for column in zip(table.headings, *cells, strict=True)]
+    is_wide = sum(max(map(len, column), default=0) + 2 for column in words) > PHONE_CHARACTERS
+    rows = [[badge(str(cell), cell.tone) if cell.tone else str(cell) for cell in row] for row in cells]
+    template = TEMPLATES.get_template("table.html")
+    return Markup(template.render(columns=table.headings, rows=rows, caption=table.title, is_wide=is_wide))

@@ -1,0 +1,85 @@
+import json
+import pickle
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tipbench import InputError, Result
+from tipbench.core.report.blocks import Column, Figure, Section, Table, p_value
+from tipbench.core.report.figures import images_of, new_figure
+
+ARMS = pd.DataFrame(
+    {"arm": ["<b>[red]&", "=x_1"], "gain": [-0.0001, 1234.5], "people": [20, 1200], "p": [1e-9, np.nan]}
+)
+ARMS = ARMS.assign(p=[1e-9, np.nan], gain_low=[-0.5, np.nan], gain_high=[0.5, np.nan], best=[False, True])
+COLUMNS = ["arm", Column("gain", "gain (95%)", ".2f", interval=True, best="best"), "people", Column("p", "p", p_value)]
+
+
+def draw(data):
+    figure, axes = new_figure(size=(2, 2))
+    axes.plot(data["people"], data["gain"])
+    return figure
+
+
+RESULT = Result(
+    "A study",
+    [
+        Table(ARMS, COLUMNS, "Arms"),
+        Section("More", ["On the page.", Figure(ARMS, draw, "Gain, by n.")], folded=True),
+    ],
+    tables={"arms": ARMS, "people": ARMS},
+    long_tables=["people"],
+    values={"alpha": np.float64(0.05)},
+    objects={"population": object},
+    notes=["Take care."],
+)
+
+
+def test_every_rendering_shows_the_same_numbers_and_keeps_text_as_text():
+    assert [list(map(str, row)) for row in RESULT.blocks[0].cells()] == [
+        ["<b>[red]&", "0.00 (-0.50 to 0.50)", "20", "< 0.001"],
+        ["=x_1", "1,234.50", "1,200", "–"],
+    ]
+    assert "<b>[red]&" in repr(RESULT) and "Take care." in repr(RESULT) and "On the page" not in repr(RESULT)
+    for html in (RESULT.to_html(), RESULT._repr_html_()):
+        assert "&lt;b&gt;[red]&amp;" in html and "<b>" not in html and html.count("<img") == 1
+    assert r"=x\_1 & \textbf{1,234.50} &  & 1,200 & -- \\" in RESULT.to_latex()
+    assert r"\<b\>\[red\]\&" in RESULT.to_markdown()
+
+
+def test_its_parts_are_attributes_and_its_json_is_strict():
+    copy = pickle.loads(pickle.dumps(RESULT))
+    assert copy.arms.equals(ARMS) and (copy.alpha, copy.population) == (0.05, object) and "arms" in dir(copy)
+    with pytest.raises(AttributeError, match="alpha, arms, people, population"):
+        _ = copy.arm
+    found = json.loads(json.dumps(RESULT.to_json(), allow_nan=False))
+    assert found.keys() == {"arms", "alpha", "notes", "report", "written"} and found["arms"][1]["p"] is None
+
+
+def test_saving_writes_each_figure_with_its_data_and_replaces_only_its_own_files(tmp_path):
+    assert RESULT.save(tmp_path).report == tmp_path / "report.html"
+    stem = tmp_path / "figures/01-gain"
+    pdf = stem.with_suffix(".pdf").read_bytes()
+    assert pdf.startswith(b"%PDF") and b"/Type3" not in pdf
+    assert ElementTree.parse(stem.with_suffix(".svg")).getroot().tag.endswith("svg")
+    assert pd.read_csv(stem.with_suffix(".csv"))["gain"].tolist() == ARMS["gain"].tolist()
+    with pytest.raises(InputError, match="already holds files"):
+        RESULT.save(tmp_path)
+    for source in (stem.with_suffix(".csv"), tmp_path / "arms.csv"):
+        with pytest.raises(InputError, match="would replace the input"):
+            RESULT.save(tmp_path, overwrite=True, inputs=[source])
+    (tmp_path / "figures/02-mine.csv").touch()
+    Result("Empty").save(tmp_path, overwrite=True)
+    assert [path.name for path in (tmp_path / "figures").iterdir()] == ["02-mine.csv"]
+
+
+@pytest.mark.parametrize("is_slow", [False, True])
+def test_a_kept_image_is_that_of_the_same_plot_and_no_other(tmp_path, monkeypatch, is_slow):
+    def images(data):
+        return images_of(Figure(data, draw, "Gain.", is_slow))
+
+    other, warm = images(ARMS.assign(gain=[3, 1])), [images(ARMS), images(ARMS)]
+    monkeypatch.setenv("TIPBENCH_CACHE", str(tmp_path))
+    assert images(ARMS) == warm[0] == warm[1] and other["pdf"] != warm[0]["pdf"]
