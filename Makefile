@@ -25,7 +25,7 @@ lint: .venv/extras-installed
 	$(BIN)/ruff format --check .
 
 types: .venv/extras-installed typed
-	MYPYPATH=.venv/typed $(BIN)/mypy -p tipbench
+	MYPYPATH=.venv/typed $(BIN)/mypy -p tipbench -p experiments
 
 # Type checkers and editors can't follow an editable install's package-dir, so show them the installed layout as links.
 typed: | $(BIN)/python

@@ -17,7 +17,6 @@ from .agents.tips.ranking import rank_tips as rank_tips
 from .benchmarks.authoring.checker import check_plugin as check_plugin
 from .benchmarks.authoring.listing import list_names as list_names
 from .benchmarks.authoring.starters import write_starter as write_starter
-from .benchmarks.figures import reproduce as reproduce
 from .benchmarks.replication.api import calibrate as calibrate
 from .benchmarks.replication.api import replicate as replicate
 from .benchmarks.results.folder import read_results as read_results
@@ -25,7 +24,6 @@ from .benchmarks.results.statistics import standings as standings
 from .benchmarks.running.api import run as run
 from .benchmarks.running.inspecting import inspect_cell as inspect_cell
 from .benchmarks.running.tracking import start_wandb as start_wandb
-from .benchmarks.speed.api import measure_speed as measure_speed
 from .benchmarks.studies.api.analyze import analyze as analyze
 from .benchmarks.studies.api.evaluate import evaluate as evaluate
 from .benchmarks.studies.api.fit import fit as fit

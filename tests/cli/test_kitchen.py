@@ -33,8 +33,3 @@ def test_simulate_then_infer(cli, tmp_path):
 def test_bad_input_exits_2_and_writes_nothing(cli, tmp_path, arguments, cause):
     assert cause in cli(*arguments.split(), code=2).stderr
     assert not list(tmp_path.iterdir())
-
-
-def test_speed_reports_a_ratio_of_two_rates(cli):
-    (race,) = cli("speed", "--only", "single kitchen", "--json")["comparisons"]
-    assert race["ratio"] == pytest.approx(race["ours_per_second"] / race["peer_per_second"])

@@ -62,7 +62,6 @@ OPTIONS = {
         --time-limit --track --wandb""",
     "simulate": "--out --phase --players --population --rounds --scenario --seed --study",
     "solve": "--tip",
-    "speed": "",
     "train": "--device --expert --games --model --out --players --population --wandb",
 }
 

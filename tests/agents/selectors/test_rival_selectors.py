@@ -3,9 +3,9 @@ import pytest
 from contextualbandits.online import LinUCB
 from scipy.stats import norm
 
+from experiments.tuning import CANDIDATES, RANGES, candidates
 from tipbench.agents.selectors import make_selector
 from tipbench.agents.selectors.context_free import Thompson
-from tipbench.benchmarks.figures.tuning import CANDIDATES, RANGES, candidates
 from tipbench.envs.quizbowl.configurations import standard_configurations
 
 SIZES = {"configurations": standard_configurations(), "n_players": 2, "n_features": 4}

@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import tipbench
+from experiments.advice import held_out_log_loss
 from tipbench import InputError
 
 BY_HAND = """person,condition,explanation,options,advice_right,own_agrees,own_right,final_agrees,final_right
@@ -99,7 +100,7 @@ def test_one_person_is_fitted_without_a_check_and_analysed_without_a_test():
 def test_held_out_people_are_predicted_better_than_by_the_best_simple_model(shared, monkeypatch, tmp_path):
     monkeypatch.setenv("TIPBENCH_CACHE", str(tmp_path))
     tipbench.download_studies(["cards", "exam"], folder=shared / "decisions")
-    losses = tipbench.reproduce("advice", logs="cards,exam")
+    losses = held_out_log_loss(logs="cards,exam")
     assert losses.one_rate.tolist() == pytest.approx([0.690, 0.693], abs=0.006)
     assert (losses.model < [0.58, 0.585]).all()
     assert "Zhang" in tipbench.analyze("exam").notes[-1]

@@ -1,7 +1,7 @@
 import pytest
 
 import tipbench
-from tipbench.benchmarks.figures.recovery import recovery_errors
+from experiments.recovery import recovery_errors
 from tipbench.benchmarks.studies.api.study_file import load_study
 from tipbench.benchmarks.studies.kitchen.logs import read_kitchen_logs
 from tipbench.benchmarks.studies.kitchen.simulated_logs import simulate_logs, write_logs

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import tipbench
+from experiments.off_policy import bias_and_coverage
 from tipbench import Decisions, estimate_value, evaluate
-from tipbench.benchmarks.figures.off_policy import bias_and_coverage
 from tipbench.core.errors import InputError
 from tipbench.envs.quizbowl.logs import write_log
 

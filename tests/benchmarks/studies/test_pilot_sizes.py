@@ -5,7 +5,7 @@ import pytest
 from scipy import integrate, stats
 
 import tipbench
-from tipbench.benchmarks.figures import reproduce
+from experiments.pilot_sizes import pilot_sizes
 from tipbench.benchmarks.studies.piloting.forecasts import UNSURE
 from tipbench.benchmarks.studies.piloting.power import Trials
 from tipbench.benchmarks.studies.piloting.report import arms_table, method_notes, plans_table, sensitivity_table
@@ -17,7 +17,7 @@ QUICK = {"pool": 3000, "trials": 200, "seed": 1000}
 
 
 def test_the_advised_sizes_have_their_power_at_the_real_effects_and_are_not_lavish():
-    table = reproduce("pilot-sizes")
+    table = pilot_sizes()
     assert list(table.index) == [("normal", "algorithm"), ("disrupted", "algorithm"), ("disrupted", "baseline")]
     assert (table["power"] >= 0.8).all()
     assert (table["advised"] < 2 * table["oracle"])[table["real gain"] > 0].all()

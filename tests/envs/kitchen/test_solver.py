@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tipbench
-from tipbench.benchmarks.speed.plain_search import plain_optimum
+from experiments.plain_search import plain_optimum
 from tipbench.envs.kitchen.game import Game
 from tipbench.envs.kitchen.graph import TooLargeError
 from tipbench.envs.kitchen.quotas import Quota

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import tipbench
+from experiments.transfer import transfer
 from tipbench import InputError
 from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.results.summary import summarise
@@ -209,7 +210,7 @@ def test_the_public_studies_give_the_prototypes_figures(name, control, ceiling, 
 
 def test_scores_transfer_between_halves_of_a_made_up_study(log_file, tmp_path):
     settings = {"logs": str(log_file), "selectors": "none,random,pooled", "splits": 1, "seeds": 2}
-    table = tipbench.reproduce("transfer", plot=str(tmp_path / "plot.png"), **settings)
+    table = transfer(plot=str(tmp_path / "plot.png"), **settings)
     assert len(table) == 6 and (table["correlation"] > 0.9).all() and "carry-over" in table.attrs["note"]
     assert (tmp_path / "plot.png").stat().st_size > 10_000
 

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.reporting import pages
+from experiments import main
 from tipbench.benchmarks.results.folder import ResultsFolder, open_results
 from tipbench.benchmarks.tracks.tips.controls import REFERENCES
 from tipbench.core.errors import InputError
 from tipbench.core.files import refuse_overwrite
+from tipbench.core.report.figures import COLORS, new_figure
 from tipbench.core.seeding import rng_for
 
 OURS, RESAMPLES = "tailored", 10_000
@@ -34,8 +35,8 @@ def draw_curve(results: ResultsFolder, path: Path) -> None:
     """Regret against the players observed, where each of the run's variants sets that option."""
     players = [grid.options["players"] for grid in results.manifest.grids]
     tables = [compare(results.rows[results.rows.variant == grid.variant])["regret"] for grid in results.manifest.grids]
-    figure, axes = pages.new_figure(size=(6, 3.4))
-    for algorithm, color in zip(tables[0].index, pages.COLORS, strict=False):
+    figure, axes = new_figure(size=(6, 3.4))
+    for algorithm, color in zip(tables[0].index, COLORS, strict=False):
         curve = pd.DataFrame([table.loc[algorithm] for table in tables])
         axes.plot(players, curve["mean"], "o-", color=color, label=algorithm)
         axes.fill_between(players, curve["low"], curve["high"], color=color, alpha=0.15, linewidth=0)
@@ -58,3 +59,7 @@ def regrets(folder: str, plot: str | None = None) -> pd.DataFrame:
         draw_curve(results, Path(plot))
     table = pd.concat({name: compare(group) for name, group in groups}, names=["cells", "algorithm"])
     return table.set_axis([" ".join(column) for column in table], axis=1)
+
+
+if __name__ == "__main__":
+    main(regrets)

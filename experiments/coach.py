@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from experiments import main
 from tipbench.benchmarks.results.folder import open_results
 from tipbench.core.errors import InputError
 from tipbench.core.seeding import rng_for
@@ -21,3 +22,7 @@ def savings(folder: str) -> pd.DataFrame:
     means = pd.DataFrame(np.vstack([scores.mean(), scores.to_numpy()[drawn].mean(axis=1)]), columns=scores.columns)
     ratios = means.div(means[BASELINE].clip(lower=0.001), axis=0)
     return table.assign(ratio=ratios.iloc[0], low=ratios[1:].quantile(0.025), high=ratios[1:].quantile(0.975))
+
+
+if __name__ == "__main__":
+    main(savings)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from experiments import main
 from tipbench.benchmarks.studies.api.pilot import pilot
 from tipbench.benchmarks.studies.design import CONTROL
 from tipbench.benchmarks.studies.kitchen.paper import STUDIES, paper_study
@@ -52,3 +53,7 @@ def _rows(name: str, population: str, seed: int) -> Iterator[dict[str, Any]]:
                 "plain size": arm.plain_players_needed,
                 "plain size's power": power.get(arm.plain_players_needed),
             }
+
+
+if __name__ == "__main__":
+    main(pilot_sizes)

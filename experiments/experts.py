@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from experiments import listed, main
 from tipbench.agents.experts.rollouts import expert_game
 from tipbench.agents.experts.training import make_expert, train_expert
 from tipbench.agents.learning import Training
-from tipbench.benchmarks.figures import listed
 from tipbench.benchmarks.training.experts import people_to_learn_from, reads_games
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.scenario import Scenario
@@ -44,3 +44,7 @@ def _row(name: str, scenario: Scenario, seeds: int, settings: dict[str, Any]) ->
         "best logged game, by seed": best_logged,
         "CPU seconds": round(np.mean(seconds)),
     }
+
+
+if __name__ == "__main__":
+    main(learned_experts)

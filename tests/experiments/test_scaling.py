@@ -1,7 +1,7 @@
 import pytest
 
 import tipbench
-from tipbench.benchmarks.figures import scaling
+from experiments import scaling
 from tipbench.core.errors import InputError
 
 

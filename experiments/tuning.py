@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.figures import listed
+from experiments import listed, main
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import Trial, make_trial
 from tipbench.core.errors import unknown_name
 from tipbench.core.seeding import rng_for
@@ -84,3 +84,7 @@ def tune_selectors(selectors: str | list[str] = "") -> pd.DataFrame:
         scored = tune(name, trials)
         rows.append({"selector": name, "best": scored[0][1], "scores": [round(score, 4) for score, _ in scored]})
     return pd.DataFrame(rows)
+
+
+if __name__ == "__main__":
+    main(tune_selectors)

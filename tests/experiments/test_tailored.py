@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from tipbench.benchmarks.figures.tailored import compare
+from experiments.tailored import compare
 
 
 def test_intervals_are_paired_by_kitchen():

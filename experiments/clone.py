@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.figures import listed
+from experiments import listed, main
 from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.cohorts import Round
@@ -52,3 +52,7 @@ def _measures(name: str, seed: int, kitchens: list[str], tips: int, players: int
             found["ticks that a tip saves", kitchen, str(tip)] = unaided.ticks.mean() - advised.ticks.mean()
             found["share who match the tip", kitchen, str(tip)] = advised.matches(tip).mean()
     return pd.Series(found).rename_axis(["measure", "kitchen", "tip"])
+
+
+if __name__ == "__main__":
+    main(likeness)

@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.figures import listed
-from tipbench.benchmarks.reporting import pages
+from experiments import listed, main
 from tipbench.benchmarks.suites import Algorithm, read_suite
 from tipbench.benchmarks.tracks.selectors.decisions.controls import CONTROLS
 from tipbench.benchmarks.tracks.selectors.decisions.trial import ReplayTrial, TaskOnLog
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations
+from tipbench.core.report.figures import literal, new_figure
 from tipbench.core.seeding import rng_for
 from tipbench.envs.decisions.log import split_people
 from tipbench.envs.decisions.studies import load_log
@@ -97,17 +97,21 @@ def agreement(scores: pd.DataFrame) -> pd.DataFrame:
 def draw(scores: pd.DataFrame, path: Path) -> None:
     """A column for each task, a row for each model, and a point for each selector and split."""
     tasks, found = scores["task"].unique(), agreement(scores)["correlation"]
-    figure, panels = pages.new_figure(2, len(tasks), (1.9 + 2.5 * len(tasks), 6), squeeze=False)
+    figure, panels = new_figure(2, len(tasks), (1.9 + 2.5 * len(tasks), 6), squeeze=False)
     for (predictor, row), (place, task) in itertools.product(zip(PREDICTORS, panels, strict=False), enumerate(tasks)):
         axes, own = row[place], scores[scores["task"] == task]
         for (name, points), marker in zip(own.groupby("selector", sort=False), itertools.cycle("os^vD")):
-            axes.plot(points[predictor], points["other half"], marker, markersize=5, label=pages.literal(str(name)))
+            axes.plot(points[predictor], points["other half"], marker, markersize=5, label=literal(str(name)))
         values = own[["fitted", "null", "other half"]].to_numpy()
         limits = values.min() - 0.08 * np.ptp(values), values.max() + 0.08 * np.ptp(values)
         axes.plot(limits, limits, color="#98a2b3", linewidth=1, zorder=1)
         axes.set(xlim=limits, ylim=limits, xlabel=f"score on {PREDICTORS[predictor]}")
-        axes.set_title(pages.literal(f"{task}: r = {found[task, predictor]:.2f}"), fontsize="medium")
+        axes.set_title(literal(f"{task}: r = {found[task, predictor]:.2f}"), fontsize="medium")
         row[0].set_ylabel("score on other, real people")
     figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside right center", frameon=False)
     figure.supxlabel(f"A point is one selector on one split of the people in half.\n{NO_CARRY_OVER}", fontsize=8)
     figure.savefig(path, dpi=130)
+
+
+if __name__ == "__main__":
+    main(transfer)

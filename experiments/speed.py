@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from tipbench.benchmarks.speed import workloads as work
-from tipbench.core.errors import MissingExtraError
+from experiments import main
+from experiments import workloads as work
+from tipbench.core.errors import MissingExtraError, unknown_name
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.scenario import Scenario, parse_scenario
 from tipbench.envs.kitchen.solver import Solution
@@ -23,7 +25,6 @@ class Race:
     name: str
     peer_name: str
     unit: str
-    target: float | None  # for our rate over the peer's
     ours: Callable[[], work.Job]
     peer: Callable[[], work.Job]
 
@@ -34,22 +35,22 @@ def races() -> list[Race]:
     paper = load_scenario("fully-staffed")
     larger = replace(paper, name="the same with 6 orders", orders=6)
 
-    def against(peer: tuple[str, Any], name: str, unit: str, target: float | None, ours: Any, *arguments: Any) -> Race:
-        return Race(name, peer[0], unit, target, partial(ours, *arguments), peer[1])
+    def against(peer: tuple[str, Any], name: str, unit: str, ours: Any, *arguments: Any) -> Race:
+        return Race(name, peer[0], unit, partial(ours, *arguments), peer[1])
 
     def solving(kitchen: Scenario) -> Race:
         plain = "plain memoised search", partial(work.plain_solves, kitchen)
-        return against(plain, f"solver, {kitchen.name}", "solves", 20, work.exact_solves, kitchen)
+        return against(plain, f"solver, {kitchen.name}", "solves", work.exact_solves, kitchen)
 
     return [
-        against(cartpole, "vector Kitchen-v0", "steps", 3, work.vector_steps, "tipbench/Kitchen-v0"),
-        against(cartpole, "vector Quizbowl-v0", "steps", 2, work.vector_steps, "tipbench/Quizbowl-v0"),
-        # A step is a whole question. The target is three times release 0.1.0's ratio.
-        against(cartpole, "vector Explain-v0", "steps", 0.18, work.vector_steps, "tipbench/Explain-v0", 1024, 120),
-        against(frozen_lake, "single Kitchen-v0", "steps", 2, work.single_steps, "tipbench/Kitchen-v0"),
-        against(frozen_lake, "single Quizbowl-v0", "steps", 2, work.single_steps, "tipbench/Quizbowl-v0"),
-        against(cartpole, "calibrated players", "ticks", 2, work.calibrated_ticks),
-        against(("contextualbandits", work.library_linucb), "linucb", "decisions", 200, work.our_linucb),
+        against(cartpole, "vector Kitchen-v0", "steps", work.vector_steps, "tipbench/Kitchen-v0"),
+        against(cartpole, "vector Quizbowl-v0", "steps", work.vector_steps, "tipbench/Quizbowl-v0"),
+        # A step is a whole question.
+        against(cartpole, "vector Explain-v0", "steps", work.vector_steps, "tipbench/Explain-v0", 1024, 120),
+        against(frozen_lake, "single Kitchen-v0", "steps", work.single_steps, "tipbench/Kitchen-v0"),
+        against(frozen_lake, "single Quizbowl-v0", "steps", work.single_steps, "tipbench/Quizbowl-v0"),
+        against(cartpole, "calibrated players", "ticks", work.calibrated_ticks),
+        against(("contextualbandits", work.library_linucb), "linucb", "decisions", work.our_linucb),
         solving(paper),
         solving(larger),
     ]
@@ -57,7 +58,7 @@ def races() -> list[Race]:
 
 def run_race(race: Race) -> dict[str, Any]:
     """The best rate of each side, in units a CPU second, over heats that alternate between them."""
-    result: dict[str, Any] = {"name": race.name, "peer": race.peer_name, "unit": race.unit, "target": race.target}
+    result: dict[str, Any] = {"name": race.name, "peer": race.peer_name, "unit": race.unit}
     try:
         jobs = race.ours(), race.peer()
     except MissingExtraError as error:
@@ -86,3 +87,18 @@ def solve_large_kitchen() -> dict[str, Any]:
     seconds, peak = time.process_time() - started, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return {"states": len(solution.graph), "seconds": seconds, "peak_mib": peak / 2**20}
+
+
+def speeds(only: str = "") -> pd.DataFrame:
+    """Each workload that has `only` in its name. Machines differ, so read the ratios rather than the rates."""
+    if not (chosen := [race for race in races() if only.lower() in race.name.lower()]):
+        raise unknown_name("workload", only, [race.name for race in races()])
+    table = pd.DataFrame(map(run_race, chosen))
+    if only.lower() in "solver":
+        note = "Solving 4 workers with 8 open orders ({states:,} states) took {seconds:.1f} s and {peak_mib:,.0f} MiB."
+        table.attrs["note"] = note.format(**solve_large_kitchen())
+    return table
+
+
+if __name__ == "__main__":
+    main(speeds)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import tomli_w
 
-from tipbench.benchmarks.figures import listed
+from experiments import listed, main
 from tipbench.core.errors import InputError
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.synthetic_humans.rules.simulation import simulate_episodes
@@ -62,7 +62,7 @@ def scaling(only: str | list[str] = "") -> pd.DataFrame:
     if not hasattr(os, "wait4"):
         raise InputError("Measuring a process's peak memory needs Linux or macOS.")
     if not (chosen := [work for work in WORK if any(part in work.command for part in listed(only))]):
-        raise InputError(f"No command has {only!r} in it. Try --set only=infer.")
+        raise InputError(f"No command has {only!r} in it. Try only=infer.")
     read = {word for work in chosen for word in work.command.split()}
     rows = []
     with tempfile.TemporaryDirectory() as name:
@@ -132,3 +132,7 @@ def _decision_log(people: int) -> pd.DataFrame:
     flags |= {"final_agrees": final_agrees, "final_right": final_agrees == advice_right}
     about = {"person": person, "trial": trial, "condition": np.where(person % 2, "a", "b")}
     return pd.DataFrame(flags).astype(int).assign(advice_confidence=confidence, **about)
+
+
+if __name__ == "__main__":
+    main(scaling)

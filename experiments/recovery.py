@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from experiments import main
 from tipbench.benchmarks.studies.api.study_file import load_study
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.benchmarks.studies.kitchen.paper import study_rounds
@@ -64,3 +65,7 @@ def _behaviour(people: Population, seed: int) -> dict[str, np.ndarray]:
 def recovery(populations: int = 10) -> pd.DataFrame:
     squared = pd.concat([recovery_errors(FIRST_SEED + number) ** 2 for number in range(populations)])
     return np.sqrt(squared.groupby(level=0, sort=False).mean()).rename_axis("root mean square error in")
+
+
+if __name__ == "__main__":
+    main(recovery)

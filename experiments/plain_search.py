@@ -1,6 +1,6 @@
 """A plain memoised search in Python, written from the rules in words and sharing no code with the solver.
 
-It is the solver's peer in `tipbench speed`, and its independent check in the tests. It tries every turn at every tick.
+It is the solver's peer in speed.py, and its independent check in the tests. It tries every turn at every tick.
 """
 
 import functools

@@ -11,6 +11,7 @@ from unittest import mock
 import pandas as pd
 import tomli_w
 
+from experiments import main
 from tipbench.benchmarks.authoring.checker import Finding
 from tipbench.benchmarks.tracks import get_track
 from tipbench.core.files import write_text
@@ -39,3 +40,7 @@ def _copy(entry: Entry, number: int, folder: Path) -> None:
     score = rows["score"] * rng_for("site", copy.name).uniform(0.9, 1, len(rows))
     rows.assign(score=score, regret=rows["oracle_score"] - score).to_csv(copy / "results.csv", index=False)
     record_verdict(read_entry(copy), [Finding("a copy, for timing", True)], {}, seed=0)
+
+
+if __name__ == "__main__":
+    main(site_seconds)

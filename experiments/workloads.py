@@ -6,8 +6,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from experiments.plain_search import plain_optimum
 from tipbench.agents.selectors import make_selector
-from tipbench.benchmarks.speed.plain_search import plain_optimum
 from tipbench.benchmarks.studies.kitchen.paper import study_rounds
 from tipbench.core.errors import require
 from tipbench.core.seeding import rng_for

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from experiments import main
 from tipbench.benchmarks.studies.quizbowl.off_policy import Decisions, estimate_value, replay
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import make_trial
 
@@ -27,3 +28,7 @@ def bias_and_coverage(selectors: Sequence[str] = ("everything", "shared-linucb")
     return table.groupby(["selector", "estimator"], sort=False).agg(
         bias=("error", "mean"), bias_se=("error", "sem"), sd=("error", "std"), coverage=("covered", "mean")
     )
+
+
+if __name__ == "__main__":
+    main(bias_and_coverage)

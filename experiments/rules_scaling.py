@@ -1,6 +1,5 @@
-"""How near the rule algorithms come to the best rule, how far their claims hold, and what a large log costs."""
+"""What `infer` costs on a large log."""
 
-import itertools
 import os
 import tempfile
 from pathlib import Path
@@ -8,38 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.cells import Cell
-from tipbench.benchmarks.figures import listed
-from tipbench.benchmarks.figures.scaling import cost_of
-from tipbench.benchmarks.tracks.rules import ANY_PROBLEM, TRACK
+from experiments import main
+from experiments.scaling import cost_of
 from tipbench.core.errors import InputError
 from tipbench.core.seeding import rng_for
 from tipbench.core.tables import write_table
-
-FIRST_PROBLEM = 3000  # the algorithms were tuned on lower ones
-FAMILIES = ("unstructured", "stock", "drift")
-EXACT = " with exact Q"
-
-
-def rule_quality(
-    problems: int = 24, algorithms: str | list[str] = f"lookahead,q-gain,q-gain{EXACT},frequency,tree"
-) -> pd.DataFrame:
-    """On generated problems, each with one population, whose people always follow the rule. Shares are in percent."""
-    people, rows = ANY_PROBLEM.populations, []
-    for number, episodes, label in itertools.product(range(problems), (400, 40), listed(algorithms)):
-        task, name = f"generated-{FIRST_PROBLEM + number}", label.removesuffix(EXACT)
-        options = {"episodes": episodes, "compliance": 1.0, "exact_q": label != name}
-        flawed, optimal = (
-            TRACK.run_cell(Cell("rules", task, population, name, 0, options=options)).details
-            for population in (people[number // 3 % len(people)], "optimal")
-        )
-        share = float(flawed["gain"]) / float(flawed["best_gain"])
-        claims = {"interval holds": flawed.get("covered", np.nan), "tip for optimal players": optimal["tip"] != "none"}
-        rows.append(
-            {"episodes": episodes, "algorithm": label, "of best gain": share, FAMILIES[number % 3]: share, **claims}
-        )
-    means = pd.DataFrame(rows).groupby(["episodes", "algorithm"], sort=False).mean()
-    return (100 * means[["of best gain", *FAMILIES, "interval holds", "tip for optimal players"]]).round(1)
 
 
 def large_log(decisions: int) -> pd.DataFrame:
@@ -69,3 +41,7 @@ def rule_scaling(decisions: int = 1_000_000) -> pd.DataFrame:
             write_table(large_log(size), Path(name) / "log.csv")
             rows.append((size, cost_of(["-m", "tipbench", "infer", "log.csv"], Path(name))))
     return pd.DataFrame(rows, columns=["decisions", "cost"])
+
+
+if __name__ == "__main__":
+    main(rule_scaling)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from experiments import main
 from tipbench.benchmarks.results.folder import open_results
 from tipbench.benchmarks.results.statistics import improvement
 from tipbench.benchmarks.results.summary import Summary, summarise
@@ -41,3 +42,7 @@ def _redraw(summary: Summary, rng: np.random.Generator) -> pd.DataFrame:
         by_seed = dict(list(tasks[name].groupby("seed")))
         parts += [by_seed[rng.choice(list(by_seed))].assign(seed=seed) for seed in by_seed]
     return pd.concat(parts, ignore_index=True)
+
+
+if __name__ == "__main__":
+    main(coverage)

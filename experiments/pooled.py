@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from experiments import main
 from tipbench.benchmarks.reporting.formats import with_interval
 from tipbench.benchmarks.results.folder import open_results
 from tipbench.benchmarks.results.sampling import ClusterSample
@@ -31,3 +32,7 @@ def _shares(rows: pd.DataFrame) -> list[str]:
     influence = shares - shares.mean(axis=0) * gain / gain.mean()
     interval = ClusterSample(scores.index, lambda task: False).mean(shares, influence)
     return [with_interval(*ends, is_share=True) for ends in zip(*interval, strict=True)]
+
+
+if __name__ == "__main__":
+    main(leads)

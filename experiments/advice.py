@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from tipbench.benchmarks.figures import listed
+from experiments import listed, main
 from tipbench.envs.decisions.studies import load_log
 from tipbench.synthetic_humans.decisions.held_out import held_out_losses
 
@@ -15,3 +15,7 @@ def held_out_log_loss(logs: str | list[str] = "cards,exam,birds,imagenet", seed:
         scores = {model: found.get("disputes", found["all"]) for model, found in losses.items()}
         rows[name] = {"people": people, "trials": len(log), **scores}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("study")
+
+
+if __name__ == "__main__":
+    main(held_out_log_loss)

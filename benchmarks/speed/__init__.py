@@ -1,1 +1,0 @@
-"""Timing tipbench beside its peers."""
