@@ -6,12 +6,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
-
 from tipbench.benchmarks.authoring.checker import Finding
-from tipbench.benchmarks.reporting.text_tables import TextTable
 from tipbench.benchmarks.results.summary import standings_of
 from tipbench.core.errors import InputError
+from tipbench.core.result import Result
 from tipbench.leaderboard.board import top_table
 from tipbench.leaderboard.cases import Checks
 from tipbench.leaderboard.checking import check_run
@@ -40,13 +38,6 @@ class Verification(NamedTuple):
     @property
     def passed(self) -> bool:
         return all(finding.passed for finding in self.findings)
-
-
-class Leaderboard(NamedTuple):
-    page: Path  # the site's first page
-    entries: int
-    standings: pd.DataFrame
-    tables: list[TextTable]  # the leaders, as text
 
 
 def check_entries(folder: str | Path) -> Sequence[Submission]:
@@ -129,11 +120,16 @@ def verify_entries(
 
 def build_leaderboard(
     out: str | Path = "site", *, entries: str | Path | None = None, top: int = 10, overwrite: bool = False
-) -> Leaderboard:
+) -> Result:
     """Write the static site, from a folder of `entries`, or else tipbench's own and any in ./leaderboard/entries."""
     from tipbench.leaderboard.site import build_site
 
     board = read_board(Path(entries) if entries else None)
     summaries = build_site(board, Path(out), overwrite)
-    tables = [top_table(summary, top) for summary in summaries]
-    return Leaderboard(Path(out, "index.html"), len(board), standings_of(summaries), tables)
+    return Result(
+        "The leaderboard",
+        [top_table(summary, top) for summary in summaries],
+        tables={"standings": standings_of(summaries)},
+        values={"out": out, "entries": len(board)},
+        report=Path(out, "index.html"),
+    )

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from tipbench.benchmarks.reporting.text_tables import TextTable
-from tipbench.benchmarks.results.comparing import standings_table
 from tipbench.benchmarks.results.folder import ResultsFolder
 from tipbench.benchmarks.results.summary import Summary, summarise
+from tipbench.benchmarks.results.tables import standings_table
 from tipbench.benchmarks.tracks import TRACKS
 from tipbench.core.errors import InputError
+from tipbench.core.report.blocks import Table
 from tipbench.leaderboard.entries import Entry
 from tipbench.leaderboard.signing import trusted_signers
 from tipbench.leaderboard.submissions import RANKED_SUITES
@@ -82,11 +82,11 @@ def rank_entries(ranked: Sequence[Entry]) -> list[Summary]:
     return [summary for _, rows in by_suite for summary in summarise(rows)]
 
 
-def top_table(summary: Summary, top: int) -> TextTable:
+def top_table(summary: Summary, top: int) -> Table:
     """The leaders of each division, the controls and whatever beats the first, in a README's few columns."""
-    columns, rows, caption = standings_table(summary)
+    columns = ["place", "algorithm", "score", "normalised"]
+    table = standings_table(summary, columns + ["worst_normalised"] * (summary.rows["population"].nunique() > 1))
     leaders = summary.standings.dropna(subset="rank").groupby("division").head(top).index
     scores = summary.standings["score"]
-    shown = [row for row in rows if row[1] in (*leaders, *summary.controls, *scores.index[scores > scores.iloc[0]])]
-    kept = (0, 1, 2, 4, 6) if summary.rows["population"].nunique() > 1 else (0, 1, 2, 4)
-    return TextTable([columns[at] for at in kept], [[row[at] for at in kept] for row in shown], caption)
+    shown = table.data["algorithm"].isin([*leaders, *summary.controls, *scores.index[scores > scores.iloc[0]]])
+    return replace(table, data=table.data[shown], caveat="")

@@ -1,31 +1,21 @@
 """`tipbench compare`: runs and entries side by side."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from tipbench.benchmarks.reporting.text_tables import TextTable, as_latex, as_markdown
-from tipbench.benchmarks.results.comparing import combine, paired_with, pairs_table, standings_table
+from tipbench.benchmarks.results.comparing import combine
 from tipbench.benchmarks.results.folder import ResultsFolder, open_results
 from tipbench.benchmarks.results.summary import Summary, standings_of, summarise
+from tipbench.benchmarks.results.tables import paired_with, pairs_table, standings_table
 from tipbench.benchmarks.running.runner import FILES
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.files import check_destinations, write_text
+from tipbench.core.result import Result
 from tipbench.leaderboard.board import listings_of, rank_entries, ranked_entries, rivals_of
 from tipbench.leaderboard.entries import Entry, read_board, read_entry
-
-
-@dataclass(frozen=True)
-class RunComparison:
-    standings: pd.DataFrame  # as from `standings`, for every table
-    improvement: pd.DataFrame  # one algorithm against each other one, on the same people
-    tables: list[TextTable]  # both, as text
-    notes: list[str]  # what the scores assume
-
-    def _repr_markdown_(self) -> str:
-        return "\n".join([as_markdown(self.tables), *self.notes])
 
 
 def compare(
@@ -36,16 +26,17 @@ def compare(
     markdown: str | Path | None = None,
     latex: str | Path | None = None,
     overwrite: bool = False,
-) -> RunComparison:
+) -> Result:
     """Put results folders or entries in one table, with paired comparisons. They must have faced the same people.
 
     `leaderboard` adds its verified entries, in tables of their own if they ran another version of the suite. `focus`,
     by default the first run's best algorithm, is paired with each other one. `markdown` and `latex` are files for the
-    tables.
+    tables. The result has the tables `standings`, and `improvement` for the pairs.
     """
     listed = [folders] if isinstance(folders, str | Path) else folders
     runs, apart = _open([Path(folder) for folder in listed], leaderboard)
-    exports = [(Path(path), write) for path, write in ((markdown, as_markdown), (latex, as_latex)) if path]
+    formats = (markdown, Result.to_markdown), (latex, Result.to_latex)
+    exports = [(Path(path), render) for path, render in formats if path]
     inputs = [run.folder / name for run in (*runs, *apart) for name in (*FILES, "entry.toml", "code")]
     check_destinations([path for path, _ in exports], inputs, overwrite)
     summaries = summarise(combine(runs))
@@ -53,19 +44,17 @@ def compare(
     if focus and focus not in known:
         raise unknown_name("algorithm", focus, known)
 
-    tables, improvements, caveats = [], [], {}
+    tables, improvements = [], []
     for summary in summaries:
         tables.append(standings_table(summary))
-        caveats[tables[-1].caption] = summary.family.caveat
         if len(summary.standings) > 1:
             pairs = paired_with(summary, focus if focus and focus in summary.standings.index else _first_best(summary))
             tables.append(pairs_table(summary, pairs))
-            improvements.append(summary.placed(pairs.reset_index(names="other")))
+            improvements.append(summary.placed(pairs))
     notes = [f"{summary.title}: {summary.note}" for summary in summaries]
     for other in rank_entries(apart):
         table = standings_table(other)
-        tables.append(table._replace(caption=f"The leaderboard, not comparable with the above: {table.caption}"))
-        caveats[tables[-1].caption] = other.family.caveat
+        tables.append(replace(table, caption=f"The leaderboard, not comparable with the above: {table.caption}"))
         notes.append(
             f"{other.title}: the leaderboard's entries ran version {other.version} of the suite, and "
             f"{runs[0].folder} ran version {runs[0].manifest.version_of(other.track)}. Versions differ in their people "
@@ -73,13 +62,12 @@ def compare(
             "--baselines to the run."
         )
         summaries.append(other)
-    captioned = [
-        table._replace(caption=f"{table.caption}. {caveats.get(table.caption, '')}".strip()) for table in tables
-    ]
-    for path, write in exports:
-        write_text(path, write(captioned))
     improvement = pd.concat(improvements, ignore_index=True) if improvements else pd.DataFrame()
-    return RunComparison(standings_of(summaries), improvement, tables, notes)
+    found = {"standings": standings_of(summaries), "improvement": improvement}
+    result = Result("Runs side by side", tables, tables=found, notes=notes, written=[path for path, _ in exports])
+    for path, render in exports:
+        write_text(path, render(result))
+    return result
 
 
 def _open(folders: list[Path], leaderboard: bool) -> tuple[list[ResultsFolder], list[Entry]]:

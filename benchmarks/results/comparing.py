@@ -8,17 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.reporting.formats import MISSING, interval_of, number
-from tipbench.benchmarks.reporting.text_tables import Best, TextTable
 from tipbench.benchmarks.results.folder import COHORT, ResultsFolder
-from tipbench.benchmarks.results.statistics import PAIRED, family_of, improvement, tables_of
-from tipbench.benchmarks.results.summary import Summary
+from tipbench.benchmarks.results.statistics import family_of, tables_of
 from tipbench.benchmarks.suites.user_files import plugin_file, portable
 from tipbench.benchmarks.tracks import get_track
 from tipbench.core.errors import InputError
 
 MOST_ALGORITHMS = 500
-HIGHER_IS_BETTER = {"score": 1, "regret": -1, "normalised": 1, "iqm": 1, "worst_normalised": 1}  # in a table's order
 
 
 def combine(runs: Sequence[ResultsFolder]) -> pd.DataFrame:
@@ -42,41 +38,6 @@ def combine(runs: Sequence[ResultsFolder]) -> pd.DataFrame:
             version = run.manifest.version_of(track)
             parts.append(rows.assign(algorithm=labelled, run=str(run.folder), suite_version=version))
     return pd.concat(parts).drop_duplicates([*COHORT, "algorithm"], ignore_index=True)
-
-
-def standings_table(summary: Summary) -> TextTable:
-    """A summary's table, with the IQM, the worst population and the time too."""
-    columns, lines = summary.as_text()
-    for line, (_, row) in zip(lines, summary.standings.iterrows(), strict=True):
-        shares = interval_of(row, "normalised", 2), interval_of(row, "iqm", 2)
-        line[-1:] = *shares, worst_population(row), f"{row['seconds']:,.1f}"
-    columns[-1:] = "normalised (95%)", "IQM (95%)", "worst population", "seconds"
-    ranked = summary.standings.index.isin(summary.leaders.index)
-    for place, (name, sign) in enumerate(HIGHER_IS_BETTER.items(), start=2):
-        figures = (sign * summary.standings[name]).where(ranked)
-        for row in np.flatnonzero(figures == figures.max()) if ranked.sum() > 1 else ():
-            lines[row][place] = Best(lines[row][place])
-    return TextTable(columns, lines, f"{summary.title} ({summary.scope})")
-
-
-def worst_population(row: pd.Series) -> str:
-    return f"{number(row['worst_normalised'])}, {row['worst_population']}" if row["worst_population"] else MISSING
-
-
-def paired_with(summary: Summary, algorithm: str) -> pd.DataFrame:
-    """The rows of `improvement` for one algorithm, in the order of the standings."""
-    return improvement(summary.rows, [algorithm]).set_index("other").loc[summary.standings.index.drop(algorithm)]
-
-
-def pairs_table(summary: Summary, pairs: pd.DataFrame) -> TextTable:
-    digits = summary.family.digits
-    figures = (dict(zip(PAIRED, row, strict=True)) for row in pairs[PAIRED].to_numpy().tolist())
-    lines = [
-        [str(other), interval_of(row, "difference", digits), interval_of(row, "probability", 2)]
-        for other, row in zip(pairs.index.tolist(), figures, strict=True)
-    ]
-    columns = ["against", f"difference in {summary.family.score} (95%)", "probability of improvement (95%)"]
-    return TextTable(columns, lines, f"{summary.title}: {pairs['algorithm'].iloc[0]}, on the same people")
 
 
 def _refuse_other_people(

@@ -1,4 +1,4 @@
-"""A run's standings as text, for the terminal, the report and W&B."""
+"""One table's standings, and the sentences that go with them wherever they are shown."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -6,15 +6,15 @@ from typing import NamedTuple
 import pandas as pd
 
 from tipbench.benchmarks.cells import WARM, WARNING_SEPARATOR
-from tipbench.benchmarks.reporting.formats import interval_of, number
 from tipbench.benchmarks.results.folder import Manifest
 from tipbench.benchmarks.results.statistics import family_of, improvement, standings, tables_of
 from tipbench.benchmarks.suites import Grid
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.contract import TaskFamily
+from tipbench.core.report.blocks import interval, listed, number
 from tipbench.core.statistics import ROUNDING
 
-MOST_WARNINGS, MOST_NAMES = 5, 5
+MOST_WARNINGS = 5
 RANK = (
     "A rank is one more than the number of algorithms in the same division whose score is higher by a paired 95% "
     "interval, so those that can't be told apart share it."
@@ -61,8 +61,8 @@ class Summary(NamedTuple):
         """What goes wherever the table does."""
         unranked = [f"{name} is {why}." for name, why in self.references.items()]
         references = ["References (ref.) have no rank.", *unranked] if unranked else []
-        warm = self.standings.query("division == @WARM").dropna(subset="rank").index.tolist()
-        apart = [f"Ranked apart (warm): {_listed(warm)}, which {WARM_START}."] if warm else []
+        warm = self.standings[self.standings["division"] == WARM].dropna(subset="rank").index.tolist()
+        apart = [f"Ranked apart (warm): {listed(warm)}, which {WARM_START}."] if warm else []
         return " ".join([self.caveat, *apart, *references])
 
     @property
@@ -72,8 +72,8 @@ class Summary(NamedTuple):
         if ranked.empty:
             return ""
         name, best = ranked.index[0], ranked.iloc[0]
-        middle, _, interval = interval_of(best, "score", digits).partition(" ")
-        score = f"{middle} {unit} {interval}".replace(" %", "%").strip()
+        ends = interval(best["score_low"], best["score_high"], f".{digits}f")
+        score = f"{number(best['score'], digits)}{' ' * (unit[0] != '%')}{unit} {ends}".strip()
         tied = list(ranked.index[ranked["rank"] == 1][1:])
         if len(ranked) == 1:
             verdict = f"{name}, the only ranked algorithm, has {score}."
@@ -83,7 +83,7 @@ class Summary(NamedTuple):
                 "intervals, so no two algorithms can be told apart, and all rank first. Give the suite more seeds."
             )
         elif tied:
-            verdict = f"No clear winner: {name} leads with {score}, but can't be told apart from {_listed(tied)}."
+            verdict = f"No clear winner: {name} leads with {score}, but can't be told apart from {listed(tied)}."
         else:
             second = number(ranked["score"].iloc[1], digits)
             verdict = f"{name} wins, with {score}. Next is {ranked.index[1]}, at {second}."
@@ -106,14 +106,14 @@ class Summary(NamedTuple):
             yield f"{claim} than {self.family.unaided}, at {number(unaided['score'].mean(), digits)}."
         ahead = self.standings["score"][gaps.index[is_below].drop("", errors="ignore")].sort_values(ascending=False)
         if figures := [f"{reference} ({number(value, digits)})" for reference, value in ahead.items()]:
-            yield f"{name} is below the reference{'s' * (len(figures) > 1)} {_listed(figures)}."
+            yield f"{name} is below the reference{'s' * (len(figures) > 1)} {listed(figures)}."
 
     @property
     def _negative_regret(self) -> str:
         regrets = self.standings["regret"].drop(get_track(self.track).controls.ai_alone, errors="ignore")
         names = list(regrets.index[regrets.round(self.family.digits) < 0])
         meaning = "means a score above the oracle's. The oracle has limits of its own, so it can be beaten."
-        return f"A negative regret, as for {_listed(names)}, {meaning}" if names else ""
+        return f"A negative regret, as for {listed(names)}, {meaning}" if names else ""
 
     @property
     def title(self) -> str:
@@ -152,18 +152,6 @@ class Summary(NamedTuple):
         place = {"track": self.track, "variant": self.variant, "title": self.title, "suite_version": self.version}
         return table.assign(**place)[[*place, *table]]
 
-    def as_text(self) -> tuple[list[str], list[list[str]]]:
-        """Column headings, and a row an algorithm."""
-        lines, failures = [], self.rows.loc[self.rows["status"] != "ok", "algorithm"].value_counts()
-        for algorithm, row in self.standings.iterrows():
-            gaps = f"{failures[algorithm]:,} failed" if algorithm in failures else f"{row['failed']:,} not run"
-            unranked = "ref." if algorithm in self.references else gaps
-            figures = [interval_of(row, name, self.family.digits) for name in ("score", "regret")]
-            share = number(row["normalised"])
-            rank = f"{WARM} {row['rank']}" if row["division"] == WARM else str(row["rank"])
-            lines.append([unranked if pd.isna(row["rank"]) else rank, str(algorithm), *figures, share])
-        return ["rank", "algorithm", f"{self.family.score} (95%)", "regret (95%)", "norm."], lines
-
 
 def summarise(rows: pd.DataFrame) -> list[Summary]:
     return [Summary(track, variant, table, standings(table)) for track, variant, table in tables_of(rows)]
@@ -179,9 +167,3 @@ def standings_of(summaries: Sequence[Summary]) -> pd.DataFrame:
     """Every table's standings, one under another."""
     tables = [summary.placed(summary.standings.reset_index()) for summary in summaries]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
-
-
-def _listed(names: list[str]) -> str:
-    if len(names) > MOST_NAMES:
-        names = [*names[: MOST_NAMES - 1], f"{len(names) - MOST_NAMES + 1:,} others"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,13 +12,13 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup
 
-from tipbench.benchmarks.reporting import pages
-from tipbench.benchmarks.results.comparing import pairs_table, standings_table
 from tipbench.benchmarks.results.statistics import improvement
 from tipbench.benchmarks.results.summary import INTERVALS, RANK, WARM_START, Summary, summarise
+from tipbench.benchmarks.results.tables import pairs_table, standings_table
 from tipbench.core import report
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations, read_text, write_text
+from tipbench.core.report import page
 from tipbench.core.report.folder import slug
 from tipbench.leaderboard.board import FAILED, VERIFIED, listings_of, rank_entries, ranked_entries
 from tipbench.leaderboard.entries import Entry
@@ -27,7 +28,7 @@ from tipbench.leaderboard.submissions import SIMULATED_SUITE
 
 HERE = Path(__file__).parent
 MARK = "<!-- Built by tipbench leaderboard build -->"  # on each page, so that a rebuild knows its own
-TEMPLATES = pages.TEMPLATES.overlay(loader=jinja2.FileSystemLoader([HERE, *report.__path__]))
+TEMPLATES = page.TEMPLATES.overlay(loader=jinja2.FileSystemLoader([HERE, *report.__path__]))
 TONES = {VERIFIED: "good", FAILED: "bad"}
 
 
@@ -62,16 +63,16 @@ def build_site(entries: Sequence[Entry], folder: Path, overwrite: bool = False) 
             tables = [pairs_table(board.summary, board.pairs[entry.name]) for board in own if board.pairs]
         else:
             tables = [standings_table(summary) for summary in summarise(entry.rows)]
-            tables = [table._replace(columns=table.columns[2:], rows=[table.rows[0][2:]]) for table in tables]
+            tables = [replace(table, columns=table.columns[2:]) for table in tables]  # with no rank or name
         files[folder / "entries" / entry.page] = render(
             "entry.html",
             title=entry.name,
             subtitle=f"An entry on the {entry.track} track, by {entry.about.author}",
             listing=listing,
-            badge=pages.badge(listing.status, TONES.get(listing.status, "")),
+            badge=page.badge(listing.status, TONES.get(listing.status, "")),
             is_link=re.fullmatch(r"https?://\S+", entry.about.code),
             boards=own,
-            tables=[pages.table(*table) for table in tables],
+            tables=list(map(page.as_html, tables)),
         )
     check_destinations([folder / "index.html"], [entry.folder for entry in entries], overwrite=True)
     _replace_pages(folder, files, overwrite)
@@ -89,7 +90,7 @@ def _pairs(summary: Summary) -> dict[str, pd.DataFrame]:
     """Each entry against the others, in the order of the standings."""
     places = {name: place for place, name in enumerate(summary.standings.index)}
     rows = improvement(summary.rows).sort_values("other", key=lambda names: names.map(places), kind="stable")
-    return dict(list(rows.set_index("other").groupby("algorithm")))
+    return dict(list(rows.groupby("algorithm")))
 
 
 def _renderer() -> Callable[..., str]:

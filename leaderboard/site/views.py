@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from tipbench.benchmarks.reporting.formats import interval_of, number
-from tipbench.benchmarks.reporting.plots import leaders_range
+from tipbench.benchmarks.results.plots import leaders_range
 from tipbench.benchmarks.results.statistics import standings
 from tipbench.benchmarks.results.summary import Summary
 from tipbench.benchmarks.tracks.contract import TaskFamily
+from tipbench.core.report.blocks import number
 
 EVERYONE, REFERENCE = "all populations", "reference"
 MARGIN = 7  # percent of a plot's width, at each side
@@ -83,5 +83,5 @@ def _view(family: TaskFamily, population: str, rows: pd.DataFrame, table: pd.Dat
 
 
 def _figure(row: dict[str, float], name: str, digits: int) -> Figure:
-    text, _, interval = interval_of(row, name, digits).partition(" ")
-    return Figure(row[name], text, interval.strip("()"))
+    value, low, high = (row[f"{name}{end}"] for end in ("", "_low", "_high"))
+    return Figure(value, number(value, digits), f"{number(low, digits)} to {number(high, digits)}" * pd.notna(low))

@@ -5,10 +5,14 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from tipbench import InputError, Result
 from tipbench.core.report.blocks import Column, Figure, Section, Table, p_value
 from tipbench.core.report.figures import images_of, new_figure
+from tipbench.core.report.text import as_latex, as_markdown
 
 ARMS = pd.DataFrame(
     {"arm": ["<b>[red]&", "=x_1"], "gain": [-0.0001, 1234.5], "people": [20, 1200], "p": [1e-9, np.nan]}
@@ -83,3 +87,21 @@ def test_a_kept_image_is_that_of_the_same_plot_and_no_other(tmp_path, monkeypatc
     other, warm = images(ARMS.assign(gain=[3, 1])), [images(ARMS), images(ARMS)]
     monkeypatch.setenv("TIPBENCH_CACHE", str(tmp_path))
     assert images(ARMS) == warm[0] == warm[1] and other["pdf"] != warm[0]["pdf"]
+
+
+@given(st.text("ab1 \n|*_`[]()<>&;#~\\!$", min_size=1))
+def test_markdown_shows_any_name_as_it_is(name):
+    text = as_markdown([Table(pd.DataFrame({"a": [name], "b": ["z"]}), caption="T")])
+    cell, last = [token for token in MarkdownIt("commonmark").enable("table").parse(text) if token.type == "inline"][
+        -2:
+    ]
+    assert {child.type for child in cell.children} <= {"text"} and last.content == "z"
+    assert "".join(child.content for child in cell.children) == " ".join(name.split())
+
+
+def test_latex_is_escaped():
+    data = pd.DataFrame({"95%": [r"[my_x] & \input{a} #$~^"], "b": [-1.0], "note": ["-2 to 0, top-1"]})
+    text = as_latex([Table(data, ["95%", Column("b", format=".1f", detail="note")], "2 × 3")])
+    assert r"\caption{2 $\times$ 3}" in text and r"95\% & \multicolumn{2}{c}{b} \\" in text
+    name = r"{[}my\_x] \& \textbackslash{}input\{a\} \#\$\textasciitilde{}\textasciicircum{}"
+    assert rf"{name} & $-$1.0 & ($-$2 to 0, top-1) \\" in text

@@ -5,12 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 
 from tipbench import InputError
-from tipbench.benchmarks.reporting.text_tables import TextTable, as_latex, as_markdown
 from tipbench.leaderboard import entries
 
 
@@ -70,21 +66,6 @@ def test_a_run_is_compared_with_the_leaderboards_verified_entries(run, other, co
     vouch("shipped")
     standings = command("compare", other, "--leaderboard", "--json")["standings"]
     assert {row["algorithm"] for row in standings} == {"my tips", "random"}
-
-
-@given(st.text("ab1 \n|*_`[]()<>&;#~\\!$", min_size=1))
-def test_markdown_shows_any_name_as_it_is(name):
-    tokens = MarkdownIt("commonmark").enable("table").parse(as_markdown([TextTable(["a", "b"], [[name, "z"]], "T")]))
-    cell, last = [token for token in tokens if token.type == "inline"][-2:]
-    assert {child.type for child in cell.children} <= {"text"} and last.content == "z"
-    assert "".join(child.content for child in cell.children) == " ".join(name.split())
-
-
-def test_latex_is_escaped():
-    text = as_latex([TextTable(["95%", "b"], [[r"[my_x] & \input{a} #$~^", "-1.0 (-2 to 0), top-1"]], "2 × 3")])
-    assert r"\caption{2 $\times$ 3}" in text and r"95\% & \multicolumn{2}{c}{b} \\" in text
-    name = r"{[}my\_x] \& \textbackslash{}input\{a\} \#\$\textasciitilde{}\textasciicircum{}"
-    assert rf"{name} & $-$1.0 & ($-$2 to 0), top-1 \\" in text
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="TeX isn't installed")

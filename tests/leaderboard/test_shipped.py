@@ -35,8 +35,8 @@ def test_real_people_come_first_and_every_table_has_its_controls(listings):
 
 def test_the_readme_shows_the_tables_that_the_entries_give(repository, tmp_path):
     readme = (repository / "README.md").read_text(encoding="utf-8")
-    for table in tipbench.build_leaderboard(tmp_path, entries=SHIPPED, top=3).tables:
-        assert all(f"| {' | '.join(row)} |" in readme for row in table.rows), table.caption
+    for table in tipbench.build_leaderboard(tmp_path, entries=SHIPPED, top=3).blocks:
+        assert all(f"| {' | '.join(map(str, row))} |" in readme for row in table.cells()), table.caption
 
 
 def test_a_change_to_one_track_leaves_the_others_ranked(listings):

@@ -8,10 +8,10 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from tipbench.benchmarks.reporting import pages
-from tipbench.benchmarks.reporting.plots import interval_plot
 from tipbench.benchmarks.studies.comparison import Analysis
 from tipbench.benchmarks.studies.decisions.rates import LABELS
 from tipbench.benchmarks.studies.figures import Colors, curves_figure
+from tipbench.core.report.figures import interval_plot
 
 ACCURACY, RELIANCE = ("alone", "accuracy", "adviser"), ("reliance", "over_reliance", "under_reliance")
 

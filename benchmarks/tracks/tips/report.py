@@ -23,7 +23,7 @@ def illustrate(exhibit: Exhibit) -> Iterator[Markup]:
         games = observed_games(exhibit.cell(task, population, seed))
         yield pages.heading(f"{task}, with {population} players", 3)
         caption = f"Games in {task}. Each bar is one subtask, with its order's number. Its pale end is the hand-over."
-        yield pages.drawn(games_plot(games, f"{population} players", caption))
+        yield games_plot(games, f"{population} players", caption)
         best = here.drop_duplicates("seed").dropna(subset="oracle_score")
         lines = [_commonest("the oracle", best["best_tip"], best["oracle_score"])] if len(best) else []
         own = dict(list(here.groupby("algorithm")))

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import tipbench
-from tipbench.cli._shared import BENCHMARK, AsJson, Overwrite, print_json, print_table
+from tipbench.cli._shared import BENCHMARK, AsJson, Overwrite, show
 
 
 def register(app: typer.Typer) -> None:
@@ -33,12 +33,4 @@ def compare(
     found = tipbench.compare(
         folders, leaderboard=leaderboard, focus=focus, markdown=markdown, latex=latex, overwrite=overwrite
     )
-    written = [path for path in (markdown, latex) if path]
-    if as_json:
-        print_json(
-            {"standings": found.standings, "improvement": found.improvement, "notes": found.notes, "written": written}
-        )
-        return
-    for table in found.tables:
-        print_table(*table)
-    print(*found.notes, *(f"Wrote {path}" for path in written), sep="\n")
+    show(found, as_json)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import tipbench
-from tipbench.cli._shared import BENCHMARK, AsJson, Overwrite, print_json, print_table, progress_bars, working
+from tipbench.cli._shared import BENCHMARK, AsJson, Overwrite, print_json, progress_bars, show, working
 
 Folder = Annotated[Path, typer.Argument(help="A results folder, an entry, or a folder of entries.")]
 
@@ -156,16 +156,10 @@ def build(
 
     Example: `tipbench leaderboard build`, then open site/index.html
     """
-    from tipbench.benchmarks.reporting.text_tables import as_markdown
-
     with working("Building the site"):
         board = tipbench.build_leaderboard(out, entries=entries, top=top, overwrite=overwrite)
-    if as_json:
-        print_json({"out": out, "entries": board.entries, "standings": board.standings})
-        return
-    if markdown:
-        print(as_markdown(board.tables), end="")
+    if markdown and not as_json:
+        print(board.to_markdown(), end="")
+        print(f"Report: {board.report}", file=sys.stderr)
     else:
-        for table in board.tables:
-            print_table(*table)
-    print(f"Site: {board.page}", file=sys.stderr if markdown else sys.stdout)
+        show(board, as_json)

@@ -16,6 +16,7 @@ from tipbench.cli._shared import (
     parse_sweep,
     print_json,
     print_table,
+    show,
 )
 from tipbench.core.errors import InputError
 
@@ -68,7 +69,8 @@ def run(
         raise InputError(f"{folder} was given with no option. Did you mean --suite, --out or --resume {folder}?")
     out = folder or out
 
-    from tipbench.benchmarks.results.summary import RANK, Summary, standings_of
+    from tipbench.benchmarks.results.report import run_standings
+    from tipbench.benchmarks.results.summary import Summary
 
     summaries: list[Summary] = []
     rows = tipbench.run(
@@ -95,20 +97,8 @@ def run(
     if dry_run:
         _print_games(dict(rows.itertuples(index=False)), as_json)
         return
+    show(run_standings(rows, summaries), as_json)
     written, failed = Path(rows.attrs["folder"]), rows[rows["status"] != "ok"]
-    if as_json:
-        counts = {"cells": len(rows), "failed": len(failed)}
-        warnings = [warning for summary in summaries for warning in summary.warnings]
-        said = {"notes": [f"{summary.title}: {summary.note}" for summary in summaries], "warnings": warnings}
-        print_json({"out": written, **counts, "standings": standings_of(summaries), **said})
-    else:
-        for summary in summaries:
-            print_table(*summary.as_text(), title=f"{summary.title} ({summary.scope})")
-            print(*filter(None, [summary.verdict, summary.note]), sep="\n")
-            for warning in summary.warnings:
-                print(f"Warning: {warning}")
-        print(f"norm. is 0 for no advice or explanation, and 1 for the oracle. {RANK}")
-        print(f"Report: {written / 'report.html'}")
     if len(failed):
         first = failed.iloc[0]
         print(f"{len(failed):,} cells failed, first {first['algorithm']}: {first['error']}", file=sys.stderr)

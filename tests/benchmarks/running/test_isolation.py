@@ -4,6 +4,7 @@ import pytest
 
 import tipbench
 from tipbench.benchmarks.results.summary import summarise
+from tipbench.benchmarks.results.tables import standings_table
 
 UNRULY = """
 import os, pathlib, time
@@ -72,8 +73,7 @@ def test_nothing_carries_over_from_one_cell_to_the_next(run):
 def test_odd_failures_are_recorded_and_told_apart_from_cells_not_run(run):
     rows = run(["unruly.py:Garbled", "unruly.py:Forks", "random"], jobs=1)
     assert rows.error[:2].tolist() == ["ValueError: bad ? name", "The process died, with exit code 3."]
-    _, lines = summarise(rows.iloc[:-1])[0].as_text()
-    assert sorted(line[0] for line in lines) == ["1 not run", "2 failed", "2 failed"]
+    assert sorted(standings_table(summarise(rows.iloc[:-1])[0]).data["place"]) == ["1 not run", "2 failed", "2 failed"]
 
 
 def test_a_file_edited_in_mid_run_stops_it(run, small):

@@ -4,7 +4,6 @@ import dataclasses
 import itertools
 import pickle
 
-import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,13 +13,15 @@ from tipbench.agents.coaches import references as coach_references
 from tipbench.agents.tips.vote import Vote
 from tipbench.benchmarks.authoring.simulator_use import simulator_uses
 from tipbench.benchmarks.cells import Cell
-from tipbench.benchmarks.reporting import gantt, pages
+from tipbench.benchmarks.reporting import gantt
 from tipbench.benchmarks.running import local, reuse
 from tipbench.benchmarks.running.runner import plan_run
 from tipbench.benchmarks.tracks.coaching import scoring as coaching
 from tipbench.benchmarks.tracks.rules import people as rules_people
 from tipbench.benchmarks.tracks.selectors.quizbowl import trial
 from tipbench.benchmarks.tracks.tips import scoring, setting
+from tipbench.core.report.blocks import Figure
+from tipbench.core.report.figures import images_of
 from tipbench.envs.kitchen.cohorts import Round
 from tipbench.envs.rules.catalogue import load_problem
 from tipbench.envs.rules.exact import best_rule
@@ -208,12 +209,8 @@ def test_the_best_rule_is_the_same_from_the_disk(tmp_path, monkeypatch):
     assert [str(rules_people.PeopleAtWork(*case).best) for case in cases] == list(map(str, searched))
 
 
-def test_a_kept_gantt_chart_is_the_one_that_would_be_drawn(monkeypatch):
-    games, other = (tipbench.simulate("practice", people, players=5) for people in ("noisy", "fixed-roles"))
-    (fresh,) = pages.plot(gantt.optimal_beside_typical(games, "cooks"), "Games.").plots
-    assert gantt.games_plot(games, "cooks", "Games.").images != gantt.games_plot(other, "cooks", "Games.").images
-    with matplotlib.rc_context({"font.size": 7}):
-        assert gantt.games_plot(games, "cooks", "Games.").images != fresh.images
-    monkeypatch.setattr(gantt, "gantt_chart", None)
-    kept = gantt.games_plot(games, "cooks", "Games.")
-    assert kept.images == fresh.images and kept.data.to_csv(index=False) == fresh.data.to_csv(index=False)
+def test_a_kept_gantt_chart_is_the_one_that_would_be_drawn():
+    games, other = (tipbench.simulate("practice", people, players=9) for people in ("noisy", "compliant"))
+    figure = gantt.games_plot(games, "cooks", "Games.")
+    assert images_of(figure) != images_of(gantt.games_plot(other, "cooks", "Games."))
+    assert images_of(figure) == images_of(Figure(figure.data, figure.draw, "Games."))

@@ -43,7 +43,7 @@ def formatted(value: Any, format: Format = "") -> str:
 
 def with_interval(value: float, low: float, high: float, format: Format = ".2f") -> str:
     """Such as "1.20 (1.15 to 1.25)", for a sentence."""
-    return str(Cell(formatted(value, format), _interval(low, high, format)))
+    return str(Cell(formatted(value, format), interval(low, high, format)))
 
 
 def listed(names: Iterable[str]) -> str:
@@ -54,7 +54,8 @@ def listed(names: Iterable[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def _interval(low: float, high: float, format: Format) -> str:
+def interval(low: float, high: float, format: Format = ".2f") -> str:
+    """Such as "(1.15 to 1.25)", or nothing if there is none."""
     start, end = formatted(low, format), formatted(high, format)
     return "" if start == end == MISSING else f"({start} to {end})"
 
@@ -93,7 +94,7 @@ class Column:
         text, detail = formatted(value, format), ""
         if self.interval and text != MISSING:
             ends = (f"{self.name}_low", f"{self.name}_high") if self.interval is True else self.interval
-            detail = _interval(row[ends[0]], row[ends[1]], format)
+            detail = interval(row[ends[0]], row[ends[1]], format)
         elif self.detail and (extra := formatted(row[self.detail], format)) not in ("", MISSING):
             detail = f"({extra})"
         is_number = text == MISSING or (isinstance(value, numbers.Real) and not isinstance(value, bool))
@@ -108,6 +109,7 @@ class Table:
     columns: Sequence[Column | str] = ()
     caption: str = ""
     most_rows: int | None = None  # the rest are left out, and the caption says so
+    caveat: str = ""  # joins the caption where the table travels without its report, as LaTeX or Markdown
 
     @property
     def shown(self) -> list[Column]:
@@ -152,7 +154,7 @@ class Bullets(tuple[str, ...]):
 
 @dataclass(frozen=True, eq=False)
 class Section:
-    title: str
+    title: str  # may be empty
     blocks: Sequence["Block"]
     _: KW_ONLY
     folded: bool = False  # on a page, it shows once the reader opens it. It isn't printed.

@@ -13,6 +13,7 @@ from tipbench.core.report.blocks import Figure
 
 if TYPE_CHECKING:
     import matplotlib.figure
+    import pandas as pd
 
 # Paul Tol's muted scheme, which colour-blind readers can tell apart.
 COLORS = ("#332288", "#CC6677", "#117733", "#DDCC77", "#88CCEE", "#882255", "#44AA99", "#999933", "#AA4499")
@@ -67,6 +68,20 @@ def add_legend(figure: "matplotlib.figure.Figure", colors: Colors) -> None:
     figure.legend(handles, list(map(literal, colors)), loc="outside upper center", ncols=5, frameon=False)
 
 
+def interval_plot(table: "pd.DataFrame", labels: dict[str, str]) -> "matplotlib.figure.Figure":
+    """A panel for each of the `table`'s columns in `labels`, with NAME_low and NAME_high. The index names the rows."""
+    size = (3 + 3 * len(labels), 0.9 + 0.3 * len(table))
+    figure, panels = new_figure(1, len(labels), size, sharey=True, squeeze=False)
+    places = np.arange(len(table))
+    for axes, (name, label) in zip(panels[0], labels.items(), strict=True):
+        axes.hlines(places, table[f"{name}_low"], table[f"{name}_high"], color=COLORS[0], linewidth=2)
+        axes.plot(table[name], places, "o", color=COLORS[0], markersize=4)
+        axes.set_xlabel(label)
+    panels[0, 0].set_yticks(places, [literal(name) for name in table.index])
+    panels[0, 0].set_ylim(len(table) - 0.5, -0.5)
+    return figure
+
+
 def literal(text: object) -> str:
     """A user's text for a figure, where dollar signs would start a formula."""
     return str(text).replace("$", r"\$")
@@ -82,7 +97,7 @@ def images_of(figure: Figure, with_pdf: bool = True) -> dict[str, bytes]:
         return {kind: np.frombuffer(image, np.uint8) for kind, image in _draw(figure, True).items()}
 
     style = [repr(rcParams[name]) for name in rcParams if name != "backend"]  # reading that one would import pyplot
-    key = [figure.data.to_csv(), figure.draw.__qualname__, style]
+    key = [figure.data.to_csv(), repr(figure.data.dtypes.tolist()), figure.draw.__qualname__, style]
     return {kind: image.tobytes() for kind, image in cached_arrays("plots", key, build, [figure.draw]).items()}
 
 

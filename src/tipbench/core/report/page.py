@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import jinja2
 from markupsafe import Markup
@@ -24,7 +25,7 @@ Images = Mapping[Figure, Mapping[str, bytes]]  # of figures that have been drawn
 
 def as_page(title: str, subtitle: str, blocks: Iterable[Block], images: Images, template: str = "page.html") -> str:
     blocks = list(blocks)
-    ids = {block: f"part-{at}" for at, block in enumerate(blocks) if isinstance(block, Section) and not block.folded}
+    ids: dict[Any, str] = {block: f"part-{at}" for at, block in enumerate(blocks) if _has_heading(block)}
     links = {ids[section]: section.title for section in ids} if len(ids) >= FEWEST_LINKED else {}
     parts = [_section(block, images, 2, ids[block]) if block in ids else as_html(block, images) for block in blocks]
     return TEMPLATES.get_template(template).render(title=title, subtitle=subtitle, links=links, blocks=parts)
@@ -54,12 +55,16 @@ def badge(text: str, tone: str = "") -> Markup:
     return Markup('<span class="badge {}">{}</span>').format(tone, text)
 
 
+def _has_heading(block: Block) -> bool:
+    return isinstance(block, Section) and bool(block.title) and not block.folded
+
+
 def _section(section: Section, images: Images | None, level: int, anchor: str = "") -> Markup:
-    inside = Markup("\n").join(as_html(block, images, level + 1) for block in section.blocks)
+    inside = Markup("\n").join(as_html(block, images, level + bool(section.title)) for block in section.blocks)
     if section.folded:
         return Markup("<details><summary>{}</summary>{}</details>").format(section.title, inside)
     target = Markup(' id="{}"').format(anchor) if anchor else ""
-    return Markup("<h{0}{1}>{2}</h{0}>\n{3}").format(level, target, section.title, inside)
+    return Markup("<h{0}{1}>{2}</h{0}>\n{3}").format(level, target, section.title, inside) if section.title else inside
 
 
 def _table(table: Table) -> Markup:

@@ -46,7 +46,7 @@ def print_blocks(blocks: Iterable[Block], console: "Console | None" = None) -> N
                     console.print(Text(block.title, "bold"), soft_wrap=True)
                 console.print(grid)
             case Section(folded=False, printed=True):
-                console.print(Text(f"\n{block.title}", "bold underline"), soft_wrap=True)
+                console.print(Text(f"\n{block.title}".rstrip(), "bold underline"), soft_wrap=True)
                 print_blocks(block.blocks, console)
             case Bullets():
                 print_blocks((f"- {item}" for item in block), console)
@@ -62,7 +62,7 @@ def as_markdown(tables: Iterable[Table]) -> str:
     for table in tables:
         rows: list[Sequence[object]] = [table.headings, ["---"] * len(table.headings), *table.cells()]
         lines = [f"| {' | '.join(map(escape, row))} |" for row in rows]
-        parts.append("\n".join([*([f"**{escape(table.title)}**", ""] if table.title else []), *lines]) + "\n")
+        parts.append("\n".join([*([f"**{escape(_caption(table))}**", ""] if table.title else []), *lines]) + "\n")
     return "\n".join(parts)
 
 
@@ -70,7 +70,7 @@ def as_latex(tables: Iterable[Table]) -> str:
     """Each table has a label made from its caption. Numbers line up on their decimal points, and the best is bold."""
     parts, labels = ["% Needs \\usepackage{adjustbox,booktabs}\n"], Counter[str]()
     for table in tables:
-        caption, rows = table.title, table.cells()
+        caption, rows = _caption(table), table.cells()
         label = "-".join(re.findall("[a-z0-9]+", re.split(r" \(|[,.] ", caption.lower())[0])) or "table"
         labels[label] += 1
         label += f"-{labels[label]}" * (labels[label] > 1)
@@ -85,6 +85,10 @@ def as_latex(tables: Iterable[Table]) -> str:
         lines += [r"\toprule", header, r"\midrule", *body, r"\bottomrule"]
         parts.append("\n".join([*lines, r"\end{tabular}", r"\end{adjustbox}", r"\end{table}"]) + "\n")
     return "\n".join(parts)
+
+
+def _caption(table: Table) -> str:
+    return f"{table.title.removesuffix('.')}. {table.caveat}" if table.caveat else table.title
 
 
 def _latex_column(heading: str, cells: Sequence[Cell]) -> tuple[str, list[str]]:

@@ -1,39 +1,27 @@
-"""Plots that suit any track."""
+"""Plots of the standings, for any track."""
 
-from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import MaxNLocator, NullLocator
 
-from tipbench.benchmarks.reporting import pages
-from tipbench.benchmarks.reporting.formats import number
+from tipbench.benchmarks.tracks.contract import TaskFamily
+from tipbench.core.report.blocks import Figure, number
+from tipbench.core.report.figures import COLORS, interval_plot, literal, new_figure
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    import matplotlib.figure
 
 # An axis reaches this many of the leader's intervals from its score, or of the usual gaps from it if that is more.
 INTERVALS, MEDIAN_GAPS = 12, 2.5
 GREY = "#475467"
 
 
-def interval_plot(table: pd.DataFrame, labels: dict[str, str]) -> "Figure":
-    """A panel for each of the `table`'s columns in `labels`."""
-    size = (3 + 3 * len(labels), 0.9 + 0.3 * len(table))
-    figure, panels = pages.new_figure(1, len(labels), size, sharey=True, squeeze=False)
-    places = np.arange(len(table))
-    for axes, (name, label) in zip(panels[0], labels.items(), strict=True):
-        axes.hlines(places, table[f"{name}_low"], table[f"{name}_high"], color=pages.COLORS[0], linewidth=2)
-        axes.plot(table[name], places, "o", color=pages.COLORS[0], markersize=4)
-        axes.set_xlabel(label)
-    panels[0, 0].set_yticks(places, [pages.literal(str(name)) for name in table.index])
-    panels[0, 0].set_ylim(len(table) - 0.5, -0.5)
-    return figure
-
-
 def leaders_range(standings: pd.DataFrame, marks: list[float]) -> tuple[float, float]:
     """The stretch of scores to draw. It leaves out any score or mark so far from the leaders as to squash them."""
+    from matplotlib.ticker import MaxNLocator
+
     if len(ranked := standings.dropna(subset="rank")):
         known = [*ranked["score"], *marks]
         standings = standings[standings["rank"].notna() | (standings["score"] <= max(known) + np.ptp(known) / 4)]
@@ -45,12 +33,25 @@ def leaders_range(standings: pd.DataFrame, marks: list[float]) -> tuple[float, f
     return MaxNLocator().nonsingular(np.nanmin(shown), np.nanmax(shown))
 
 
-def standings_plot(standings: pd.DataFrame, label: str, marks: Mapping[str, float], digits: int) -> "Figure":
+def standings_figure(data: pd.DataFrame, family: TaskFamily, caption: str) -> Figure:
+    """`data` is the standings, with the `algorithm`, `no_advice_score` and `oracle_score` as columns."""
+    marks = {family.unaided: data["no_advice_score"][0], "oracle": data["oracle_score"][0]}
+    marks = {name: value for name, value in marks.items() if pd.notna(value)}
+    low, high = leaders_range(data, list(marks.values()))
+    limits = low - 0.05 * (high - low), high + 0.05 * (high - low)
+    if not pd.Series([*data["score"], *marks.values()]).between(*limits).all():
+        caption += " An arrow gives a score that is off the scale."
+    draw = partial(_standings_plot, label=family.score, marks=marks, limits=limits, digits=family.digits)
+    return Figure(data, draw, caption)
+
+
+def _standings_plot(
+    standings: pd.DataFrame, label: str, marks: dict[str, float], limits: tuple[float, float], digits: int
+) -> "matplotlib.figure.Figure":
     """Scores with their intervals, and a dashed line at each mark. What is off the scale is written at its edge."""
-    figure = interval_plot(standings, {"score": label})
-    axes, (low, high) = figure.axes[0], leaders_range(standings, list(marks.values()))
-    axes.set_xlim(low - 0.05 * (high - low), high + 0.05 * (high - low))
-    left, right = axes.get_xlim()
+    figure = interval_plot(standings.set_index("algorithm"), {"score": label})
+    axes = figure.axes[0]
+    left, right = axes.set_xlim(*limits)
 
     def write_at_edge(name: str, value: float, y: float, transform: Any) -> None:
         text = f"{name} {number(value, digits)}".strip()
@@ -74,22 +75,25 @@ def standings_plot(standings: pd.DataFrame, label: str, marks: Mapping[str, floa
     return figure
 
 
-def sweep_plot(points: pd.DataFrame, setting: str, label: str) -> "Figure":
-    """Score against a setting's `value`, with a line for each `series`."""
-    figure, axes = pages.new_figure(size=(6, 3.4 + 0.2 * min(points["series"].nunique(), len(pages.COLORS))))
+def sweep_plot(points: pd.DataFrame, setting: str, label: str) -> "matplotlib.figure.Figure":
+    """Score against the column `setting.NAME`, with a line for each `series`."""
+    from matplotlib.ticker import NullLocator
+
+    points = points.assign(value=points[f"setting.{setting}"])
+    figure, axes = new_figure(size=(6, 3.4 + 0.2 * min(points["series"].nunique(), len(COLORS))))
     values = list(dict.fromkeys(points["value"]))
     is_numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
     places = {value: value if is_numeric else place for place, value in enumerate(values)}
     lines = points.assign(x=points["value"].map(places)).sort_values("x").groupby("series", sort=False)
     for count, (series, line) in enumerate(lines):
-        name = pages.literal(str(series)) if count < len(pages.COLORS) else None
+        name = literal(str(series)) if count < len(COLORS) else None
         reach = line["score_high"] - line["score"]
         axes.errorbar(line["x"], line["score"], reach, fmt="o-" if is_numeric else "o", ms=4, capsize=3, label=name)
     if is_numeric and min(values) > 0 and max(values) >= 20 * min(values):
         axes.set_xscale("log")
     if not is_numeric or (axes.get_xscale() == "log" and len(values) <= 8):
-        axes.set_xticks(list(places.values()), [pages.literal(str(value)) for value in values])
+        axes.set_xticks(list(places.values()), [literal(str(value)) for value in values])
         axes.xaxis.set_minor_locator(NullLocator())
-    axes.set(xlabel=pages.literal(setting), ylabel=label)
+    axes.set(xlabel=literal(setting), ylabel=label)
     figure.legend(loc="outside upper center", frameon=False, fontsize=9)
     return figure

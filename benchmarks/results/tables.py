@@ -1,0 +1,63 @@
+"""The standings and the paired comparisons, as every report, export and page shows them."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from tipbench.benchmarks.cells import WARM
+from tipbench.benchmarks.results.statistics import improvement
+from tipbench.benchmarks.results.summary import Summary
+from tipbench.core.report.blocks import Column, Table
+
+BRIEF = ("place", "algorithm", "score", "regret", "normalised")
+HIGHER_IS_BETTER = {"score": 1, "regret": -1, "normalised": 1, "iqm": 1, "worst_normalised": 1}
+
+
+def standings_columns(summary: Summary) -> list[Column]:
+    """The figures of the standings, after the rank and the algorithm."""
+    score = f".{summary.family.digits}f"
+    return [
+        Column("score", f"{summary.family.score} (95%)", score, interval=True, best="best_score"),
+        Column("regret", "regret (95%)", score, interval=True, best="best_regret"),
+        Column("normalised", "normalised (95%)", ".2f", interval=True, best="best_normalised"),
+        Column("iqm", "IQM (95%)", ".2f", interval=True, best="best_iqm"),
+        Column("worst_normalised", "worst population", ".2f", detail="worst_population", best="best_worst_normalised"),
+        Column("seconds", format=".1f"),
+    ]
+
+
+def standings_table(summary: Summary, only: Collection[str] | None = None) -> Table:
+    """With every column, or `only` these."""
+    standings, failures = summary.standings, summary.rows.query("status != 'ok'")["algorithm"].value_counts()
+
+    def place(row: pd.Series) -> str:
+        if pd.notna(row["rank"]):
+            return f"{WARM} {row['rank']}" if row["division"] == WARM else str(row["rank"])
+        if row.name in summary.references:
+            return "ref."
+        return f"{failures[row.name]:,} failed" if row.name in failures else f"{row['failed']:,} not run"
+
+    data = standings.assign(place=standings.apply(place, axis=1))
+    is_ranked = standings.index.isin(summary.leaders.index)
+    for name, sign in HIGHER_IS_BETTER.items():
+        figures = (sign * standings[name]).where(is_ranked)
+        data[f"best_{name}"] = (figures == figures.max()) & (is_ranked.sum() > 1)
+    columns = [Column("place", "rank"), Column("algorithm"), *standings_columns(summary)]
+    shown = [column for column in columns if only is None or column.name in only]
+    return Table(data.reset_index(), shown, f"{summary.title} ({summary.scope})", caveat=summary.family.caveat)
+
+
+def paired_with(summary: Summary, algorithm: str) -> pd.DataFrame:
+    """The rows of `improvement` for one algorithm, in the order of the standings."""
+    pairs = improvement(summary.rows, [algorithm]).set_index("other")
+    return pairs.loc[summary.standings.index.intersection(pairs.index, sort=False)].reset_index(names="other")
+
+
+def pairs_table(summary: Summary, pairs: pd.DataFrame) -> Table:
+    family = summary.family
+    columns = [
+        Column("other", "against"),
+        Column("difference", f"difference in {family.score} (95%)", f".{family.digits}f", interval=True),
+        Column("probability", "probability of improvement (95%)", ".2f", interval=True),
+    ]
+    return Table(pairs, columns, f"{summary.title}: {pairs['algorithm'].iloc[0]}, on the same people")
