@@ -36,7 +36,7 @@ class Result:
     values: Mapping[str, Any] = field(default_factory=dict)  # the JSON's other keys
     objects: Mapping[str, Any] = field(default_factory=dict)  # only for Python, such as a fitted population
     notes: Sequence[str] = ()  # shown before the first section
-    report: Path | None = None  # the page, if one was written
+    report: Any = None  # the path of the page, if one was written. That of `fit` is a dict of its checks.
     written: Sequence[Path] = ()  # other files that the job wrote
 
     def __getattr__(self, name: str) -> Any:
@@ -74,7 +74,7 @@ class Result:
         return as_markdown(block for block in walk(self.blocks) if isinstance(block, Table))
 
     def print(self, console: Any = None) -> None:
-        files = [*(f"Wrote {path}" for path in self.written), f"Report: {self.report}" if self.report else ""]
+        files = [*(f"Wrote {path}" for path in self.written), f"Report: {self.report}" * isinstance(self.report, Path)]
         print_blocks([*self._with_notes(), *files], console)
 
     def __repr__(self) -> str:

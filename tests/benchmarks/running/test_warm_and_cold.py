@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import pickle
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -210,7 +211,10 @@ def test_the_best_rule_is_the_same_from_the_disk(tmp_path, monkeypatch):
 
 
 def test_a_kept_gantt_chart_is_the_one_that_would_be_drawn():
-    games, other = (tipbench.simulate("practice", people, players=9) for people in ("noisy", "compliant"))
+    games, other = (tipbench.simulate("practice", people, players=5) for people in ("noisy", "fixed-roles"))
     figure = gantt.games_plot(games, "cooks", "Games.")
     assert images_of(figure) != images_of(gantt.games_plot(other, "cooks", "Games."))
     assert images_of(figure) == images_of(Figure(figure.data, figure.draw, "Games."))
+    with matplotlib.rc_context({"font.size": 7}):
+        smaller = images_of(figure)
+    assert smaller != images_of(figure)
