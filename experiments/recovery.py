@@ -7,7 +7,7 @@ from experiments import main
 from tipbench.benchmarks.studies.api.study_file import load_study
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.benchmarks.studies.kitchen.paper import study_rounds
-from tipbench.benchmarks.studies.kitchen.simulated_logs import simulate_logs
+from tipbench.benchmarks.studies.kitchen.simulated import simulate_logs
 from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.cohorts import Population
 from tipbench.envs.kitchen.tips import parse_tip

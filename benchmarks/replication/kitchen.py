@@ -20,11 +20,11 @@ from tipbench.benchmarks.replication.kitchen_study import (
     run_study,
 )
 from tipbench.benchmarks.reporting import pages
-from tipbench.benchmarks.studies.analysis_report import arms_table, effects_table
+from tipbench.benchmarks.studies.analysis_report import arms_block, effects_block
 from tipbench.benchmarks.studies.kitchen.analysis import analyze_kitchen
 from tipbench.benchmarks.studies.kitchen.paper import STUDIES as DESIGNS
 from tipbench.benchmarks.studies.kitchen.paper import paper_study, study_rounds
-from tipbench.benchmarks.studies.kitchen.simulated_logs import simulate_logs
+from tipbench.benchmarks.studies.kitchen.simulated import simulate_logs
 from tipbench.core.seeding import derive_seed
 from tipbench.envs.kitchen.solver import solve
 from tipbench.envs.kitchen.tips import Tip
@@ -164,5 +164,6 @@ def _one_study_in_full(people: CalibratedPopulation, seed: int) -> Iterator[Mark
         for study, phase in ((paper_study(name, phase=1), "Phase I"), (paper_study(name), "Phase II")):
             logs = simulate_logs(study, people, derive_seed("one study", name, phase, seed))
             analysis = analyze_kitchen(logs, study, control="algorithm" if len(study.arms) > 1 else None)
-            blocks.append(pages.table(*arms_table(analysis)._replace(caption=phase)))
-        yield pages.folded(name.capitalize(), [*blocks, pages.table(*effects_table(analysis))])
+            blocks.append(arms_block(analysis, phase))
+        tables = [pages.table(one.headings, one.cells(), one.title) for one in (*blocks, effects_block(analysis))]
+        yield pages.folded(name.capitalize(), tables)

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from tipbench.benchmarks.replication.kitchen_study import CROSS_COMPLIANCE, METHODS, PHASE_ONE, Figures
 from tipbench.benchmarks.reporting import pages
-from tipbench.benchmarks.studies.figures import add_legend, colors_of, label_panel, panel_grid
+from tipbench.core.report.figures import add_legend, colors_of, label_panel, panel_grid
 
 ARM_COLORS = colors_of(["control", *METHODS])
 KEY = "Dots are published and lines simulated. A band spans the parameter sets."

@@ -1,4 +1,4 @@
-"""Summaries of a results table, each with a 95% interval from `sampling`."""
+"""Summaries of a results table, each with a 95% interval."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from tipbench.benchmarks.cells import COLD, WARM
-from tipbench.benchmarks.results.sampling import ClusterSample
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.contract import TaskFamily
 from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.statistics import StratifiedSample
 from tipbench.core.threads import one_thread
 
 SETTING, COHORT = ["task", "population"], ["task", "population", "seed"]
@@ -26,6 +26,17 @@ def tables_of(rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
 
 def family_of(table: pd.DataFrame) -> TaskFamily:
     return get_track(table["track"].iloc[0]).family(table["task"].iloc[0])
+
+
+def cohort_sample(cohorts: pd.MultiIndex, is_drawn: Callable[[str], bool]) -> StratifiedSample:
+    """What was drawn at random is the sample: the generated tasks, and the seeds of each other task.
+
+    A unit is one draw, with all of its populations.
+    """
+    task, tasks = pd.factorize(cohorts.get_level_values("task"))
+    drawn = np.array([is_drawn(name) for name in tasks])
+    drawn = (drawn & (drawn.sum() > 1))[task]  # one alone can't show how they vary
+    return StratifiedSample(np.where(drawn, -1, task), np.where(drawn, task, cohorts.get_level_values("seed")))
 
 
 @one_thread
@@ -48,7 +59,7 @@ def standings(rows: pd.DataFrame) -> pd.DataFrame:
 def _standings(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.assign(**_normalised(rows))
     score, regret, normalised, influence = _by_cohort(rows, "score", "regret", "normalised", "influence")
-    sample = ClusterSample(score.index, family_of(rows).is_drawn)
+    sample = cohort_sample(score.index, family_of(rows).is_drawn)
     table = pd.DataFrame(index=score.columns)
     for name, interval in {
         "score": sample.mean(score.to_numpy()),
@@ -85,7 +96,7 @@ def improvement(rows: pd.DataFrame, algorithms: Sequence[str] | None = None) -> 
 
 def _improvement(rows: pd.DataFrame, algorithms: Sequence[str] | None) -> pd.DataFrame:
     (score,) = _by_cohort(rows, "score")
-    sample, values, names = ClusterSample(score.index, family_of(rows).is_drawn), score.to_numpy(), score.columns
+    sample, values, names = cohort_sample(score.index, family_of(rows).is_drawn), score.to_numpy(), score.columns
     labels, pairs, parts = names.tolist(), [], [np.empty((0, len(PAIRED)))]
     for algorithm in labels if algorithms is None else [name for name in algorithms if name in labels]:
         others = names != algorithm

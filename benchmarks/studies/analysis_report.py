@@ -1,77 +1,110 @@
-"""An analysis as tables of text, and as a folder with a page and each table as CSV."""
+"""An analysis as a result, and the figures that games share. Each draws a table from `comparison.means_by`."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
-from markupsafe import Markup
+import numpy as np
+import pandas as pd
 
-from tipbench.benchmarks.reporting import pages
-from tipbench.benchmarks.reporting.formats import number, p_value, percent, with_interval
-from tipbench.benchmarks.reporting.text_tables import TextTable
 from tipbench.benchmarks.studies.comparison import Analysis
-from tipbench.benchmarks.studies.figures import Colors, colors_of
-from tipbench.core.tables import write_table
+from tipbench.core.report.blocks import Block, Column, Figure, Section, Table, p_value
+from tipbench.core.report.figures import Colors, add_legend, colors_of, label_panel, literal, new_figure, panel_grid
+from tipbench.core.result import Result
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+METHOD = "Means are compared by Welch's t-test, and shares by Fisher's exact test, with Bonferroni's correction."
+MOST_BARS = 12
 
 
-def files_of(analysis: Analysis) -> list[str]:
-    return ["report.html", *(f"{name}.csv" for name in analysis.tables)]
+def analysis_result(
+    analysis: Analysis, sections: Iterable[Section] = (), summary: Sequence[Block] = (), method: str = METHOD
+) -> Result:
+    """`summary` stands in for the usual table of arms. The game's own `sections` come after the effects."""
+    effects = [Section("Effects", [effects_block(analysis), method])] if len(analysis.tables["effects"]) else []
+    return Result(
+        f"Analysis of a {analysis.game} study",
+        [*(summary or [arms_block(analysis)]), *effects, *sections],
+        tables=analysis.tables,
+        long_tables=["players"],
+        values={"game": analysis.game, "control": analysis.control},
+        objects={"measures": analysis.measures},
+        notes=analysis.notes,
+    )
 
 
-def write_analysis(
-    analysis: Analysis, sections: Callable[[Analysis, Colors], Iterable[Markup]], folder: Path, subtitle: str
-) -> Path:
-    for name, table in analysis.tables.items():
-        write_table(table, folder / f"{name}.csv")
-    blocks = [*(pages.table(*table) for table in summary_tables(analysis)), *map(pages.note, analysis.notes)]
-    if len(analysis.tables["effects"]):
-        blocks += [pages.heading("Effects"), pages.table(*effects_table(analysis)), pages.paragraph(analysis.method)]
-    blocks += sections(analysis, colors_of(analysis.tables["arms"]["arm"].tolist()))
-    pages.write_page(folder / "report.html", f"Analysis of a {analysis.game} study", blocks, subtitle)
-    return folder / "report.html"
-
-
-def arms_table(analysis: Analysis) -> TextTable:
+def arms_block(analysis: Analysis, caption: str = "Arms") -> Table:
     arms, (primary, *others, _) = analysis.tables["arms"], analysis.measures
-    counts = list(arms.filter(["players", "completed", "playing", "dropped_out", "analysed"]))
-    rows = [
-        [
-            arm["arm"],
-            *(number(arm[count], 0) for count in counts),
-            with_interval(arm["mean"], arm["low"], arm["high"], primary.digits),
-            *(
-                percent(arm[other.column]) if other.is_share else number(arm[other.column], other.digits)
-                for other in others
-            ),
-            *([number(arm["cost"])] if "cost" in arm else []),
-        ]
-        for arm in arms.to_dict("records")
+    columns = [
+        *map(Column, arms.filter(["arm", "players", "completed", "playing", "dropped_out", "analysed"])),
+        Column("mean", f"{primary.label} (95% interval)", primary.format, interval=("low", "high")),
+        *(Column(other.column, other.label, other.format) for other in others),
+        *(Column(name, format=".2f") for name in arms.filter(["cost"])),
     ]
-    labels = [f"{primary.label} (95% interval)", *(other.label for other in others), *arms.filter(["cost"])]
-    return TextTable(["arm", *(count.replace("_", " ") for count in counts), *labels], rows, "Arms")
+    return Table(arms, columns, caption)
 
 
-def summary_tables(analysis: Analysis) -> Sequence[TextTable]:
-    return analysis.summary or [arms_table(analysis)]
-
-
-def effects_table(analysis: Analysis) -> TextTable:
-    measures = {measure.column: measure for measure in analysis.measures}
-    rows = [
-        [
-            measures[row.measure].label,
-            row.arm,
-            with_interval(row.gain, row.low, row.high, measures[row.measure].digits, measures[row.measure].is_share),
-            p_value(row.p_corrected),
-            _verdict(row.gain, row.p, row.significant),
-        ]
-        for row in analysis.tables["effects"].itertuples()
-    ]
+def effects_block(analysis: Analysis) -> Table:
+    effects, measures = analysis.tables["effects"], {measure.column: measure for measure in analysis.measures}
+    rows = effects.assign(
+        outcome=[measures[name].label for name in effects["measure"]],
+        format=[measures[name].format for name in effects["measure"]],
+        verdict=[_verdict(row.gain, row.p, row.significant) for row in effects.itertuples()],
+    )
+    gain = Column("gain", "gain (95% interval)", interval=("low", "high"), formats="format")
     caption = f"Gains over {analysis.control}, corrected for the number of arms. Only the first outcome is primary."
-    return TextTable(["outcome", "arm", "gain (95% interval)", "p", "verdict"], rows, caption)
+    return Table(rows, ["outcome", "arm", gain, Column("p_corrected", "p", p_value), "verdict"], caption)
 
 
 def _verdict(gain: float, p: float, significant: bool) -> str:
     if significant:
         return "better" if gain > 0 else "worse"
-    return "too few players to test" if math.isnan(p) else "no clear difference"
+    return "too few players, or too alike, to test" if math.isnan(p) else "no clear difference"
+
+
+def arm_colors(analysis: Analysis) -> Colors:
+    return colors_of(analysis.tables["arms"]["arm"].tolist())
+
+
+def curves_figure(
+    table: pd.DataFrame, x: str, y: str, colors: Colors, caption: str, by: str = "", is_share: bool = False
+) -> Figure:
+    """A line and a band for each arm, in a panel for each value of `by`."""
+    return Figure(table, partial(_draw_curves, x=x, y=y, colors=colors, by=by, is_share=is_share), caption)
+
+
+def bars_figure(table: pd.DataFrame, by: str, label: str, colors: Colors, caption: str) -> Figure:
+    """A group of bars for each value of `by`, the largest first, with a bar for each arm."""
+    return Figure(table, partial(_draw_bars, by=by, label=label, colors=colors), caption)
+
+
+def _draw_curves(
+    table: pd.DataFrame, x: str, y: str, colors: Colors, by: str, is_share: bool
+) -> "matplotlib.figure.Figure":
+    panels = list(table.groupby(by, sort=False, observed=True)) if by else [("", table)]
+    figure, axes = panel_grid(len(panels), sharey=is_share)
+    for panel, (title, rows) in zip(axes, panels, strict=True):
+        for arm, curve in rows.sort_values(x).groupby("arm", observed=True):
+            panel.plot(curve[x], curve["mean"], color=colors[arm], marker="o" if len(curve) < 15 else "", markersize=4)
+            panel.fill_between(curve[x], curve["low"], curve["high"], color=colors[arm], alpha=0.13, linewidth=0)
+        label_panel(panel, str(title), x, y if panel.get_subplotspec().is_first_col() else "", is_share)
+    add_legend(figure, colors)
+    return figure
+
+
+def _draw_bars(table: pd.DataFrame, by: str, label: str, colors: Colors) -> "matplotlib.figure.Figure":
+    groups = table.groupby(by)["mean"].max().sort_values(ascending=False).index[:MOST_BARS]
+    figure, panel = new_figure(size=(9, min(1.3 + len(groups) * (0.12 + 0.11 * len(colors)), 12)))
+    height = 0.8 / len(colors)
+    for index, (arm, color) in enumerate(colors.items()):
+        bars = table[table["arm"] == arm].set_index(by).reindex(groups)
+        places, reach = np.arange(len(groups)) - 0.4 + (index + 0.5) * height, bars["high"] - bars["mean"]
+        panel.barh(places, bars["mean"], height, color=color, xerr=reach, error_kw={"elinewidth": 0.7})
+    panel.set_yticks(range(len(groups)), [literal(name) for name in groups])
+    panel.set(xlabel=label, ylim=(len(groups) - 0.5, -0.5))
+    panel.grid(visible=False, axis="y")
+    add_legend(figure, colors)
+    return figure

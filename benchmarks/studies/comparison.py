@@ -1,18 +1,18 @@
 """What the analyses of all games share: who completed, each arm's outcomes, and the effects."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.reporting.text_tables import TextTable
 from tipbench.benchmarks.studies.design import CONTROL, first_named
 from tipbench.core.errors import unknown_name
 from tipbench.core.statistics import (
     ALPHA,
+    Difference,
     Sample,
     compare_means,
     compare_shares,
@@ -23,7 +23,6 @@ from tipbench.core.statistics import (
 from tipbench.core.tables import fold_label
 
 UNKNOWN_ARM = "(unknown)"  # for those who left before their log showed which arm they were in
-METHOD = "Means are compared by Welch's t-test, and shares by Fisher's exact test, with Bonferroni's correction."
 EFFECT_COLUMNS = ["measure", "arm", "against", "gain", "low", "high", "p", "p_corrected", "significant"]
 
 
@@ -32,7 +31,11 @@ class Measure(NamedTuple):
     label: str
     is_share: bool = False
     sign: int = 1  # -1 where less is better
-    digits: int = 3  # that it is shown to
+    digits: int = 3  # that it is shown to, unless it is a share
+
+    @property
+    def format(self) -> str:
+        return ".1%" if self.is_share else f".{self.digits}f"
 
 
 COMPLETION = Measure("completed", "share who completed", is_share=True)
@@ -47,9 +50,6 @@ class Analysis:
     measures: Sequence[Measure]  # the first is the primary outcome
     tables: dict[str, pd.DataFrame]  # players, arms, effects and curves, then the game's own
     notes: list[str] = field(default_factory=list)
-    report: Path | None = None  # the page, if one was written
-    summary: Sequence[TextTable] = field(default=(), repr=False)  # to show in place of the usual table of arms
-    method: str = field(default=METHOD, repr=False)
 
 
 def compare_arms(
@@ -64,12 +64,31 @@ def compare_arms(
     measures = [*measures, COMPLETION]
     summary = pd.DataFrame([_summary(name, group, measures) for name, group in arms.items()])
     rivals = [name for name, group in arms.items() if name not in (control, UNKNOWN_ARM) and len(group)]
-    effects = pd.DataFrame(
-        [_effect(measure, arms, name, control, len(rivals)) for measure in measures for name in rivals],
-        columns=EFFECT_COLUMNS,
-    )
+
+    def compare(measure: Measure, first: str, second: str, alpha: float) -> Difference:
+        groups = (_settled(arms[arm]) if measure is COMPLETION else arms[arm] for arm in (first, second))
+        one, other = (sample_of(group[measure.column].dropna()) for group in groups)
+        return (compare_shares if measure.is_share else compare_means)(one, other, alpha)
+
+    effects = effects_table(measures, rivals, control, compare)
     tables = {"players": players, "arms": summary, "effects": effects, **tables}
     return Analysis(game, control, measures, tables, _dropout_notes(players, measures[0], effects))
+
+
+def effects_table(
+    measures: Sequence[Measure],
+    rivals: Sequence[str],
+    control: str,
+    compare: Callable[[Measure, str, str, float], Difference],
+) -> pd.DataFrame:
+    """Each rival's gain over the control. `compare(measure, first, second, alpha)` tests one arm less another."""
+    rows = []
+    for measure, arm in itertools.product(measures, rivals):
+        first, second = (arm, control)[:: measure.sign]
+        gain, low, high, p = map(float, compare(measure, first, second, ALPHA / len(rivals)))
+        corrected = float(np.minimum(p * len(rivals), 1))
+        rows.append((measure.column, arm, control, gain, low, high, p, corrected, corrected < ALPHA))
+    return pd.DataFrame(rows, columns=EFFECT_COLUMNS)
 
 
 def means_by(rows: pd.DataFrame, keys: list[str], column: str, is_share: bool = False) -> pd.DataFrame:
@@ -112,15 +131,6 @@ def _summary(name: str, group: pd.DataFrame, measures: Sequence[Measure]) -> dic
     row |= {"analysed": int(primary.size), "mean": float(primary.mean), "low": float(low), "high": float(high)}
     row |= {measure.column: group[measure.column].mean() for measure in measures[1:-1]}
     return row | ({"cost": group["cost"].sum()} if "cost" in group else {})
-
-
-def _effect(measure: Measure, arms: dict[str, pd.DataFrame], name: str, control: str, comparisons: int) -> tuple:
-    groups = [_settled(arms[arm]) if measure is COMPLETION else arms[arm] for arm in (name, control)[:: measure.sign]]
-    better, worse = (sample_of(group[measure.column].dropna()) for group in groups)
-    compare = compare_shares if measure.is_share else compare_means
-    gain, low, high, p = map(float, compare(better, worse, ALPHA / comparisons))
-    corrected = float(np.minimum(p * comparisons, 1))
-    return measure.column, name, control, gain, low, high, p, corrected, corrected < ALPHA
 
 
 def _dropout_notes(players: pd.DataFrame, primary: Measure, effects: pd.DataFrame) -> list[str]:

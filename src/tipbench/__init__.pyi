@@ -27,9 +27,9 @@ from .benchmarks.running.tracking import start_wandb as start_wandb
 from .benchmarks.studies.api.analyze import analyze as analyze
 from .benchmarks.studies.api.evaluate import evaluate as evaluate
 from .benchmarks.studies.api.fit import fit as fit
+from .benchmarks.studies.api.fit import predict as predict
 from .benchmarks.studies.api.infer import infer as infer
 from .benchmarks.studies.api.pilot import pilot as pilot
-from .benchmarks.studies.api.predict import predict as predict
 from .benchmarks.studies.api.simulate import simulate as simulate
 from .benchmarks.studies.api.simulate import simulate_log as simulate_log
 from .benchmarks.studies.api.study_file import load_study as load_study

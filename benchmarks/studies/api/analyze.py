@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tipbench.benchmarks.studies.analysis_report import files_of, write_analysis
-from tipbench.benchmarks.studies.api.arguments import Out, check_folder, listed, open_folder, refuse_below
-from tipbench.benchmarks.studies.api.kinds import Logs, inputs_of, understand
-from tipbench.benchmarks.studies.api.study_file import AnyStudy
-from tipbench.benchmarks.studies.comparison import Analysis
+from tipbench.benchmarks.studies.api.arguments import listed, refuse_below
+from tipbench.benchmarks.studies.api.study_file import AnyStudy, load_study
+from tipbench.benchmarks.studies.games import Logs, understand
+from tipbench.core.report.folder import Out, check_folder
+from tipbench.core.result import Result
 from tipbench.core.threads import one_thread
 
 
@@ -23,12 +23,12 @@ def analyze(
     length: int | None = None,
     out: Out = None,
     overwrite: bool = False,
-) -> Analysis:
+) -> Result:
     """Analyse a study's logs, real or simulated: effects, learning, compliance and dropout.
 
     Args:
-        logs: One CSV file or several, whose header tells their kind, or a public study's name. Different files hold
-            different people.
+        logs: A CSV file, a data frame or a public study's name, or several. The columns tell their kind. Different
+            logs hold different people.
         study: The design that was run, by name or file. The logs are checked against it, and pay is added up.
         scenarios: The kitchens' files, if they aren't built in or beside the logs.
         control: The arm that the others are compared with.
@@ -41,13 +41,8 @@ def analyze(
         The analysis. Its `tables` are data frames: `arms`, `effects`, `players`, `curves` and the game's own.
     """
     refuse_below(1, length=length)
-    kind, request = understand(
-        logs, study, scenarios=listed(scenarios), control=control, tips=listed(tips), length=length
-    )
-    check_folder(out, (), (), overwrite)
-    analysis = kind.analyze(request)
-    if not out:
-        return analysis
-    check_folder(out, files_of(analysis), [study, *inputs_of(request)], overwrite)
-    folder, subtitle = open_folder("analysis", out, overwrite), ", ".join(path.name for path in request.paths)
-    return replace(analysis, report=write_analysis(analysis, kind.sections, folder, subtitle))
+    options = {"scenarios": listed(scenarios), "control": control, "tips": listed(tips), "length": length}
+    game, request = understand(logs, load_study(study) if study else None, 0, **options)
+    check_folder(out, overwrite, inputs := [study, *request.inputs])
+    subtitle = ", ".join(log.name for log in request.logs if isinstance(log, Path))
+    return replace(game.analyze(request), subtitle=subtitle).save(out, overwrite, name="analysis", inputs=inputs)

@@ -5,18 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tipbench.benchmarks.studies.api.arguments import Out, check_folder, listed, open_folder, refuse_below
-from tipbench.benchmarks.studies.api.study_file import AnyStudy, load_study
+from tipbench.benchmarks.studies.api.arguments import listed, refuse_below
+from tipbench.benchmarks.studies.api.study_file import AnyStudy, load_study, parse_study
 from tipbench.benchmarks.studies.design import CONTROL, first_named
-from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
-from tipbench.benchmarks.studies.kitchen.simulator import KitchenSimulator
-from tipbench.benchmarks.studies.piloting.forecasts import Pilot, run_pilot
-from tipbench.benchmarks.studies.piloting.report import FILES, SAMPLE_LOG, write_pilot
-from tipbench.benchmarks.studies.quizbowl.simulator import QuizbowlSimulator
+from tipbench.benchmarks.studies.games import get_game
+from tipbench.benchmarks.studies.piloting.forecasts import run_pilot
+from tipbench.benchmarks.studies.piloting.report import pilot_result
+from tipbench.benchmarks.studies.piloting.simulator import Simulator
 from tipbench.core.errors import InputError
+from tipbench.core.report.folder import Out, check_folder
+from tipbench.core.result import Result
 from tipbench.core.threads import one_thread
-from tipbench.envs.kitchen.tips import Tip, parse_tip
+from tipbench.envs.kitchen.tips import Tip
 
+SAMPLE_LOG = "simulated-log.csv"
+FILES = ("report.html", "tables.tex", "arms.csv", "plans.csv", "sensitivity.csv", "power.csv", SAMPLE_LOG)
 ADDED_CONTROL = "The study has no arm without a tip, so a control was added. Add it to the file before you run it."
 
 
@@ -38,7 +41,7 @@ def pilot(
     out: Out = None,
     overwrite: bool = False,
     progress: Callable[[float], None] = lambda share: None,
-) -> Pilot:
+) -> Result:
     """Simulate a study before paying for it: each arm's effect, power, size and cost.
 
     Args:
@@ -69,36 +72,34 @@ def pilot(
     refuse_below(1, rounds=rounds)
     refuse_below(100, trials=trials, pool=pool)
     block = {"scenario": str(scenario), "repeat": rounds or 3}
-    planned = load_study(study) if study else KitchenStudy.parse({"rounds": [block]})
+    planned = load_study(study) if study else parse_study({"rounds": [block]})
     is_named = isinstance(population, str | Path)
     name = str(population) if is_named else None if population is None else "given"
-    arms = _arms(planned, [str(tip) for tip in listed(tips)], listed(selectors))
+    make_simulator = get_game(planned.game).simulator
+    arms = _arms(planned, make_simulator, {"tip": [str(tip) for tip in listed(tips)], "selector": listed(selectors)})
     design = planned.revised(arms=arms, players=players, population=name, dropout=dropout)
     people = design.population if is_named or population is None else population
-    check_folder(out, FILES, [study, *design.sources], overwrite)
+    check_folder(out, overwrite, inputs := [study, *design.sources], FILES)
 
-    simulator = KitchenSimulator(design) if isinstance(design, KitchenStudy) else QuizbowlSimulator(design)
-    result = run_pilot(simulator, people, pool or simulator.pool_size, trials, sensitivity, seed, progress)
+    simulator = make_simulator(design)
+    forecast = run_pilot(simulator, people, pool or simulator.pool_size, trials, sensitivity, seed, progress)
     if not (planned.control or tips):
-        result.notes.append(ADDED_CONTROL)
-    if not out:
-        return result
-    folder = open_folder("pilot", out, overwrite)
-    simulator.write_sample_log(people, folder / SAMPLE_LOG, seed)
-    return replace(result, report=write_pilot(result, folder), simulated_log=folder / SAMPLE_LOG)
+        forecast.notes.append(ADDED_CONTROL)
+    result = pilot_result(forecast, simulator).save(out, overwrite, name="pilot", inputs=inputs)
+    log = result.report and result.report.with_name(SAMPLE_LOG)
+    if log:
+        simulator.write_sample_log(people, log, seed)
+    return replace(result, values={**result.values, "simulated_log": log}, written=[log] if log else [])
 
 
-def _arms(study: AnyStudy, tips: Sequence[str], selectors: Sequence[str]) -> list[dict[str, Any]]:
+def _arms(study: AnyStudy, simulator: type[Simulator], given: dict[str, list[str]]) -> list[dict[str, Any]]:
     """The control, then the arms asked for, named as in the study, or else all of the study's."""
-    key, given, misplaced = ("tip", tips, selectors) if study.game == "kitchen" else ("selector", selectors, tips)
-    if misplaced:
-        raise InputError(f"The arms of a {study.game} study are given with --{key}.")
+    asked = given.pop(simulator.arm_key)
+    if any(given.values()):
+        raise InputError(f"The arms of a {study.game} study are given with --{simulator.arm_key}.")
     by_name = {arm.name: arm.model_dump() for arm in study.arms}
-    by_advice = {arm[key]: arm for arm in reversed(by_name.values()) if not arm.get("coach")}
     arms = [by_name.pop(study.control) if study.control else {"name": CONTROL}]
-    for text in given:
-        advice = str(parse_tip(text)) if key == "tip" and text.lower() != "none" else text
-        arm = by_advice.get(advice, {"name": advice, key: advice})
+    for arm in (simulator.arm_for(study, advice) for advice in asked):
         is_repeated = first_named([other["name"] for other in arms], arm["name"])
         arms.append(arm | {"name": f"{arm['name']} (arm {len(arms) + 1})"} if is_repeated else arm)
-    return arms if given else [*arms, *by_name.values()]
+    return arms if asked else [*arms, *by_name.values()]

@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.reporting.formats import interval_of, number
-from tipbench.benchmarks.reporting.text_tables import TextTable
-from tipbench.benchmarks.studies.comparison import EFFECT_COLUMNS, Analysis, Measure, control_among, in_order, means_by
+from tipbench.benchmarks.studies.comparison import Analysis, Measure, control_among, effects_table, in_order, means_by
 from tipbench.benchmarks.studies.decisions.rates import DEFINITIONS, LABELS, SWITCHING, trial_measures
 from tipbench.core.errors import InputError
-from tipbench.core.statistics import ALPHA, ClusteredMean, clustered_difference, clustered_mean
+from tipbench.core.statistics import ClusteredMean, Difference, clustered_difference, clustered_mean
 from tipbench.envs.decisions.log import NO_EXPLANATION
 
 TESTED = (
@@ -49,14 +46,11 @@ def analyze_decisions(log: pd.DataFrame, control: str | None = None) -> Analysis
         "effects": _effects(arms, control),
         "curves": _curves(trials, "switching" if "switching" in trials else "reliance", "trial" in log),
     }
-    conditions = pd.concat([tables["arms"], tables["overall"]]) if len(arms) > 1 else tables["arms"]
-    summary = [_text("condition", conditions)]
     if log.explanation.nunique() > 1:
         shown = pd.Series(in_order(log.explanation.astype(str), [NO_EXPLANATION]), log.index)
         tables["explanations"] = _rows("explanation", rates_by(shown), shown)
-        summary.append(_text("explanation", tables["explanations"]))
     notes = [f"{DEFINITIONS} {SWITCHING}" if "switching" in trials else DEFINITIONS, *log.attrs.get("notes", ())]
-    return Analysis("decisions", control, TESTED, tables, notes, summary=summary, method=METHOD)
+    return Analysis("decisions", control, TESTED, tables, notes)
 
 
 def _rows(key: str, groups: GroupRates, labels: pd.Series) -> pd.DataFrame:
@@ -72,14 +66,10 @@ def _rows(key: str, groups: GroupRates, labels: pd.Series) -> pd.DataFrame:
 
 
 def _effects(arms: GroupRates, control: str) -> pd.DataFrame:
-    rows, rivals = [], [arm for arm in arms if arm != control]
-    for measure in TESTED:
-        for arm in rivals:
-            better, worse = (arms[name][measure.column] for name in (arm, control)[:: measure.sign])
-            gain, low, high, p = map(float, clustered_difference(better, worse).test(ALPHA / len(rivals)))
-            corrected = float(np.minimum(p * len(rivals), 1))
-            rows.append((measure.column, arm, control, gain, low, high, p, corrected, corrected < ALPHA))
-    return pd.DataFrame(rows, columns=EFFECT_COLUMNS)
+    def compare(measure: Measure, first: str, second: str, alpha: float) -> Difference:
+        return clustered_difference(arms[first][measure.column], arms[second][measure.column]).test(alpha)
+
+    return effects_table(TESTED, [arm for arm in arms if arm != control], control, compare)
 
 
 def _curves(trials: pd.DataFrame, measure: str, ordered: bool) -> pd.DataFrame:
@@ -91,17 +81,3 @@ def _curves(trials: pd.DataFrame, measure: str, ordered: bool) -> pd.DataFrame:
     people = stretches.groupby(["arm", "trial", "person"], observed=True)[measure].mean().reset_index()
     curves = means_by(people, ["arm", "trial"], measure)
     return curves.assign(measure=measure, low=curves.low.clip(0), high=curves.high.clip(upper=1))
-
-
-def _text(key: str, table: pd.DataFrame) -> TextTable:
-    shown = [name for name in LABELS if name in table]
-    rows = [
-        [
-            next(iter(row.values())),
-            *(number(row[count], 0) for count in ("people", "trials")),
-            *(interval_of(row, name, 3) if name == "accuracy" else number(row[name], 3) for name in shown),
-        ]
-        for row in table.to_dict("records")
-    ]
-    labels = ["advised (95% interval)" if name == "accuracy" else name.replace("_", "-") for name in shown]
-    return TextTable([key, "people", "trials", *labels], rows, f"Accuracy and reliance, by {key}")

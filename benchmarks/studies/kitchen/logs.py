@@ -10,6 +10,7 @@ import pandas as pd
 
 from tipbench.benchmarks.studies.comparison import UNKNOWN_ARM, in_order
 from tipbench.benchmarks.studies.design import CONTROL
+from tipbench.benchmarks.studies.games import Log, by_name
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.benchmarks.studies.statuses import STATUS_COLUMN, statuses_in
 from tipbench.core.errors import InputError
@@ -38,7 +39,7 @@ class KitchenLogs:
 
 
 def read_kitchen_logs(
-    paths: Sequence[Path | str], study: KitchenStudy | None = None, scenarios: Sequence[str | Path | Scenario] = ()
+    logs: Sequence[Log], study: KitchenStudy | None = None, scenarios: Sequence[str | Path | Scenario] = ()
 ) -> KitchenLogs:
     """Different files hold different people. `study` or `scenarios` supplies what the files don't say."""
     names = [str(source) for source in scenarios if is_name(source)]
@@ -47,10 +48,10 @@ def read_kitchen_logs(
     stated: dict[str, str] = {}
     statuses: dict[str, str] = {}
     notes: list[str] = []
-    for path in paths:
-        table = read_trace_table(path, (*ARM_COLUMNS, STATUS_COLUMN))
+    for name, log in by_name(logs).items():
+        table = read_trace_table(log, (*ARM_COLUMNS, STATUS_COLUMN))
         table = _with_scenarios(table, study, [*names, *(k.name for k in given)])
-        prefix = f"{path}: " if len(paths) > 1 else ""
+        prefix = f"{name}: " if len(logs) > 1 else ""
         arms = _stated_arms(table, study)
         if study and any(arm.coach for arm in study.arms) and not (arms and "tip" in table):
             raise InputError(f"{table.source}: the study has a coach, so the file needs both an arm and a tip column.")

@@ -1,19 +1,19 @@
 """A study in simulation: each arm's effect, power, size and cost, and how far they depend on the simulated people."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from tipbench.benchmarks.studies.design import Pay, Study
-from tipbench.benchmarks.studies.piloting.power import MOST_PLAYERS
-from tipbench.benchmarks.studies.piloting.simulator import Contrast, Pool, Simulator, alpha_of
+from tipbench.benchmarks.studies.piloting.power import MOST_PLAYERS, Contrast, Trials, shared_luck
+from tipbench.benchmarks.studies.piloting.simulator import Pool, Simulator
 from tipbench.core.errors import InputError
-from tipbench.core.statistics import Sample, mean_interval, sample_of
+from tipbench.core.statistics import ALPHA, Sample, mean_interval, sample_of
 from tipbench.envs.kitchen.time_limit import MANY_TIMED_OUT
 
 TOO_SMALL = "too small to detect"
@@ -59,11 +59,7 @@ class Pilot:
     curves: pd.DataFrame  # arm, players, power, plain_power
     sensitivity: pd.DataFrame  # kind, people, then as Forecast
     notes: list[str]
-    outcome: str  # what a gain is
-    digits: int  # that a gain is shown to
     parameter_sets: int  # whose spread is the model's uncertainty; 0 if the population has none
-    report: Path | None = None  # the page, if one was written
-    simulated_log: Path | None = None
 
     @property
     def cost(self) -> float:
@@ -83,16 +79,16 @@ def run_pilot(
     study = simulator.study
     if len(study.arms) < 2:
         raise InputError("A pilot needs an arm besides the control. Give one with --tip or --selector.")
-    pools, contrasts = simulator.draw(people, size, trials, seed)
+    pools, contrasts = draw(simulator, people, size, trials, seed)
     variants, share = simulator.variants(people), round(size * OTHERS_POOL_SHARE)
-    names = simulator.other_populations(people) if sensitivity else []
+    names = [name for name in simulator.populations if sensitivity and name != people]
     others = [("population", name, name) for name in names]
     others += [("parameters", f"parameter set {n}", variant) for n, variant in enumerate(variants, start=1)]
-    notes, rows, variant_gains = [*simulator.caveats(pools), SIMULATED], [], []
+    notes, rows, variant_gains = [*simulator.caveats(pools), *_learning_notes(simulator), SIMULATED], [], []
     for done, (kind, name, other) in enumerate(others, start=1):
         progress(done / (len(others) + 1))
         try:
-            other_pools, other_contrasts = simulator.draw(other, share, trials, seed)
+            other_pools, other_contrasts = draw(simulator, other, share, trials, seed)
         except InputError as error:
             notes.append(f"{name} is left out of the comparison: {error}")
             continue
@@ -110,8 +106,37 @@ def run_pilot(
     notes += _disagreements(arms, table)
     curves = _curves(study, arms, doubted, contrasts)
     progress(1.0)
-    shown = simulator.outcome, simulator.digits, len(variant_gains)
-    return Pilot(study, alpha_of(study), trials, control, arms, curves, table, notes, *shown)
+    return Pilot(study, alpha_of(study), trials, control, arms, curves, table, notes, len(variant_gains))
+
+
+def alpha_of(study: Study) -> float:
+    return ALPHA / (len(study.arms) - 1)
+
+
+def draw(simulator: Simulator, people: Any, size: int, trials: int, seed: int) -> tuple[list[Pool], list[Contrast]]:
+    """A pool for each arm, and a contrast for each but the control."""
+    study, pools = simulator.study, simulator.pools(people, size, seed)
+    lost = 0.0 if simulator.scores_dropouts else study.dropout
+
+    def plain(treated: Pool, control: Pool) -> Trials:
+        return Trials(treated.scores.ravel(), control.scores.ravel(), alpha_of(study), lost, trials, seed)
+
+    def with_luck(treated: Pool, control: Pool, players: int) -> Contrast:
+        return Contrast(replace(plain(treated, control), luck=shared_luck(treated.scores - control.scores)), players)
+
+    def learning(arm: int) -> Contrast:
+        """A whole arm shares its luck. Fewer players teach it less, so a smaller advised size is simulated again."""
+        first = with_luck(pools[arm], pools[0], simulator.cohort_size)
+        advised = Contrast(first.trials).players_needed()
+        if not advised or advised >= first.smallest:
+            return first
+        second = with_luck(*simulator.smaller_pools(arm, advised, people, size, seed), advised)
+        return replace(first, smaller=second) if second.trials.difference * first.trials.difference > 0 else first
+
+    return pools, [
+        learning(arm) if simulator.learners[0] or simulator.learners[arm] else Contrast(plain(pools[arm], pools[0]))
+        for arm in range(1, len(pools))
+    ]
 
 
 def cost_per_player(pool: Pool, pay: Pay, dropout: float) -> float:
@@ -180,6 +205,14 @@ def _sizes(gains: Sample, plain: Contrast, doubted: Contrast) -> _Sizes:
     needed, (fewest, most) = max(needed, plainly), map(doubted.trials.players_by_formula, ends)
     verdict = "helps" if gains.mean > 0 else "harms"
     return _Sizes(verdict, plainly, needed, min(fewest or needed, needed), most and max(most, needed))
+
+
+def _learning_notes(simulator: Simulator) -> Iterator[str]:
+    for arm in itertools.compress(simulator.study.arms, simulator.learners):
+        yield (
+            f"{arm.name} learns across players, so its gain and verdict are for {simulator.cohort_size} players an "
+            "arm, and a larger study may teach it more. Pilot again with --players at the size that you choose."
+        )
 
 
 def _disagreements(arms: Sequence[Forecast], table: pd.DataFrame) -> Iterator[str]:

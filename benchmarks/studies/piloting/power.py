@@ -1,7 +1,7 @@
 """Power and sample size, from a large pool of simulated players' scores in each arm."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -13,6 +13,11 @@ TARGET_POWER = 0.8
 MOST_PLAYERS = 100_000  # an arm. An effect that needs more is too small to detect.
 TRIALS_AT_ONCE = 1000
 SCORE_BINS = 100  # scores in one bin are drawn as their mean
+SIZING_TRIALS = 2000
+# The standard deviation of an effect between cohorts, as a share of it: advice that does nothing does so in any cohort.
+# It is assumed, from one repeated arm of the kitchen study, where the share who matched the tip moved by 0.13. That is
+# a third of the 0.38 who matched the study's hardest tip, and a tip works through those who take it up.
+COHORT_SPREAD = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,38 @@ class Trials:
         counts, totals = counts[counts > 0], totals[counts > 0]
         completing = rng.binomial(players, 1 - self.dropout, trials)
         return sample_of(totals / counts, rng.multinomial(completing, counts / len(pool)))
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Trials that hold from `smallest` players an arm. Below that, only a `smaller` simulation can tell."""
+
+    trials: Trials
+    smallest: int = 0
+    smaller: "Contrast | None" = None
+
+    def doubted(self, model_doubt: float) -> "Contrast":
+        """With an effect that varies by the model's own doubt, a standard deviation, and as cohorts differ."""
+        doubt = math.hypot(model_doubt, COHORT_SPREAD * self.trials.difference)
+        smaller = self.smaller and self.smaller.doubted(model_doubt)
+        return Contrast(replace(self.trials, doubt=doubt), self.smallest, smaller)
+
+    def power(self, players: int) -> float:
+        if players >= self.smallest:
+            return self.trials.power(players)
+        return self.smaller.power(players) if self.smaller else math.nan
+
+    def players_needed(self) -> int | None:
+        needed = replace(self.trials, count=max(self.trials.count, SIZING_TRIALS)).players_needed()
+        if needed is None or needed >= self.smallest:
+            return needed
+        return min((self.smaller and self.smaller.players_needed()) or self.smallest, self.smallest)
+
+
+def shared_luck(gains: np.ndarray) -> float:
+    """From gains of shape (cohorts, players): the spread of a cohort's mean beyond its players' own, times √players."""
+    between, within = gains.shape[1] * gains.mean(axis=1).var(ddof=1), gains.var(axis=1, ddof=1).mean()
+    return float(np.sqrt(max(between - within, 0)))
 
 
 def _even_normals(count: int) -> np.ndarray:

@@ -1,64 +1,96 @@
-"""A pilot as tables of text, and as a folder with a page."""
+"""A pilot as a result: each arm's forecast, what each plan costs, and how the answer moves with the people."""
 
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
-from tipbench.benchmarks.reporting import pages
-from tipbench.benchmarks.reporting.formats import MISSING, number, percent, with_interval
-from tipbench.benchmarks.reporting.text_tables import TextTable
-from tipbench.benchmarks.studies.figures import add_legend, colors_of, panel_grid
 from tipbench.benchmarks.studies.piloting.forecasts import Pilot
-from tipbench.benchmarks.studies.piloting.power import TARGET_POWER
-from tipbench.benchmarks.studies.piloting.simulator import COHORT_SPREAD
-from tipbench.core.tables import write_table
+from tipbench.benchmarks.studies.piloting.power import COHORT_SPREAD, TARGET_POWER
+from tipbench.benchmarks.studies.piloting.simulator import Simulator
+from tipbench.core.report.blocks import Block, Column, Figure, Section, Table
+from tipbench.core.report.figures import Colors, add_legend, colors_of, literal, new_figure, panel_grid
+from tipbench.core.result import Result
 
-_HARM = ", to detect harm"
-SAMPLE_LOG = "simulated-log.csv"
-FILES = ("report.html", "arms.csv", "sensitivity.csv", "power.csv", SAMPLE_LOG)
+if TYPE_CHECKING:
+    import matplotlib.figure
 
-
-def arms_table(pilot: Pilot) -> TextTable:
-    rows = []
-    for arm in pilot.arms:
-        name = arm.arm if arm.tip in (None, arm.arm) else f"{arm.arm} ({arm.tip})"
-        needed = f"{_size(arm.players_needed, arm.gain)} ({number(arm.plain_players_needed, 0)})"
-        power = f"{percent(arm.power, 0)} ({percent(arm.plain_power, 0)})"
-        gain = with_interval(arm.gain, arm.low, arm.high, pilot.digits)
-        rows.append([name, f"{gain}: {arm.verdict}", needed if arm.plain_players_needed else MISSING, power])
-    columns = ["arm", pilot.outcome, "people needed an arm (plain)", f"power with {pilot.study.players:,} (plain)"]
-    caption = f"Against {pilot.control['arm']}, with {Path(pilot.study.population).name} people"
-    return TextTable(columns, rows, caption)
+SIZES = dict.fromkeys(("players_needed", "fewest_needed", "most_needed", "plain_players_needed"), "Int64")
+NEEDED = Column("players_needed", "people needed an arm (plain)", detail="plain_players_needed")
 
 
-def plans_table(pilot: Pilot) -> TextTable:
-    """The study as designed, then at each arm's advised size. Every plan keeps all of the arms."""
-    plans = [("as designed", pilot.study.players, pilot.cost)] + [
-        (f"{TARGET_POWER:.0%} power for {arm.arm}{_HARM * (arm.gain < 0)}", arm.players_needed, arm.cost_needed or 0)
-        for arm in pilot.arms
-        if arm.players_needed
+def pilot_result(pilot: Pilot, simulator: Simulator) -> Result:
+    study, arms = pilot.study, pd.DataFrame(pilot.arms).astype(SIZES)
+    sensitivity, plans = pilot.sensitivity.astype(SIZES), _plans(pilot)
+    gain = Column("gain", simulator.outcome, simulator.format, interval=("low", "high"))
+    power = Column("power", f"power with {study.players:,} (plain)", ".0%", detail="plain_power")
+    names = [arm.arm if arm.tip in (None, arm.arm) else f"{arm.arm} ({arm.tip})" for arm in pilot.arms]
+    caption = f"Against {pilot.control['arm']}, with {Path(study.population).name} people"
+    blocks: list[Block] = [
+        Table(arms.assign(arm=names), ["arm", gain, "verdict", NEEDED, power], caption),
+        plans_block(pilot, plans),
+        " ".join(_method(pilot)),
+        power_section(pilot, "Power by size; dashed is plain. Dotted lines mark the designed size and 80%."),
     ]
-    count, currency = len(pilot.study.arms), pilot.study.pay.currency
-    rows = [
-        [name, number(players, 0), number(players * count, 0), f"{currency}{cost:,.0f}" if cost else "no pay is set"]
-        for name, players, cost in plans
-    ]
-    return TextTable(["plan", "people an arm", "in all", "cost"], rows, f"Plans, each with {count} arms")
+    if sensitivity["people"].nunique() > 1:
+        blocks.append(_sensitivity_section(pilot, sensitivity, gain))
+    facts = study.model_dump(include={"game", "population", "players", "dropout"})
+    return Result(
+        "Pilot in simulation",
+        blocks,
+        subtitle=study.title,
+        tables={"arms": arms, "plans": plans, "sensitivity": sensitivity, "power": pilot.curves},
+        long_tables=["power"],
+        values=facts | {"alpha": pilot.alpha, "trials": pilot.trials, "cost": pilot.cost, "control": pilot.control},
+        objects={"arms": pilot.arms, "study": study, "curves": pilot.curves, "sensitivity": pilot.sensitivity},
+        notes=pilot.notes,
+    )
 
 
-def sensitivity_table(pilot: Pilot) -> TextTable:
-    """A row for each population, then one for all the plausible parameters."""
-    table, rows = pilot.sensitivity, []
-    labels = table["people"].map(lambda name: Path(name).name).where(table["kind"] == "population", "other parameters")
-    for label, group in table.groupby(labels, sort=False):
-        rows.append([label, *(_spread(pilot, group[group["arm"] == arm.arm]) for arm in pilot.arms)])
-    caption = "With other people: gain (plain people needed an arm)"
-    return TextTable(["population", *(arm.arm for arm in pilot.arms)], rows, caption)
+def plans_of(pilot: Pilot, sizes: dict[str, int]) -> pd.DataFrame:
+    """The study as designed, then at each of the `sizes`. Every plan keeps all of the arms."""
+    plans = pd.Series({"as designed": pilot.study.players, **sizes}).rename_axis("plan").reset_index(name="players")
+    return plans.assign(
+        in_all=plans["players"] * len(pilot.study.arms), cost=plans["players"] * pilot.cost / pilot.study.players
+    )
 
 
-def method_notes(pilot: Pilot) -> list[str]:
+def plans_block(pilot: Pilot, plans: pd.DataFrame) -> Table:
+    columns = ["plan", Column("players", "people an arm"), "in_all", _cost("cost", pilot)]
+    return Table(plans, columns, f"Plans, each with {len(pilot.study.arms)} arms")
+
+
+def power_section(pilot: Pilot, caption: str) -> Section:
+    draw = partial(_draw_power, colors=_colors(pilot), players=pilot.study.players)
+    return Section("Power", [Figure(pilot.curves, draw, caption)], printed=False)
+
+
+def _plans(pilot: Pilot) -> pd.DataFrame:
+    """Each arm's advised size, and the largest that a population needs to find the same verdict."""
+    plans, others = plans_of(pilot, {}), pilot.sensitivity.query("kind == 'population'").dropna(subset="players_needed")
+    for arm in filter(lambda arm: arm.players_needed, pilot.arms):
+        name = f"{TARGET_POWER:.0%} power for {arm.arm}{', to detect harm' * (arm.gain < 0)}"
+        alike = others[(others["arm"] == arm.arm) & (others["verdict"] == arm.verdict)]
+        hardest = alike.loc[alike["players_needed"].idxmax()]
+        sized = {name: (arm.players_needed, arm.cost_needed)}
+        if hardest["players_needed"] > arm.players_needed:
+            label = f"{name}, with {hardest['people']} people: the least favourable for whom it {arm.verdict}"
+            sized[label] = (int(hardest["players_needed"]), hardest["cost_needed"])
+        for label, (players, cost) in sized.items():
+            plans.loc[len(plans)] = label, players, players * len(pilot.study.arms), cost
+    return plans
+
+
+def _cost(name: str, pilot: Pilot) -> Column:
+    return Column(name, "cost", partial(_money, currency=pilot.study.pay.currency))
+
+
+def _money(cost: float, currency: str) -> str:
+    return f"{currency}{cost:,.0f}" if cost else "no pay is set"
+
+
+def _method(pilot: Pilot) -> list[str]:
     study, comparisons = pilot.study, len(pilot.arms)
     corrected = f" (0.05 shared among {comparisons} arms)" if comparisons > 1 else ""
     sets = f"as {pilot.parameter_sets} parameter sets disagree, and " if pilot.parameter_sets > 1 else ""
@@ -72,51 +104,33 @@ def method_notes(pilot: Pilot) -> list[str]:
     ]
 
 
-def write_pilot(pilot: Pilot, folder: Path) -> Path:
-    sizes = dict.fromkeys(("players_needed", "fewest_needed", "most_needed", "plain_players_needed"), "Int64")
-    write_table(pd.DataFrame(pilot.arms).astype(sizes), folder / "arms.csv")
-    write_table(pilot.sensitivity.astype(sizes), folder / "sensitivity.csv")
-    write_table(pilot.curves, folder / "power.csv")
-    blocks = [
-        pages.table(*arms_table(pilot)),
-        pages.table(*plans_table(pilot)),
-        pages.paragraph(" ".join(method_notes(pilot))),
-        *map(pages.note, pilot.notes),
-        pages.heading("Power"),
-        pages.plot(
-            _power_figure(pilot), "Power by size; dashed is plain. Dotted lines mark the designed size and 80%."
-        ),
-    ]
-    if pilot.sensitivity["people"].nunique() > 1:
-        caption = "Each arm's gain. The intervals show only the simulation's own noise."
-        blocks += [pages.heading("How the answer moves"), pages.table(*sensitivity_table(pilot))]
-        blocks += [pages.plot(_sensitivity_figure(pilot), caption)]
-    pages.write_page(folder / "report.html", "Pilot in simulation", blocks, pilot.study.title)
-    return folder / "report.html"
+def _sensitivity_section(pilot: Pilot, table: pd.DataFrame, gain: Column) -> Section:
+    """Each arm with every population, and with the two parameter sets that give its lowest and highest gains."""
+    table = table.assign(people=[Path(name).name for name in table["people"]])
+    sets = table[table["kind"] == "parameters"].groupby("arm")["gain"]
+    shown = table[(table["kind"] == "population") | table.index.isin([*sets.idxmin(), *sets.idxmax()])]
+    shown = pd.concat(rows for _, rows in shown.groupby("arm", sort=False))
+    columns = ["arm", "people", gain, "verdict", NEEDED, _cost("cost_needed", pilot)]
+    caption = "With other people, and the lowest and highest parameter sets. A cost is the whole study's, at that size"
+    draw = partial(_draw_sensitivity, colors=_colors(pilot), label=gain.label)
+    figure = Figure(table, draw, "Each arm's gain. The intervals show only the simulation's own noise.")
+    return Section("How the answer moves", [Table(shown, columns, caption), figure])
 
 
-def _size(players: float | None, gain: float) -> str:
-    return f"{number(players, 0)}{_HARM * (gain < 0)}" if players else MISSING
+def _colors(pilot: Pilot) -> Colors:
+    """As in the analysis, where the control has the first."""
+    return dict(list(colors_of([arm.name for arm in pilot.study.arms]).items())[1:])
 
 
-def _spread(pilot: Pilot, rows: pd.DataFrame) -> str:
-    """From the lowest gain to the highest, each with its own size."""
-    ends = rows.astype({"plain_players_needed": float}).fillna({"plain_players_needed": 0}).sort_values("gain")
-    cells = [
-        f"{number(gain, pilot.digits)} ({_size(players, gain) if players else verdict})"
-        for gain, players, verdict in ends[["gain", "plain_players_needed", "verdict"]].to_numpy()[[0, -1]]
-    ]
-    return " to ".join(dict.fromkeys(cells))
+def _draw_power(curves: pd.DataFrame, colors: Colors, players: int) -> "matplotlib.figure.Figure":
+    from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
-
-def _power_figure(pilot: Pilot) -> Figure:
-    figure, panel = pages.new_figure()
-    colors = dict(list(colors_of([arm.name for arm in pilot.study.arms]).items())[1:])
-    for arm, curve in pilot.curves.groupby("arm"):
+    figure, panel = new_figure()
+    for arm, curve in curves.groupby("arm"):
         panel.plot(curve["players"], curve["power"], color=colors[arm])
         panel.plot(curve["players"], curve["plain_power"], "--", color=colors[arm], linewidth=1)
     panel.axhline(TARGET_POWER, color="grey", linestyle=":")
-    panel.axvline(pilot.study.players, color="grey", linestyle=":")
+    panel.axvline(players, color="grey", linestyle=":")
     panel.set(xscale="log", xlabel="people recruited to each arm", ylabel="power", ylim=(0, 1.02))
     panel.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_formatter=NullFormatter())
     panel.locator_params(axis="x", subs=(1, 2, 5))
@@ -125,16 +139,14 @@ def _power_figure(pilot: Pilot) -> Figure:
     return figure
 
 
-def _sensitivity_figure(pilot: Pilot) -> Figure:
-    colors = colors_of([arm.name for arm in pilot.study.arms])
-    figure, axes = panel_grid(len(pilot.arms), sharex=True, sharey=True)
-    for panel, (arm, rows) in zip(axes, pilot.sensitivity.groupby("arm", sort=False), strict=True):
-        panel.errorbar(
-            rows["gain"], range(len(rows)), xerr=rows["high"] - rows["gain"], fmt="o", color=colors[arm], ms=4
-        )
+def _draw_sensitivity(table: pd.DataFrame, colors: Colors, label: str) -> "matplotlib.figure.Figure":
+    figure, axes = panel_grid(len(colors), sharex=True, sharey=True)
+    for panel, (arm, rows) in zip(axes, table.groupby("arm", sort=False), strict=True):
+        reach = rows["high"] - rows["gain"]
+        panel.errorbar(rows["gain"], range(len(rows)), xerr=reach, fmt="o", color=colors[arm], ms=4)
         panel.axvline(0, color="grey", linewidth=0.8)
-        panel.set_yticks(range(len(rows)), [pages.literal(Path(name).name) for name in rows["people"]])
-        panel.set(ylim=(len(rows) - 0.5, -0.5), xlabel=pilot.outcome)
-        panel.set_title(pages.literal(arm), loc="left", fontsize="medium")
+        panel.set_yticks(range(len(rows)), [literal(name) for name in rows["people"]])
+        panel.set(ylim=(len(rows) - 0.5, -0.5), xlabel=label)
+        panel.set_title(literal(arm), loc="left", fontsize="medium")
     figure.set_figheight(figure.get_figheight() * max(1, len(rows) / 12))
     return figure

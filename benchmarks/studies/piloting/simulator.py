@@ -1,22 +1,11 @@
 """What a pilot needs of a game: the same large pool of simulated people, put through each arm."""
 
-import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
-
-from tipbench.benchmarks.studies.design import Study
-from tipbench.benchmarks.studies.piloting.power import Trials
-from tipbench.core.statistics import ALPHA
-
-SIZING_TRIALS = 2000
-# The standard deviation of an effect between cohorts, as a share of it: advice that does nothing does so in any cohort.
-# It is assumed, from one repeated arm of the kitchen study, where the share who matched the tip moved by 0.13. That is
-# a third of the 0.38 who matched the study's hardest tip, and a tip works through those who take it up.
-COHORT_SPREAD = 1 / 3
 
 
 class Pool(NamedTuple):
@@ -27,59 +16,45 @@ class Pool(NamedTuple):
     timed_out: float = 0.0  # the share of scores that a time limit cut off
 
 
-@dataclass(frozen=True)
-class Contrast:
-    """Trials that hold from `smallest` players an arm. Below that, only a `smaller` simulation can tell."""
-
-    trials: Trials
-    smallest: int = 0
-    smaller: "Contrast | None" = None
-
-    def doubted(self, model_doubt: float) -> "Contrast":
-        """With an effect that varies by the model's own doubt, a standard deviation, and as cohorts differ."""
-        doubt = math.hypot(model_doubt, COHORT_SPREAD * self.trials.difference)
-        smaller = self.smaller and self.smaller.doubted(model_doubt)
-        return Contrast(replace(self.trials, doubt=doubt), self.smallest, smaller)
-
-    def power(self, players: int) -> float:
-        if players >= self.smallest:
-            return self.trials.power(players)
-        return self.smaller.power(players) if self.smaller else math.nan
-
-    def players_needed(self) -> int | None:
-        needed = replace(self.trials, count=max(self.trials.count, SIZING_TRIALS)).players_needed()
-        if needed is None or needed >= self.smallest:
-            return needed
-        return min((self.smaller and self.smaller.players_needed()) or self.smallest, self.smallest)
-
-
-class Simulator(Protocol):
+class Simulator(ABC):
     """One study of one game. Its first arm is the control."""
 
     outcome: str  # what a gain is
-    digits: int  # that a gain is shown to
+    format = ".3f"  # of a gain
+    arm_key = "selector"  # what sets an arm apart, and the option that gives one
+    scores_dropouts = False  # whether someone who leaves still has an outcome, from what they played
+    populations: Sequence[str] = ()  # built in, with which the pilot is repeated
+    pool_size: int  # how many people to simulate, unless the user says
 
-    @property
-    def study(self) -> Study: ...
+    def __init__(self, study: Any) -> None:
+        self.study = study
+        self.learners: Sequence[bool] = [False] * len(study.arms)  # whether each arm learns across its players
+        self.cohort_size: int = study.players  # at which those arms are simulated
 
-    @property
-    def pool_size(self) -> int:
-        """How many people to simulate, unless the user says."""
+    @classmethod
+    def arm_for(cls, study: Any, advice: str) -> dict[str, Any]:
+        """The study's arm that has this tip or selector, or else a new one."""
+        planned = (arm.model_dump() for arm in study.arms if getattr(arm, cls.arm_key) == advice)
+        return next(planned, {"name": advice, cls.arm_key: advice})
 
-    def draw(self, people: Any, size: int, trials: int, seed: int) -> tuple[list[Pool], list[Contrast]]:
-        """A pool for each arm, and a contrast for each but the control."""
+    @abstractmethod
+    def pools(self, people: Any, size: int, seed: int) -> list[Pool]:
+        """About `size` people, the same in each arm."""
 
-    def variants(self, people: Any) -> Sequence[Any]:
-        """The same model with other parameters, which fit its data about as well. None if it wasn't fitted so."""
+    def smaller_pools(self, arm: int, players: int, people: Any, size: int, seed: int) -> tuple[Pool, Pool]:
+        """A learning arm's pool and the control's, in cohorts of only `players`."""
+        arms = [self.study.arms[place].model_dump() for place in (0, arm)]
+        smaller = type(self)(self.study.revised(players=players, arms=arms))
+        control, treated = smaller.pools(people, min(size, smaller.pool_size), seed)
+        return treated, control
 
-    def other_populations(self, people: Any) -> list[str]:
-        """The built-in populations with which the pilot is repeated."""
-
-    def caveats(self, pools: list[Pool]) -> list[str]: ...
-
+    @abstractmethod
     def write_sample_log(self, people: Any, path: Path, seed: int) -> None:
         """One trial's log, as the real study would give it, though a large study's is cut down."""
 
+    def variants(self, people: Any) -> Sequence[Any]:
+        """The same model with other parameters, which fit its data about as well."""
+        return []
 
-def alpha_of(study: Study) -> float:
-    return ALPHA / (len(study.arms) - 1)
+    def caveats(self, pools: list[Pool]) -> list[str]:
+        return []

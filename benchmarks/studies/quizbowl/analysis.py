@@ -1,12 +1,12 @@
 """The Quizbowl paper's analysis: expected wins by condition and question, and which explanations were shown."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
 from tipbench.benchmarks.studies.comparison import Analysis, Measure, compare_arms, in_order, means_by
+from tipbench.benchmarks.studies.games import Log, by_name
 from tipbench.benchmarks.studies.quizbowl.design import QuizbowlStudy
 from tipbench.benchmarks.studies.statuses import STATUS_COLUMN, statuses_in, with_pay, with_statuses
 from tipbench.core.errors import InputError, unknown_name
@@ -26,12 +26,12 @@ class QuizbowlLogs(NamedTuple):
     statuses: Mapping[str, str] = {}  # by player, where the files state them
 
 
-def read_quizbowl_logs(paths: Sequence[Path | str]) -> QuizbowlLogs:
+def read_quizbowl_logs(sources: Sequence[Log]) -> QuizbowlLogs:
     """Different files hold different people."""
-    if len(paths) == 1:
-        table = read_log_table(paths[0], [STATUS_COLUMN])
+    if len(sources) == 1:
+        table = read_log_table(sources[0], [STATUS_COLUMN])
         return QuizbowlLogs(*log_and_leavers(table), statuses_in(table))
-    files = {f"{path}: ": read_quizbowl_logs([path]) for path in paths}
+    files = {f"{name}: ": read_quizbowl_logs([log]) for name, log in by_name(sources).items()}
     renamed = [[rows.assign(player=prefix + rows["player"]) for rows in logs[:2]] for prefix, logs in files.items()]
     plays, leavers = (pd.concat(parts, ignore_index=True) for parts in zip(*renamed, strict=True))
     statuses = {prefix + player: status for prefix, logs in files.items() for player, status in logs.statuses.items()}

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import tipbench
-from tipbench.cli._shared import STUDIES, AsJson, Overwrite, print_json, print_table, working
+from tipbench.cli._shared import STUDIES, AsJson, Overwrite, show, working
 
 Logs = Annotated[
     list[str],
@@ -47,8 +47,6 @@ def analyze(
 
     Example: `tipbench analyze games.csv --study disrupted`
     """
-    from tipbench.benchmarks.studies.analysis_report import effects_table, summary_tables
-
     with working("Analysing"):
         analysis = tipbench.analyze(
             logs,
@@ -60,13 +58,4 @@ def analyze(
             out=out or True,
             overwrite=overwrite,
         )
-    if as_json:
-        tables = {name: table.to_dict("records") for name, table in analysis.tables.items() if name != "players"}
-        facts = {"game": analysis.game, "control": analysis.control}
-        print_json({**facts, **tables, "notes": analysis.notes, "report": analysis.report})
-        return
-    for table in summary_tables(analysis):
-        print_table(*table)
-    if len(analysis.tables["effects"]):
-        print_table(*effects_table(analysis))
-    print(*analysis.notes, f"Report: {analysis.report}", sep="\n")
+    show(analysis, as_json)

@@ -1,4 +1,4 @@
-"""`fit`."""
+"""`fit` and `predict`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 import tipbench
-from tipbench.cli._shared import STUDIES, AsJson, Overwrite, Seed, print_json, print_table, working
+from tipbench.cli._shared import STUDIES, AsJson, Overwrite, Seed, show, working
 from tipbench.cli.analyze import Logs, Scenarios, StudyOption
 
 
 def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel=STUDIES)(fit)
+    for command in (fit, predict):
+        app.command(rich_help_panel=STUDIES)(command)
 
 
 def fit(
@@ -37,8 +38,26 @@ def fit(
         fitted = tipbench.fit(
             logs, study, scenarios=scenarios or (), bank=bank, seed=seed, out=out, overwrite=overwrite
         )
-    if as_json:
-        print_json({**fitted.report, "notes": fitted.notes, "out": out})
-        return
-    print_table(*fitted.table)
-    print(*fitted.notes, f"Wrote the population to {out}", sep="\n")
+    show(fitted, as_json)
+
+
+def predict(
+    log: Annotated[str, typer.Argument(help="A decision log, as CSV, or a public study's name.")],
+    population: Annotated[Path, typer.Option(help="People whom `tipbench fit` fitted to a decision log.")],
+    out: Annotated[Path, typer.Option(help="The CSV file to write: person, trial, follows.")] = Path("predictions.csv"),
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Give each trial's chance of ending on the advised option, from that person's past only.
+
+    Example: `tipbench predict log.csv --population people.toml --out chances.csv`
+    """
+    from tipbench.core.result import Result
+
+    with working("Predicting"):
+        predictions = tipbench.predict(log, population, out=out, overwrite=overwrite)
+    losses = predictions.attrs["log_loss"]
+    disputes = f", and {losses['disputes']:.3f} where people first disagreed" if "disputes" in losses else ""
+    sentence = f"Log loss: {losses['all']:.3f} over all {len(predictions):,} trials{disputes}."
+    facts = {"people": predictions.person.nunique(), "trials": len(predictions), "log_loss": losses, "out": out}
+    show(Result("Predictions", [sentence], values=facts, written=[out]), as_json)

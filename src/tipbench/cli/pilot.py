@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import tipbench
-from tipbench.cli._shared import STUDIES, AsJson, Overwrite, Seed, print_json, print_table, working
+from tipbench.cli._shared import STUDIES, AsJson, Overwrite, Seed, show, working
 
 STUDY_HELP = "A study file, or a paper's design: normal or disrupted (kitchen), crowd or experts (Quizbowl)."
 
@@ -40,8 +40,6 @@ def pilot(
 
     Example: `tipbench pilot --study disrupted --tip server:cook:2 --players 250`
     """
-    from tipbench.benchmarks.studies.piloting.report import arms_table, method_notes, plans_table, sensitivity_table
-
     with working("Simulating") as progress:
         result = tipbench.pilot(
             study,
@@ -60,15 +58,4 @@ def pilot(
             overwrite=overwrite,
             progress=progress,
         )
-    if as_json:
-        facts = result.study.model_dump(include={"game", "population", "players", "dropout"})
-        facts |= {"alpha": result.alpha, "trials": trials, "cost": result.cost, "control": result.control}
-        tables = {"arms": [arm._asdict() for arm in result.arms], "sensitivity": result.sensitivity.to_dict("records")}
-        files = {"report": result.report, "simulated_log": result.simulated_log}
-        print_json({**facts, **tables, "notes": result.notes, **files})
-        return
-    print_table(*arms_table(result))
-    print_table(*plans_table(result))
-    if sensitivity:
-        print_table(*sensitivity_table(result))
-    print(*method_notes(result), *result.notes, f"Report: {result.report}", sep="\n")
+    show(result, as_json)

@@ -1,4 +1,4 @@
-"""Every interval and test: of independent scores, of shares, and of rows that come in clusters, such as people."""
+"""Every interval and test: of independent scores, of shares, of rows that come in clusters, and of strata."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -209,3 +209,66 @@ def _random_effects(
     between = max(means.var(ddof=1) - row_variance * left_in.mean(), 0)
     variance = between * shares @ shares + row_variance * squares.sum()
     return variance, (len(means) - 1) * min(variance / (means.var(ddof=1) * shares @ shares), 1) ** 2
+
+
+# Clusters in strata
+
+
+class StratifiedSample:
+    """Rows whose `units` were drawn at random within each of the `strata`, as seeds are within tasks.
+
+    An interval is Student's, with Satterthwaite's degrees of freedom, so a stratum of few units widens it. Methods take
+    `values` of shape (rows, columns), with NaN where one is missing, and give each column's estimate, low and high.
+    """
+
+    def __init__(self, strata: np.ndarray, units: np.ndarray) -> None:
+        self.order = np.lexsort((units, strata))
+        pairs, self.unit_starts = np.unique(np.column_stack([strata, units])[self.order], axis=0, return_index=True)
+        _, self.stratum_starts, self.sizes = np.unique(pairs[:, 0], return_index=True, return_counts=True)
+
+    def mean(self, values: np.ndarray, influence: np.ndarray | None = None) -> tuple[np.ndarray, ...]:
+        """`influence` stands for the values in the error, where they were scaled by an estimate."""
+        return self._around(_means(values), values if influence is None else influence)
+
+    def interquartile_mean(self, values: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Its error is that of a winsorised mean, over the half that is kept (Tukey and McLaughlin, 1963)."""
+        ascending, counts = np.sort(values, axis=0), np.isfinite(values).sum(axis=0)
+        places = np.arange(len(values))[:, None]
+        kept = (np.minimum(places + 1, 3 * counts / 4) - np.maximum(places, counts / 4)).clip(0)
+        estimate = (kept * np.nan_to_num(ascending)).sum(axis=0) / np.where(counts, counts / 2, np.nan)
+        ends = np.take_along_axis(ascending, np.array([counts // 4, (counts - 1 - counts // 4).clip(0)]), axis=0)
+        return self._around(estimate, 2 * values.clip(*ends))
+
+    def beaten_by(self, values: np.ndarray) -> np.ndarray:
+        """bool (columns, columns): whether the paired interval puts the second column's mean above the first's."""
+        means, deviations, beaten = _means(values), self._deviations(values), []
+        for column, mean in enumerate(means):
+            error, freedom = self._error(deviations - deviations[:, [column]])
+            lead = means - mean
+            beaten.append((lead > ROUNDING) & (lead > t_margin(np.maximum(error, ROUNDING), freedom)))
+        return np.reshape(beaten, (len(means), len(means)))
+
+    def _around(self, estimate: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, ...]:
+        error, freedom = self._error(self._deviations(values))
+        margin = t_margin(error, freedom)
+        return estimate, estimate - margin, estimate + margin
+
+    def _deviations(self, values: np.ndarray) -> np.ndarray:
+        """(units, columns): what each unit adds to the mean, less its stratum's average."""
+        shares = np.nan_to_num((values - _means(values))[self.order]) / np.isfinite(values).sum(axis=0).clip(1)
+        totals = np.add.reduceat(shares, self.unit_starts)
+        return totals - (np.add.reduceat(totals, self.stratum_starts) / self.sizes[:, None]).repeat(self.sizes, axis=0)
+
+    def _error(self, deviations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The standard error and its degrees of freedom, which are NaN if no stratum has two units."""
+        spare = np.maximum(self.sizes - 1, 1)[:, None]
+        variances = np.add.reduceat(deviations**2, self.stratum_starts) * self.sizes[:, None] / spare
+        total = variances.sum(axis=0)
+        shares = np.divide(variances, total, out=np.ones_like(variances), where=total > 0)
+        freedom = np.maximum(1 / (shares**2 / spare).sum(axis=0), 1)
+        return np.sqrt(total), freedom * (1 if self.sizes.max() > 1 else np.nan)
+
+
+def _means(values: np.ndarray) -> np.ndarray:
+    counts = np.isfinite(values).sum(axis=0)
+    return np.nansum(values, axis=0) / np.where(counts, counts, np.nan)

@@ -2,17 +2,21 @@
 
 import ast
 import shutil
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import tipbench
-from tipbench.benchmarks.reporting.text_tables import TextTable
-from tipbench.benchmarks.studies.api import kinds
+from tipbench.benchmarks.studies import games
+from tipbench.benchmarks.studies.analysis_report import analysis_result
 from tipbench.benchmarks.studies.comparison import Measure, compare_arms, in_order
+from tipbench.benchmarks.studies.design import Study
 from tipbench.benchmarks.studies.design_files import design_file
-from tipbench.benchmarks.studies.logs import FittedPeople, LogKind
+from tipbench.benchmarks.studies.piloting.simulator import Pool, Simulator
 from tipbench.synthetic_humans.kitchen import calibration
 from tipbench.synthetic_humans.kitchen.simulation import load_population
 
@@ -41,16 +45,16 @@ def test_a_kitchen_study_from_simulation_to_tips_writes_only_what_is_asked():
     assert tipbench.analyze(Path("games.csv"), out="report").report == Path("report/report.html")
 
 
-def test_a_quizbowl_study_from_simulation_to_pilot_needs_no_population_file():
+def test_a_quizbowl_study_from_simulation_to_pilot_takes_data_frames_and_objects():
     log = tipbench.simulate_log(players=8, questions=30, out="log.csv")
     for source in (log, "log.csv"):
         found = tipbench.evaluate(source, "random", condition="Random")
         assert found.estimates["self-normalised"].value == pytest.approx(log["ew"].mean())
-    fitted = tipbench.fit("log.csv")
+    frame = pd.read_csv("log.csv")
+    pd.testing.assert_frame_equal(tipbench.analyze(frame).arms, tipbench.analyze("log.csv").arms)
+    fitted = tipbench.fit(frame, out="people.toml")
     study = tipbench.load_study("crowd").revised(questions=10, players=20)
     given = tipbench.pilot(study, selectors="everything", population=fitted.population, **QUICK)
-    assert files() == ["log.csv"]
-    fitted.save(Path("people.toml"))
     saved = tipbench.pilot(study, selectors="everything", population="people.toml", **QUICK)
     assert saved.control == pytest.approx(given.control, abs=0.005)  # the file's numbers are rounded
 
@@ -105,25 +109,35 @@ def test_calibrate_fits_the_figures_that_it_is_given(monkeypatch):
         tipbench.calibrate("f.csv")
 
 
-def test_a_new_kind_of_log_is_one_line_in_the_registry(monkeypatch):
+def test_a_new_game_supplies_only_its_analysis_and_its_simulator(monkeypatch):
+    class DartsStudy(Study):
+        control = property(lambda study: "old")
+        sources = property(lambda study: [])
+
+    class DartsSimulator(Simulator):
+        outcome, pool_size = "points gained", 20_000
+
+        def pools(self, people, size, seed):
+            points = np.random.default_rng(seed).normal(size=(size, 1))
+            return [Pool(None, points + 0.5 * number, 1, np.ones(1)) for number in range(len(self.study.arms))]
+
+        def write_sample_log(self, people, path, seed):
+            path.write_text("thrower,group,points\na,old,1\nb,old,3\nc,new,5\nd,new,7")
+
     def analyze(request):
-        rows = pd.read_csv(request.paths[0])
+        rows = pd.read_csv(request.logs[0])
         players = rows.assign(arm=in_order(rows["group"]), completed=True)
-        return compare_arms("darts", players, [Measure("points", "points")], request.control)
+        return analysis_result(compare_arms("darts", players, [Measure("points", "points")], request.control))
 
-    def fit(request):
-        mean = pd.read_csv(request.paths[0])["points"].mean()
-        return FittedPeople(
-            "darts", mean, {}, TextTable([], [], ""), [], lambda path: path.write_text(f"mean = {mean}")
-        )
-
-    darts = LogKind("darts", ["thrower", "points"], {"control"}, analyze, lambda analysis, colors: [], fit)
-    monkeypatch.setitem(kinds.KINDS, "darts", darts)
-    Path("darts.csv").write_text("thrower,group,points\na,old,1\nb,old,3\nc,new,5\nd,new,7")
-    assert tipbench.analyze("darts.csv", control="old", out="report").tables["effects"]["gain"][0] == 4
-    assert "Analysis of a darts study" in Path("report/report.html").read_text()
-    tipbench.fit("darts.csv", out="people.toml")
-    assert Path("people.toml").read_text() == "mean = 4.0"
+    darts = games.Game("darts", ["thrower", "points"], {"control"}, analyze, simulator=DartsSimulator)
+    monkeypatch.setitem(sys.modules, "darts", SimpleNamespace(GAME=darts))
+    monkeypatch.setitem(games.GAMES, "darts", "darts")
+    study = DartsStudy.parse({"game": "darts", "population": "pub", "arms": [{"name": "old"}, {"name": "new"}]})
+    pilot = tipbench.pilot(study, out="pilot")
+    assert 64 <= pilot.arms[0].plain_players_needed <= 68  # the textbook's, for half a standard deviation
+    assert tipbench.analyze(pilot.simulated_log, control="old").effects["gain"][0] == 4
+    with pytest.raises(tipbench.InputError, match="No simulated people can be fitted"):
+        tipbench.fit(pilot.simulated_log)
 
 
 def test_imports_run_from_the_api_through_the_games_to_the_root(repository):

@@ -4,6 +4,7 @@ import pytest
 import tipbench
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.benchmarks.studies.kitchen.simulator import KitchenSimulator
+from tipbench.benchmarks.studies.piloting.forecasts import draw
 
 WATCHED, OPEN = {"scenario": "understaffed", "tip": "none"}, {"scenario": "understaffed", "repeat": 2}
 COACHES = """
@@ -46,7 +47,7 @@ def test_a_coach_with_one_tip_is_forecast_as_that_tip(study):
 def test_a_coachs_luck_is_shared_by_its_arm(study):
     design = study("Steady", "Gambler")
     simulator = KitchenSimulator(design.revised(arms=[arm.model_dump() for arm in design.arms[::-1]]))
-    (alone, *_), (gambler, steady) = simulator.draw("compliant", 800, 200, 0)
+    (alone, *_), (gambler, steady) = draw(simulator, "compliant", 800, 200, 0)
     assert gambler.trials.luck > max(alone.scores.std() / 2, 2 * steady.trials.luck)
 
 

@@ -4,7 +4,7 @@ import tipbench
 from experiments.recovery import recovery_errors
 from tipbench.benchmarks.studies.api.study_file import load_study
 from tipbench.benchmarks.studies.kitchen.logs import read_kitchen_logs
-from tipbench.benchmarks.studies.kitchen.simulated_logs import simulate_logs, write_logs
+from tipbench.benchmarks.studies.kitchen.simulated import simulate_logs, write_logs
 from tipbench.benchmarks.studies.quizbowl.trials import simulate_quizbowl_log
 from tipbench.core.errors import InputError
 from tipbench.envs.quizbowl.logs import write_log

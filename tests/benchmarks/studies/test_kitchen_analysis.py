@@ -6,7 +6,7 @@ from scipy import stats
 import tipbench
 from tipbench.benchmarks.studies.api.study_file import load_study
 from tipbench.benchmarks.studies.kitchen.analysis import analyze_kitchen, ticks_lost
-from tipbench.benchmarks.studies.kitchen.simulated_logs import simulate_logs, write_logs
+from tipbench.benchmarks.studies.kitchen.simulated import simulate_logs, write_logs
 from tipbench.core.errors import InputError
 from tipbench.envs.kitchen.solver import solve
 from tipbench.synthetic_humans.kitchen.simulation import simulate

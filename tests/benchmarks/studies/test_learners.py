@@ -6,8 +6,7 @@ from scipy import stats
 
 import tipbench
 from tipbench.benchmarks.studies.api.study_file import load_study
-from tipbench.benchmarks.studies.piloting.learning import shared_luck
-from tipbench.benchmarks.studies.piloting.power import Trials
+from tipbench.benchmarks.studies.piloting.power import Trials, shared_luck
 from tipbench.benchmarks.studies.quizbowl.design import QuizbowlArm
 from tipbench.benchmarks.studies.quizbowl.learners import learns_across_players
 

@@ -8,7 +8,7 @@ import tipbench
 from tipbench.benchmarks.studies.api.pilot import ADDED_CONTROL
 from tipbench.benchmarks.studies.api.study_file import load_study
 from tipbench.benchmarks.studies.kitchen.analysis import analyze_kitchen
-from tipbench.benchmarks.studies.kitchen.simulated_logs import simulate_logs, write_logs
+from tipbench.benchmarks.studies.kitchen.simulated import simulate_logs, write_logs
 from tipbench.benchmarks.studies.piloting.forecasts import LIMIT_DECIDES, TOO_SMALL
 from tipbench.core.errors import InputError
 from tipbench.envs.kitchen import catalogue

@@ -8,7 +8,6 @@ import tipbench
 from experiments.pilot_sizes import pilot_sizes
 from tipbench.benchmarks.studies.piloting.forecasts import UNSURE
 from tipbench.benchmarks.studies.piloting.power import Trials
-from tipbench.benchmarks.studies.piloting.report import arms_table, method_notes, plans_table, sensitivity_table
 from tipbench.synthetic_humans.kitchen.calibrated import CalibratedPopulation
 from tipbench.synthetic_humans.kitchen.population_file import calibrated
 
@@ -55,13 +54,14 @@ def test_the_page_prices_each_plan_and_marks_harm():
     pilot = tipbench.pilot("disrupted", **arguments)
     helpful, harmful = pilot.arms
     assert tipbench.pilot("disrupted", sensitivity=False, **arguments).arms == pilot.arms
-    designed, advised, for_harm = plans_table(pilot).rows
-    assert designed[1:] == ["50", "150", f"${pilot.cost:,.0f}"]
-    assert advised[2:] == [f"{3 * helpful.players_needed:,}", f"${pilot.cost / 50 * helpful.players_needed:,.0f}"]
-    assert ["harm" in plan[0] for plan in (advised, for_harm)] == [False, True]
-    assert f"{harmful.players_needed:,}, to detect harm" in arms_table(pilot).rows[1][2]
-    assert "8 parameter sets" in " ".join(method_notes(pilot))
+    plans = pilot.plans.set_index("plan")
+    assert plans.loc["as designed"].tolist() == [50, 150, pytest.approx(pilot.cost)]
+    advised = [helpful.players_needed * each for each in (1, 3, pilot.cost / 50)]
+    assert plans.loc[f"80% power for {helpful.arm}"].tolist() == pytest.approx(advised)
+    assert plans["players"][f"80% power for {harmful.arm}, to detect harm"] == harmful.players_needed
+    assert "8 parameter sets" in pilot.blocks[2]
 
-    sets = pilot.sensitivity.query("kind == 'parameters' and tip == 'server:cook:2'").sort_values("gain")
-    ends = [f"{row.gain:.2f} ({row.plain_players_needed:,.0f})" for row in sets.iloc[[0, -1]].itertuples()]
-    assert sensitivity_table(pilot).rows[-1][1] == " to ".join(ends)
+    others = pilot.sensitivity.query("kind == 'population' and tip == 'server:cook:2' and verdict == 'helps'")
+    hardest = others.loc[others["players_needed"].idxmax()]
+    label = f"80% power for {helpful.arm}, with {hardest.people} people: the least favourable for whom it helps"
+    assert plans.loc[label, ["players", "cost"]].tolist() == [hardest.players_needed, hardest.cost_needed]

@@ -23,8 +23,8 @@ import numpy as np
 from tipbench.agents.coaches import COACHES
 from tipbench.agents.coaches.from_tips import OneTip
 from tipbench.agents.coaches.protocol import Briefing, get_advice
-from tipbench.benchmarks.studies.kitchen.coached import coach_of
 from tipbench.benchmarks.studies.kitchen.design import KitchenArm, KitchenStudy
+from tipbench.benchmarks.studies.kitchen.simulated import coach_of
 from tipbench.core.errors import InputError
 from tipbench.envs.kitchen.advice import Advice, parse_advice
 from tipbench.envs.kitchen.games import Ending, Games

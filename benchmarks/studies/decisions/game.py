@@ -1,17 +1,16 @@
 """Decision logs, as `analyze` and `fit` take them."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from tipbench.benchmarks.reporting.formats import number, with_interval
-from tipbench.benchmarks.reporting.text_tables import TextTable
-from tipbench.benchmarks.studies.comparison import Analysis
-from tipbench.benchmarks.studies.decisions.analysis import analyze_decisions
-from tipbench.benchmarks.studies.decisions.plots import sections
-from tipbench.benchmarks.studies.logs import FittedPeople, LogKind, Request
+from tipbench.benchmarks.studies.analysis_report import analysis_result
+from tipbench.benchmarks.studies.decisions.analysis import METHOD, analyze_decisions
+from tipbench.benchmarks.studies.decisions.plots import sections, summary
+from tipbench.benchmarks.studies.games import Game, Log, Request, by_name, fit_result
+from tipbench.core.report.blocks import Column, Table, number
+from tipbench.core.result import Result
 from tipbench.envs.decisions.log import REQUIRED, log_hash, make_log
 from tipbench.envs.decisions.reading import read_log
 from tipbench.envs.decisions.studies import public_studies
@@ -21,34 +20,37 @@ from tipbench.synthetic_humans.decisions.held_out import held_out_losses
 SCORED = {"disputes": "where they first disagreed", "all": "over all trials"}
 
 
-def analyze(request: Request) -> Analysis:
-    analysis = analyze_decisions(_read(request.paths), request.control)
-    analysis.notes.extend(_credits(request.paths))
-    return analysis
+def analyze(request: Request) -> Result:
+    analysis = analyze_decisions(_read(request.logs), request.control)
+    analysis.notes.extend(_credits(request.logs))
+    return analysis_result(analysis, sections(analysis), summary(analysis), METHOD)
 
 
-def fit(request: Request) -> FittedPeople:
-    log = _read(request.paths)
+def fit(request: Request) -> Result:
+    log = _read(request.logs)
     used = rows_to_fit(log)
     people, estimates = estimate_people(used)
     held_out, losses = held_out_losses(used, request.seed)
     fitted = {".".join(place): found for place, found in estimates.items() if found.fitted}
     assumed = [".".join(place) for place, found in estimates.items() if not found.fitted]
-    report = {"game": "decisions", "log_hash": log_hash(log), "credit": _credits(request.paths), "seed": request.seed}
+    report = {"game": "decisions", "log_hash": log_hash(log), "credit": _credits(request.logs), "seed": request.seed}
     report |= {"people": used.person.nunique(), "trials": len(used), "trials_left_out": len(log) - len(used)}
     report |= {"held_out_people": held_out, "held_out_log_loss": losses, "assumed": assumed}
     report["parameters"] = {name: {"value": f.value, "low": f.low, "high": f.high} for name, f in fitted.items()}
 
-    rows = [[name, with_interval(found.value, found.low, found.high)] for name, found in fitted.items()]
+    rows = pd.DataFrame(report["parameters"]).T.reset_index(names="parameter")
     caption = f"Fitted to {len(used):,} trials of {report['people']:,} people"
     notes = ["Weights are in log-odds of ending on the advised option.", _held_out_note(held_out, losses)]
     if assumed:
         notes.append(f"The log says nothing about these, which are assumed: {', '.join(assumed)}.")
     if len(used) < len(log):
         notes.append(f"People were drawn at random for the fit, and {len(log) - len(used):,} more trials left out.")
-    table = TextTable(["parameter", "estimate (95% interval)"], rows, caption)
-    save = partial(people.save, fit={key: value for key, value in report.items() if key != "game"})
-    return FittedPeople("decisions", people, report, table, [*notes, *_credits(request.paths)], save)
+    if request.out:
+        people.save(request.out, fit={key: value for key, value in report.items() if key != "game"})
+    table = Table(
+        rows, ["parameter", Column("value", "estimate (95% interval)", ".2f", interval=("low", "high"))], caption
+    )
+    return fit_result(request, people, report, {"parameters": table}, [*notes, *_credits(request.logs)])
 
 
 def _held_out_note(people: int, losses: Mapping[str, Mapping[str, float]]) -> str:
@@ -59,22 +61,26 @@ def _held_out_note(people: int, losses: Mapping[str, Mapping[str, float]]) -> st
     return f"Log loss on {people:,} held-out people (and with one rate for everyone): {'; '.join(parts)}."
 
 
-def _read(paths: Sequence[Path]) -> pd.DataFrame:
+def _read(sources: Sequence[Log]) -> pd.DataFrame:
     """Different files hold different people. If any file has no order, neither has the whole."""
-    logs = [read_log(path) for path in paths]
+    logs = [read_log(source) for source in sources]
     if len(logs) == 1:
         return logs[0]
-    named = [log.assign(person=f"{path}: " + log.person.astype(str)) for path, log in zip(paths, logs, strict=True)]
+    named = [
+        log.assign(person=f"{name}: " + log.person.astype(str))
+        for name, log in zip(by_name(sources), logs, strict=True)
+    ]
     rows = pd.concat(named)
     whole = make_log(rows if all("trial" in log for log in logs) else rows.drop(columns="trial", errors="ignore"))
     whole.attrs["notes"] = list(dict.fromkeys(note for log in logs for note in log.attrs["notes"]))
     return whole
 
 
-def _credits(paths: Sequence[Path]) -> list[str]:
+def _credits(sources: Sequence[Log]) -> list[str]:
+    paths = [source for source in sources if isinstance(source, Path)]
     return [
         f"Data: {study.credit} ({study.licence})." for study in public_studies().values() if study.log_path in paths
     ]
 
 
-KIND = LogKind("decisions", REQUIRED, {"control"}, analyze, sections, fit)
+GAME = Game("decisions", REQUIRED, {"control"}, analyze, fit)

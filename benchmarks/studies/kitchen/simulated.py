@@ -1,22 +1,24 @@
-"""One trial of a kitchen study on simulated people, and its trace file."""
+"""One trial of a kitchen study on simulated people, its coaches, and its trace file."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.studies.kitchen.coached import play_coached
-from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
+from tipbench.agents.coaches.protocol import Coach
+from tipbench.benchmarks.studies.kitchen.design import KitchenArm, KitchenStudy
 from tipbench.benchmarks.studies.kitchen.logs import KitchenLogs, renamed
+from tipbench.benchmarks.tracks.coaching.course import coach_round
+from tipbench.benchmarks.tracks.coaching.practice import ready_coach
 from tipbench.core.seeding import derive_seed, rng_for
 from tipbench.core.tables import write_table
+from tipbench.envs.kitchen.advice import Shown
 from tipbench.envs.kitchen.cohorts import Population
 from tipbench.envs.kitchen.games import Ending, Games
-from tipbench.envs.kitchen.traces import (
-    MOVE_COLUMNS,
-    trace_frame,
-)
-from tipbench.synthetic_humans.kitchen.simulation import record_cohort
+from tipbench.envs.kitchen.traces import MOVE_COLUMNS, trace_frame
+from tipbench.synthetic_humans.kitchen.simulation import record_cohort, start_cohort
+from tipbench.synthetic_humans.kitchen.stepping import LiveCohort
 
 
 def simulate_logs(study: KitchenStudy, population: str | Population, seed: int) -> KitchenLogs:
@@ -47,3 +49,23 @@ def write_logs(logs: KitchenLogs, path: Path | str, dropout: float = 0.0, seed: 
     rows.loc[farewell, "outcome"] = Ending.DROPPED_OUT.label
     rows.loc[np.isfinite(last), "vote"] = None
     write_table(rows[(rows["round"] < last) | farewell], path)
+
+
+def coach_of(study: KitchenStudy, arm: KitchenArm) -> Coach:
+    """One that is trained on simulated people practises on `calibrated`, whoever it then meets."""
+    rounds, coached = study.rounds_of(arm), study.open_rounds
+    kitchen = rounds[coached[0] - 1].scenario
+    watched = sum(round_.scenario == kitchen for round_ in rounds[: coached[0] - 1])
+    return ready_coach(str(arm.coach), kitchen, arm.settings, unaided_rounds=watched, coached_rounds=len(coached))
+
+
+def play_coached(study: KitchenStudy, arm: KitchenArm, population: Any, players: int, seed: int) -> LiveCohort:
+    """A new coach, and people who play each round together."""
+    people, coach = start_cohort(population, players, seed, record=True), coach_of(study, arm)
+    coached = study.open_rounds
+    for number, (kitchen, tip) in enumerate(study.rounds_of(arm), start=1):
+        if number in coached:
+            coach_round(people, kitchen, coach, coached.index(number), len(coached), derive_seed("coach", seed))
+        else:
+            people.step(kitchen, Shown.to_all(tip, players))
+    return people
