@@ -1,36 +1,26 @@
 """`tipbench.replicate` and `tipbench.calibrate`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
+import pandas as pd
+
 from tipbench.benchmarks.replication import kitchen, quizbowl
-from tipbench.benchmarks.replication.findings import Replication
-from tipbench.benchmarks.replication.report import write_report
-from tipbench.benchmarks.studies.api.arguments import Out, check_folder, open_folder, refuse_below
+from tipbench.benchmarks.replication.findings import MEANINGS
+from tipbench.benchmarks.studies.api.arguments import refuse_below
 from tipbench.benchmarks.studies.kitchen.paper import paper_arms
 from tipbench.core.errors import unknown_name
 from tipbench.core.files import check_destinations
+from tipbench.core.report.blocks import Block, Bullets, Column, Table
+from tipbench.core.report.folder import Out, check_folder
+from tipbench.core.result import Result
 from tipbench.core.threads import one_thread
 from tipbench.synthetic_humans.kitchen import calibration
-from tipbench.synthetic_humans.kitchen.calibrated import CalibratedPopulation
 from tipbench.synthetic_humans.kitchen.population_file import write_population
 from tipbench.synthetic_humans.kitchen.published import published_figures
 
 GAMES = {"kitchen": kitchen.replicate, "quizbowl": quizbowl.replicate}
-
-
-@dataclass(frozen=True)
-class Replications:
-    games: dict[str, Replication]
-    report: Path | None = None  # the page, if one was written
-
-
-@dataclass(frozen=True)
-class CalibratedFit:
-    population: CalibratedPopulation = field(repr=False)
-    errors: dict[str, dict[str, dict[str, float]]]  # "fitted" or "left_out", then "all" or an arm, then the measure
 
 
 @one_thread
@@ -42,7 +32,7 @@ def replicate(
     out: Out = None,
     overwrite: bool = False,
     progress: Callable[[float], None] = lambda share: None,
-) -> Replications:
+) -> Result:
     """Rerun the published studies on simulated people, and set the results beside the published ones.
 
     Args:
@@ -60,7 +50,7 @@ def replicate(
     if game is not None and game not in GAMES:
         raise unknown_name("game", game, GAMES)
     refuse_below(2, studies=studies)
-    check_folder(out, ["report.html"], (), overwrite)
+    check_folder(out, overwrite)
     names, done = [game] if game else list(GAMES), 0.0
 
     def advance(share: float) -> None:
@@ -68,13 +58,21 @@ def replicate(
         progress(done := done + share / len(names))
 
     games = {name: GAMES[name](seed, studies, advance) for name in names}
-    if not out:
-        return Replications(games)
-    page = open_folder("replicate", out, overwrite) / "report.html"
     options = {"game": game, "studies": studies, "seed": seed}
     given = " ".join(f"--{name} {value}" for name, value in options.items() if value is not None)
-    write_report(games.values(), page, f"tipbench replicate {given}")
-    return Replications(games, page)
+    bases: list[Block] = [
+        "Each study is rerun many times at its real size. Every finding rests on one of three bases:",
+        Bullets(f"{basis.capitalize()}: {meaning}" for basis, meaning in MEANINGS.items()),
+    ]
+    return Result(
+        "The published studies, on simulated people",
+        [*bases, *(found.as_section() for found in games.values())],
+        subtitle=f"tipbench replicate {given}",
+        tables={"findings": pd.concat([found.table.assign(game=name) for name, found in games.items()])},
+        long_tables=["findings"],
+        values={name: found.as_json() for name, found in games.items()},
+        objects={"games": games},
+    ).save(out, overwrite, name="replicate")
 
 
 @one_thread
@@ -87,7 +85,7 @@ def calibrate(
     out: str | Path | None = None,
     overwrite: bool = False,
     progress: Callable[[float], None] = lambda share: None,
-) -> CalibratedFit:
+) -> Result:
     """Refit the kitchen's `calibrated` people to the published study. To fit your own players, use `fit`.
 
     Args:
@@ -100,7 +98,7 @@ def calibrate(
         progress: Called with the share of the work that is done.
 
     Returns:
-        The `population`, and its `errors` on each arm's mean ticks and shares.
+        The `population`, and its `errors` on mean ticks and shares: `fitted` or `left_out`, then `all` or an arm.
     """
     refuse_below(0, alternatives=alternatives)
     check_destinations([out], [figures], overwrite)
@@ -122,4 +120,12 @@ def calibrate(
     }
     if out:
         write_population(population, Path(out), {"seed": seed, **errors})
-    return CalibratedFit(population, errors)
+    table = pd.concat({kind: pd.DataFrame(by_arm).T for kind, by_arm in errors.items()}, names=["figures", "arm"])
+    columns = [Column("ticks_rmse", "mean ticks, RMSE"), Column("share_mae", "shares, mean absolute error")]
+    return Result(
+        "The calibrated people, refitted",
+        [Table(table.reset_index(), ["figures", "arm", *columns])],
+        values={"out": out, "parameters": population.parameters.model_dump(), **errors},
+        objects={"population": population, "errors": errors},
+        written=[Path(out)] if out else [],
+    )

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from markupsafe import Markup
 
-from tipbench.benchmarks.replication.findings import Basis, Replication, StudyFinding
-from tipbench.benchmarks.replication.kitchen_claims import CLAIMS, KitchenClaim
-from tipbench.benchmarks.replication.kitchen_figures import redrawn_figures
+from tipbench.benchmarks.replication.figures import kitchen_figures
+from tipbench.benchmarks.replication.findings import Basis, Finding, Replication
 from tipbench.benchmarks.replication.kitchen_study import (
+    CLAIMS,
     METHODS,
+    Claim,
     Figures,
     Run,
     expected_figures,
@@ -19,12 +19,12 @@ from tipbench.benchmarks.replication.kitchen_study import (
     papers_tip,
     run_study,
 )
-from tipbench.benchmarks.reporting import pages
 from tipbench.benchmarks.studies.analysis_report import arms_block, effects_block
 from tipbench.benchmarks.studies.kitchen.analysis import analyze_kitchen
 from tipbench.benchmarks.studies.kitchen.paper import STUDIES as DESIGNS
 from tipbench.benchmarks.studies.kitchen.paper import paper_study, study_rounds
 from tipbench.benchmarks.studies.kitchen.simulated import simulate_logs
+from tipbench.core.report.blocks import Block, Note, Section
 from tipbench.core.seeding import derive_seed
 from tipbench.envs.kitchen.solver import solve
 from tipbench.envs.kitchen.tips import Tip
@@ -56,22 +56,24 @@ def replicate(seed: int, studies: int | None = None, advance: Callable[[float], 
         *(_picked(*arm, tally, people, large_seed) for arm, tally in picks.items()),
         _imagined_vote(people, large_seed),
     ]
-    blocks = [
-        pages.note(
-            f"The study was run {count} times on the calibrated people, with each of their {len(members)} parameter "
-            "sets in turn. A finding holds if most of those studies show it. To beat an arm is to be faster in the "
-            "last round by Welch's test at 0.05 / 3. Phase II shows the paper's tips, whatever Phase I picked. "
-            "Simulated people are paid as the real ones were, but pay doesn't change how they play."
-        ),
-        *redrawn_figures(published, ensemble),
-        *_one_study_in_full(people, seed),
-    ]
-    advance(0.3)
     figures = [
         {**dict(zip(KEYS, key, strict=True)), "published": published.get(key), "simulated": value}
         | {"low": min(member[key] for member in ensemble), "high": max(member[key] for member in ensemble)}
         for key, value in ensemble[0].items()
     ]
+    blocks: list[Block] = [
+        Note(
+            f"The study was run {count} times on the calibrated people, with each of their {len(members)} parameter "
+            "sets in turn. A finding holds if most of those studies show it. To beat an arm is to be faster in the "
+            "last round by Welch's test at 0.05 / 3. Phase II shows the paper's tips, whatever Phase I picked. "
+            "Simulated people are paid as the real ones were, but pay doesn't change how they play."
+        ),
+        *kitchen_figures(pd.DataFrame(figures)),
+        Section(
+            "One simulated study, analysed in full, with its pay in dollars", list(_one_study_in_full(people, seed))
+        ),
+    ]
+    advance(0.3)
     tallies = {
         f"{study} {METHODS[arm]}": {str(tip): n / count for tip, n in tally.most_common()}
         for (study, arm), tally in picks.items()
@@ -81,13 +83,13 @@ def replicate(seed: int, studies: int | None = None, advance: Callable[[float], 
     )
 
 
-def _optima() -> StudyFinding:
+def _optima() -> Finding:
     optima = " and ".join(str(solve(last_kitchen(study)).optimal_ticks()) for study in DESIGNS)
     claim = "The fastest games, given our two inferred rules: a tick to hand over, and three open orders"
-    return StudyFinding(claim, "20 and 34 ticks", f"{optima} ticks", "assumed", optima == "20 and 34")
+    return Finding(claim, "20 and 34 ticks", f"{optima} ticks", "assumed", optima == "20 and 34")
 
 
-def _closeness(table: pd.DataFrame, simulated: Figures) -> Iterator[StudyFinding]:
+def _closeness(table: pd.DataFrame, simulated: Figures) -> Iterator[Finding]:
     errors = np.array([simulated[tuple(key)] for key in table[KEYS].to_numpy()]) - table["value"].to_numpy()
     first = (table["arm"] == PHASE_ONE).to_numpy()
     second = summarise_errors(table[~first], errors[~first])
@@ -101,7 +103,7 @@ def _closeness(table: pd.DataFrame, simulated: Figures) -> Iterator[StudyFinding
         if basis == "predicted":
             reason = "One population stands for both real cohorts, which differ by 1.4 ticks in the same first round."
         holds = error <= tolerance
-        yield StudyFinding(
+        yield Finding(
             f"{name} are matched within {tolerance}",
             "see the figures below",
             f"{kind} {error:.3f}",
@@ -111,19 +113,17 @@ def _closeness(table: pd.DataFrame, simulated: Figures) -> Iterator[StudyFinding
         )
 
 
-def _judged(claim: KitchenClaim, published: Figures, simulated: Figures, runs: Sequence[Run]) -> StudyFinding:
+def _judged(claim: Claim, published: Figures, simulated: Figures, runs: Sequence[Run]) -> Finding:
     rate = float(np.mean([claim.is_found(run) for run in runs]))
     reason = (
         ""
         if rate > 0.5
         else f"The model expects {claim.describe(simulated)}, and too few studies of this size show it."
     )
-    return StudyFinding(
-        claim.text, claim.describe(published), claim.describe(simulated), "fitted", rate > 0.5, reason, rate
-    )
+    return Finding(claim.text, claim.describe(published), claim.describe(simulated), "fitted", rate > 0.5, reason, rate)
 
 
-def _picked(study: str, arm: str, tally: Counter, people: CalibratedPopulation, seed: int) -> StudyFinding:
+def _picked(study: str, arm: str, tally: Counter, people: CalibratedPopulation, seed: int) -> Finding:
     def saved(tip: Tip | None) -> float:
         unaided, advised = (
             people.play(study_rounds(study, shown), LARGE_ARM, seed).results[-1] for shown in (None, tip)
@@ -142,28 +142,24 @@ def _picked(study: str, arm: str, tally: Counter, people: CalibratedPopulation, 
             reason += " The paper scored real players' moves against a learned expert; ours uses the exact one."
     claim = f"{study.capitalize()}: {METHODS[arm]} picks the paper's tip from Phase I"
     simulated = f"most often {commonest} ({times / tally.total():.0%})"
-    return StudyFinding(
-        claim, str(theirs), simulated, "fitted" if arm == "human" else "predicted", rate > 0.5, reason, rate
-    )
+    return Finding(claim, str(theirs), simulated, "fitted" if arm == "human" else "predicted", rate > 0.5, reason, rate)
 
 
-def _imagined_vote(people: CalibratedPopulation, seed: int) -> StudyFinding:
+def _imagined_vote(people: CalibratedPopulation, seed: int) -> Finding:
     results = people.play(study_rounds("normal", phase=1), LARGE_ARM, seed).results
     tips, chances = people.ballot.chances(results, about=last_kitchen("disrupted"))
     shares, theirs = dict(zip(map(str, tips), chances.mean(axis=0), strict=True)), "server:cook:0"
     winner = max(shares, key=shares.__getitem__)
     reason = "" if winner == theirs else f"It gets {shares[theirs]:.0%} of the simulated votes."
     claim = "Normal: asked to imagine losing the chef, people most often vote “server never cooks”"
-    return StudyFinding(claim, theirs, f"{winner} ({shares[winner]:.0%})", "predicted", winner == theirs, reason)
+    return Finding(claim, theirs, f"{winner} ({shares[winner]:.0%})", "predicted", winner == theirs, reason)
 
 
-def _one_study_in_full(people: CalibratedPopulation, seed: int) -> Iterator[Markup]:
-    yield pages.heading("One simulated study, analysed in full, with its pay in dollars", 3)
+def _one_study_in_full(people: CalibratedPopulation, seed: int) -> Iterator[Section]:
     for name in DESIGNS:
         blocks = []
         for study, phase in ((paper_study(name, phase=1), "Phase I"), (paper_study(name), "Phase II")):
             logs = simulate_logs(study, people, derive_seed("one study", name, phase, seed))
             analysis = analyze_kitchen(logs, study, control="algorithm" if len(study.arms) > 1 else None)
             blocks.append(arms_block(analysis, phase))
-        tables = [pages.table(one.headings, one.cells(), one.title) for one in (*blocks, effects_block(analysis))]
-        yield pages.folded(name.capitalize(), tables)
+        yield Section(name.capitalize(), [*blocks, effects_block(analysis)], folded=True)

@@ -4,14 +4,24 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from markupsafe import Markup
+import pandas as pd
 
-from tipbench.benchmarks.replication import quizbowl_figures as figures
-from tipbench.benchmarks.replication.findings import Replication, StudyFinding
-from tipbench.benchmarks.replication.quizbowl_claims import CLAIMS, FAR, LEVEL, Judgement, Study, judge
-from tipbench.benchmarks.replication.quizbowl_study import AI_ONLY, CONDITIONS, run_random_rooms, run_study
-from tipbench.benchmarks.reporting import pages
+from tipbench.benchmarks.replication import figures
+from tipbench.benchmarks.replication.findings import Finding, Replication
+from tipbench.benchmarks.replication.quizbowl_study import (
+    AI_ONLY,
+    CLAIMS,
+    CONDITIONS,
+    FAR,
+    LEVEL,
+    Judgement,
+    Study,
+    judge,
+    run_random_rooms,
+    run_study,
+)
 from tipbench.core.files import read_toml
+from tipbench.core.report.blocks import Block, Column, Note, Section, Table
 from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION, FIXED_POPULATIONS
 from tipbench.synthetic_humans.quizbowl.populations import CALIBRATED_FILE
 
@@ -38,8 +48,8 @@ def replicate(seed: int, studies: int | None = None, advance: Callable[[float], 
     fit = read_toml(CALIBRATED_FILE)["fit"]
     gains = {group: fit[group]["gains_2019"] for group in CONDITIONS}
     findings = [*map(_finding, verdicts[DEFAULT_POPULATION]), _public_log(seed, min(count, 10)), _ratios(gains)]
-    blocks = [
-        pages.note(
+    blocks: list[Block] = [
+        Note(
             "How players take advice is carried over from other tasks, and what each explanation conveys and costs is "
             f"assumed. The findings above are for the population {DEFAULT_POPULATION}, "
             f"over {count} studies of 20 crowdworkers and 20 experts, with the TF-IDF guesser. A finding holds if the "
@@ -49,7 +59,7 @@ def replicate(seed: int, studies: int | None = None, advance: Callable[[float], 
         figures.cumulative_wins(runs[DEFAULT_POPULATION]),
         figures.explanations_shown(runs[DEFAULT_POPULATION]),
         figures.ratios_2019(gains),
-        *_across_populations(runs, verdicts),
+        _across_populations(runs, verdicts),
     ]
     data = {
         population: {"mean_ew": _mean_wins(runs[population]), "findings": list(map(_as_json, judged))}
@@ -58,7 +68,7 @@ def replicate(seed: int, studies: int | None = None, advance: Callable[[float], 
     return Replication("Quizbowl", SOURCE, findings, blocks, {"studies": count, "populations": data})
 
 
-def _finding(verdict: Judgement) -> StudyFinding:
+def _finding(verdict: Judgement) -> Finding:
     claim, held = verdict.claim, verdict.parts_hold
     missed = [
         f"{part.name} is {mean:+.3f} ± {margin:.3f}"
@@ -67,12 +77,10 @@ def _finding(verdict: Judgement) -> StudyFinding:
     ]
     reason = f"Not as published: {'; '.join(missed)}. {claim.rests_on}" if missed else claim.rests_on
     simulated = f"{held.sum()} of {len(held)} comparisons as published"
-    return StudyFinding(
-        claim.text, "seen in one study", simulated, claim.basis, verdict.holds, reason, verdict.found_rate
-    )
+    return Finding(claim.text, "seen in one study", simulated, claim.basis, verdict.holds, reason, verdict.found_rate)
 
 
-def _public_log(seed: int, count: int) -> StudyFinding:
+def _public_log(seed: int, count: int) -> Finding:
     simulated = []
     for number in range(count):
         log, buzzed = run_random_rooms(DEFAULT_POPULATION, seed, number)
@@ -89,19 +97,15 @@ def _public_log(seed: int, count: int) -> StudyFinding:
         return ", ".join(f"{name} {value:.2f}" for name, value in zip(names, values, strict=True))
 
     claim = "The authors' public log of 15 experts in rooms, under the random condition"
-    return StudyFinding(
-        claim, listed(published), listed(means), "predicted", not len(missed), reason if len(missed) else ""
-    )
+    return Finding(claim, listed(published), listed(means), "predicted", not len(missed), reason if len(missed) else "")
 
 
-def _ratios(gains: Mapping[str, Mapping[str, Mapping[str, float]]]) -> StudyFinding:
+def _ratios(gains: Mapping[str, Mapping[str, Mapping[str, float]]]) -> Finding:
     worst = max(
         abs(row["simulated"][name] - target) for row in gains.values() for name, target in row["target"].items()
     )
     claim = "What alternatives, highlights, evidence and all three gave each group in the authors' 2019 study"
-    return StudyFinding(
-        claim, "eight ratios", f"all within {worst:.3f} EW when fitted", "fitted", worst < RATIO_TOLERANCE
-    )
+    return Finding(claim, "eight ratios", f"all within {worst:.3f} EW when fitted", "fitted", worst < RATIO_TOLERANCE)
 
 
 def _mean_wins(studies: Sequence[Study]) -> dict[str, dict[str, float]]:
@@ -111,31 +115,34 @@ def _mean_wins(studies: Sequence[Study]) -> dict[str, dict[str, float]]:
     }
 
 
-def _across_populations(runs: Mapping[str, Sequence[Study]], verdicts: Mapping[str, list[Judgement]]) -> list[Markup]:
-    def badge(verdict: Judgement) -> Markup:
-        text = f"{'holds' if verdict.holds else 'no'}, {verdict.found_rate:.0%}"
-        return pages.badge(text, "good" if verdict.holds else "bad")
-
-    by_claim = list(zip(*verdicts.values(), strict=True))
-    means = [_mean_wins(studies) for studies in runs.values()]
-    wins = [[f"{g}: {name}", *(f"{m[g][name]:.3f}" for m in means)] for g in CONDITIONS for name in means[0][g]]
-    parts = [
-        [f"{row[0].claim.text[:2]} {part.name}", *(f"{v.means[at]:+.3f} ± {v.margins[at]:.3f}" for v in row)]
-        for row in by_claim
-        for at, part in enumerate(row[0].claim.parts)
-    ]
-    return [
-        pages.heading("Under other assumptions about explanations", 3),
-        pages.table(
-            ["Finding", *runs],
-            [[row[0].claim.text, *map(badge, row)] for row in by_claim],
-            "Whether each finding holds, and the share of single studies that show it",
+def _across_populations(runs: Mapping[str, Sequence[Study]], verdicts: Mapping[str, list[Judgement]]) -> Section:
+    """Three tables, each with a column for each population."""
+    held: dict[str, Any] = {"finding": [claim.text for claim in CLAIMS]}
+    parts: dict[str, Any] = {
+        "comparison": [f"{claim.text[:2]} {part.name}" for claim in CLAIMS for part in claim.parts]
+    }
+    for name, judged in verdicts.items():
+        held |= {name: [one.found_rate for one in judged], f"{name} holds": [one.holds for one in judged]}
+        held[f"{name} tone"] = ["good" if one.holds else "bad" for one in judged]
+        means, margins = np.hstack([one.means for one in judged]), np.hstack([one.margins for one in judged])
+        parts |= {name: means, f"{name}_low": means - margins, f"{name}_high": means + margins}
+    wins = {
+        name: {f"{group}: {arm}": mean for group, arms in _mean_wins(studies).items() for arm, mean in arms.items()}
+        for name, studies in runs.items()
+    }
+    rates = [Column(name, format=".0%", detail=f"{name} holds", tone=f"{name} tone") for name in runs]
+    comparisons = Table(pd.DataFrame(parts), ["comparison", *(Column(name, interval=True) for name in runs)])
+    blocks: list[Block] = [
+        Table(
+            pd.DataFrame(held), ["finding", *rates], "The share of single studies that show it, and whether it holds"
         ),
-        pages.table(
-            ["Condition", *runs], wins, "Mean EW. For experts, AI-only sits in each seat against the same rivals."
+        Table(
+            pd.DataFrame(wins).reset_index(names="condition"),
+            caption="Mean EW. For experts, AI-only sits in each seat against the same rivals.",
         ),
-        pages.folded("Every comparison, with its 95% interval", [pages.table(["Comparison", *runs], parts)]),
+        Section("Every comparison, with its 95% interval", [comparisons], folded=True),
     ]
+    return Section("Under other assumptions about explanations", blocks)
 
 
 def _as_json(verdict: Judgement) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""tipbench replicate"""
+"""`replicate` and `calibrate`: the published studies."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 import tipbench
-from tipbench.cli._shared import STUDIES, AsJson, Overwrite, Seed, print_json, print_table, working
+from tipbench.cli._shared import KITCHEN, STUDIES, AsJson, Overwrite, Seed, show, working
 
 
 def register(app: typer.Typer) -> None:
     app.command(rich_help_panel=STUDIES)(replicate)
+    app.command(rich_help_panel=KITCHEN)(calibrate)
 
 
 def replicate(
@@ -30,16 +31,39 @@ def replicate(
 
     Example: `tipbench replicate --game quizbowl --studies 20`
     """
-    from tipbench.benchmarks.replication import report
-
     with working("Replicating") as progress:
         result = tipbench.replicate(
             game, studies=studies, seed=seed, out=out or True, overwrite=overwrite, progress=progress
         )
-    if as_json:
-        print_json({"report": result.report, **{name: report.as_json(found) for name, found in result.games.items()}})
-        return
-    for found in result.games.values():
-        print_table(report.COLUMNS, map(report.as_row, found.findings), found.title)
-        print(report.tally_sentence(found))
-    print(f"Report: {result.report}")
+    show(result, as_json)
+
+
+def calibrate(
+    out: Annotated[Path, typer.Option(help="The population file to write, as TOML.")],
+    figures: Annotated[
+        Path | None, typer.Option(help="CSV of study, arm, round, metric and value; by default the published ones.")
+    ] = None,
+    alternatives: Annotated[int, typer.Option(min=0, help="How many other parameter sets to keep.")] = 8,
+    leave_out: Annotated[bool, typer.Option(help="Also refit without each arm in turn, and predict it.")] = False,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Refit the calibrated people to the published study.
+
+    With the defaults this rebuilds the shipped population, in about two minutes. To fit your own players' games, use
+    `tipbench fit`.
+
+    Example: `tipbench calibrate --leave-out --out calibrated.toml`
+    """
+    with working("Fitting") as progress:
+        result = tipbench.calibrate(
+            figures,
+            alternatives=alternatives,
+            leave_out=leave_out,
+            seed=seed,
+            out=out,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    show(result, as_json)

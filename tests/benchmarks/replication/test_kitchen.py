@@ -2,10 +2,9 @@ import html
 
 import pytest
 
+from tipbench import Result
 from tipbench.benchmarks.replication import kitchen
-from tipbench.benchmarks.replication.kitchen_claims import CLAIMS
-from tipbench.benchmarks.replication.kitchen_study import Run, as_the_paper_words_it, run_study
-from tipbench.benchmarks.replication.report import write_report
+from tipbench.benchmarks.replication.kitchen_study import CLAIMS, Run, as_the_paper_words_it, run_study
 from tipbench.benchmarks.studies.kitchen.paper import paper_arms, paper_study
 from tipbench.envs.kitchen.tips import parse_tip
 from tipbench.synthetic_humans.kitchen.published import published_figures
@@ -56,9 +55,8 @@ def test_every_published_figure_has_a_simulated_one_beside_it(replication):
     assert all(row["low"] <= row["simulated"] <= row["high"] for row in rows)
 
 
-def test_the_page_tallies_by_basis_and_states_no_failed_finding_as_a_fact(replication, tmp_path):
-    write_report([replication], tmp_path / "page.html", "a command")
-    page = html.unescape((tmp_path / "page.html").read_text(encoding="utf-8"))
+def test_the_page_tallies_by_basis_and_states_no_failed_finding_as_a_fact(replication):
+    page = html.unescape(Result("Studies", [replication.as_section()]).to_html())
     predicted = [finding.holds for finding in replication.findings if finding.basis == "predicted"]
     assert f"{sum(predicted)} of {len(predicted)} predicted" in page
     assert all(f"Doesn't hold: “{finding.claim}”" in page for finding in replication.findings if not finding.holds)

@@ -1,7 +1,6 @@
 import numpy as np
 
-from tipbench.benchmarks.replication.quizbowl_claims import CLAIMS, judge
-from tipbench.benchmarks.replication.quizbowl_study import AI_ONLY, GroupResult, run_study
+from tipbench.benchmarks.replication.quizbowl_study import AI_ONLY, CLAIMS, GroupResult, judge, run_study
 
 AS_PUBLISHED = {"none": 0.5, "autopilot": 0.6, "random": 0.6, "everything": 0.66, AI_ONLY: 0.68, "selective": 0.69}
 
