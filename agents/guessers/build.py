@@ -10,12 +10,17 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize, scale
 
 from tipbench.agents.guessers.calibration import N_CANDIDATES, BestAnswers, Calibration, tune_threshold
-from tipbench.agents.guessers.highlights import MAX_HIGHLIGHTS, highlight_mass, highlighted_words, share_and_longest_run
+from tipbench.agents.guessers.explanations import (
+    MAX_HIGHLIGHTS,
+    CosineIndex,
+    highlight_mass,
+    highlighted_words,
+    share_and_longest_run,
+    top,
+)
 from tipbench.agents.guessers.protocol import FittedGuesser, Guesser, Track, untracked
-from tipbench.agents.guessers.similarity import CosineIndex, top
 from tipbench.agents.guessers.splits import Split
 from tipbench.core.errors import InputError
-from tipbench.envs.quizbowl import autopilot
 from tipbench.envs.quizbowl.bank import (
     EMBEDDING_SIZE,
     N_EVIDENCE,
@@ -23,6 +28,7 @@ from tipbench.envs.quizbowl.bank import (
     WORDS_PER_UPDATE,
     Bank,
     assemble_bank,
+    autopilot_margin,
     count_updates,
     update_rows,
     words_read_by_update,
@@ -158,7 +164,7 @@ class _Reader:
 def _tune(candidates: BestAnswers, n_words: np.ndarray) -> tuple[Calibration, float]:
     calibration = Calibration.fit(candidates)
     index = update_rows(n_words)
-    margins = autopilot.margin(calibration.confidence(candidates)[:, :N_GUESSES])[index]
+    margins = autopilot_margin(calibration.confidence(candidates)[:, :N_GUESSES])[index]
     wins = expected_wins(candidates.correct[:, 0][index], candidates.words_read[index] / n_words[:, None])
     return calibration, tune_threshold(margins, wins, count_updates(n_words))
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from tipbench.envs.quizbowl.autopilot import first_buzz
+from tipbench.envs.quizbowl.bank import first_buzz
 
 N_CANDIDATES = 20
 _TYPICAL_WORDS = 40
-_PRIOR = np.array([1.5, 0.0, 0.0, 0.0])  # where the parameters stay when there is little to tune them on
+_BOUNDS = {"log_constant": (-10, 10), "words_power": (-2, 2), "spread_power": (-1, 1), "none": (-20, 20)}
+_PRIOR = np.array([1.5, 0.0, 0.0, 0.0])  # where they stay when there is little to tune them on
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Calibration:
         def loss(parameters: np.ndarray) -> float:
             return -cls(unit, parameters)._log_chances(candidates)[outcome].sum() + ((parameters - _PRIOR) ** 2).sum()
 
-        return cls(unit, optimize.minimize(loss, _PRIOR, bounds=[(-10, 10), (-2, 2), (-1, 1), (-20, 20)]).x)
+        return cls(unit, optimize.minimize(loss, _PRIOR, bounds=[*_BOUNDS.values()]).x)
 
     def confidence(self, candidates: BestAnswers) -> np.ndarray:
         return np.exp(self._log_chances(candidates)[:, :-1])

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.preprocessing import normalize
 
-from tipbench.agents.guessers.similarity import CosineIndex
+from tipbench.agents.guessers.explanations import CosineIndex
 from tipbench.core.errors import InputError
 from tipbench.envs.quizbowl.words import tokens
 

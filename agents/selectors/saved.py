@@ -9,8 +9,8 @@ import numpy as np
 from tipbench.agents.q_networks import as_trained, library_of, load_saved, refuse_lost_statistics
 from tipbench.core.errors import InputError
 from tipbench.core.files import file_hash
+from tipbench.envs.quizbowl.configurations import standard_arms, teaming_arms
 from tipbench.envs.quizbowl.context import FEATURES
-from tipbench.envs.quizbowl.explain_arms import standard_arms, teaming_arms
 
 ACTION_SPACES = {len(arms): arms.configurations for arms in (standard_arms(), teaming_arms())}
 

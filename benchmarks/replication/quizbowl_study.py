@@ -18,9 +18,9 @@ from tipbench.benchmarks.tracks.selectors.quizbowl.tournament import play_tourna
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import make_trial
 from tipbench.core.seeding import rng_for
 from tipbench.core.statistics import t_margin
-from tipbench.envs.quizbowl.bank_summary import autopilot_wins
+from tipbench.envs.quizbowl.bank import autopilot_wins
 from tipbench.envs.quizbowl.configurations import ALTERNATIVES, EVIDENCE, EXPLANATIONS, QUESTION_HIGHLIGHTS
-from tipbench.envs.quizbowl.explain_sitting import deal_questions
+from tipbench.envs.quizbowl.session import deal_questions
 
 SELECTORS = {
     group: {arm.name: arm.selector for arm in QuizbowlStudy.parse(read_design(group), group).arms}

@@ -15,8 +15,8 @@ import numpy as np
 from tipbench.core.errors import InputError, refuse_newer, unknown_name
 from tipbench.core.files import replacing
 from tipbench.core.frozen import frozen, shared_cache
-from tipbench.envs.quizbowl import autopilot
-from tipbench.envs.quizbowl.bank_text import BankText
+from tipbench.envs.quizbowl.scoring import expected_wins, points
+from tipbench.envs.quizbowl.words import answer_key
 
 FORMAT_VERSION = 1
 SHIPPED_BANKS = ("tfidf", "bert", "demo")
@@ -40,6 +40,32 @@ UPDATE_FIELDS: dict[str, tuple[type, tuple[int, ...]]] = {
     "evidence_agrees": (np.bool_, (N_EVIDENCE,)),
 }
 TEXT_UPDATE_FIELDS = ("guesses", "nearest", "highlights")
+QUARTERS = (0.25, 0.5, 0.75, 1.0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BankText:
+    """The words behind a bank's numbers. A bank built on the user's machine keeps them."""
+
+    questions: list[str]
+    truths: list[str]  # each question's answer
+    accepted: list[list[str]]  # for each question, the keys of the answers that count as right
+    answers: list[str]  # all that the guesser knows, then any others in the bank: a list for completion
+    evidence: list[str]  # the training questions that appear as evidence
+    evidence_answers: list[str]
+    guesses: np.ndarray  # (questions, updates, 5) into `answers`; -1 where the guesser knows fewer than five
+    nearest: np.ndarray  # (questions, updates, 4) into `evidence`; -1 likewise
+    highlights: np.ndarray  # (questions, updates, any) word numbers, the most important first, then -1
+
+    def words(self, question: int) -> list[str]:
+        return self.questions[question].split()
+
+    def answer(self, question: int) -> str:
+        return self.truths[question]
+
+    def judge(self, question: int, typed: str) -> bool:
+        """Whether `typed` is right. Letter case, accents, punctuation and a leading article don't matter."""
+        return answer_key(typed) in self.accepted[question]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,7 +111,7 @@ class Bank:
 
     @functools.cached_property
     def margin(self) -> np.ndarray:
-        return frozen(autopilot.margin(self.confidence))
+        return frozen(autopilot_margin(self.confidence))
 
     @functools.cached_property
     def autopilot(self) -> np.ndarray:
@@ -94,7 +120,7 @@ class Bank:
     @functools.cached_property
     def autopilot_buzz(self) -> np.ndarray:
         """(questions,): the update at which the guesser buzzes when it plays alone."""
-        return frozen(autopilot.first_buzz(self.autopilot, self.n_updates))
+        return frozen(first_buzz(self.autopilot, self.n_updates))
 
     @functools.cached_property
     def halfway(self) -> np.ndarray:
@@ -192,3 +218,42 @@ def _read_bank(path: Path, revision: tuple[int, ...]) -> Bank:
 
 def _widen(array: np.ndarray) -> np.ndarray:
     return frozen(array.astype({"f": np.float32, "b": np.bool_}.get(array.dtype.kind, np.int32)))
+
+
+def autopilot_margin(confidence: np.ndarray) -> np.ndarray:
+    """Autopilot buzzes above a threshold of this: first minus second, after the confidences are scaled to sum to 1."""
+    return (confidence[..., 0] - confidence[..., 1]) / np.maximum(confidence.sum(axis=-1), 1e-12)
+
+
+def first_buzz(says_buzz: np.ndarray, n_updates: np.ndarray) -> np.ndarray:
+    """For each row of `says_buzz` (questions, updates), the first update that says so, or else the last."""
+    return np.where(says_buzz.any(axis=1), says_buzz.argmax(axis=1), n_updates - 1)
+
+
+def autopilot_wins(bank: Bank, curve: str = "code") -> np.ndarray:
+    """(questions,): the EW of the guesser playing alone."""
+    buzz = np.arange(len(bank)), bank.autopilot_buzz
+    return expected_wins(bank.correct[..., 0][buzz], bank.position[buzz], curve)
+
+
+def describe_bank(bank: Bank | Path | str = "tfidf") -> dict[str, Any]:
+    """How a bank was built, and how well its guesser plays, as plain values.
+
+    Among them are `accuracy_by_position`, at each quarter of the question, and `expected_wins`, of the autopilot.
+    """
+    bank = load_bank(bank)
+    questions, right = np.arange(len(bank)), bank.correct[..., 0]
+    buzz = questions, bank.autopilot_buzz
+    return bank.about | {
+        "questions": len(bank),
+        "final_accuracy": float(right[:, -1].mean()),
+        "accuracy_by_position": {str(at): float(right[questions, bank.nearest_update(at)].mean()) for at in QUARTERS},
+        "threshold": bank.threshold,
+        "autopilot_accuracy": float(right[buzz].mean()),
+        "autopilot_position": float(bank.position[buzz].mean()),
+        "autopilot_points": float(points(right[buzz]).mean()),
+        "expected_wins": float(autopilot_wins(bank).mean()),
+        "best_buzz_expected_wins": float(expected_wins(right, bank.position).max(axis=1).mean()),
+        "has_text": bank.text is not None,
+        "content_hash": bank.content_hash,
+    }

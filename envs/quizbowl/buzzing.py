@@ -14,12 +14,12 @@ from tipbench.core.tables import fold
 from tipbench.envs.quizbowl import display
 from tipbench.envs.quizbowl.bank import N_GUESSES, Bank, load_bank
 from tipbench.envs.quizbowl.configurations import EXPLANATIONS, standard_configurations
+from tipbench.envs.quizbowl.context import LONG_RUN
 from tipbench.envs.quizbowl.scoring import expected_wins, points
 from tipbench.envs.rendering import text_picture
 
 WAIT, N_ACTIONS = 0, 1 + N_GUESSES
 REWARDS = ("expected-wins", "points")
-_LONG_RUN = 10  # words; a longer run of highlights is observed as this long
 _PICTURE_OF_WORDS, _PICTURE_OF_NUMBERS = (110, 40), (80, 7)  # columns and rows of text
 
 
@@ -109,12 +109,12 @@ def _observations(bank: Bank, configuration: tuple[bool, ...]) -> np.ndarray:
     changed = np.diff(guess, axis=1, prepend=-1) != 0
     held_for = updates - np.maximum.accumulate(changed * updates, axis=1)
     always = [bank.position, changed, held_for / (updates + 1)]
-    by_explanation = [
-        [bank.confidence],
-        [bank.evidence_similarity, bank.evidence_agrees],
-        [bank.question_highlight_share, bank.question_highlight_run / _LONG_RUN],
-        [bank.evidence_highlight_share, bank.evidence_highlight_run / _LONG_RUN],
-        [bank.autopilot],
-    ]
-    shown = [np.dstack(columns) * switch for columns, switch in zip(by_explanation, configuration, strict=True)]
+    explained = {
+        "alternatives": [bank.confidence],
+        "evidence": [bank.evidence_similarity, bank.evidence_agrees],
+        "question highlights": [bank.question_highlight_share, bank.question_highlight_run / LONG_RUN],
+        "evidence highlights": [bank.evidence_highlight_share, bank.evidence_highlight_run / LONG_RUN],
+        "autopilot": [bank.autopilot],
+    }
+    shown = [np.dstack(explained[name]) * switch for name, switch in zip(EXPLANATIONS, configuration, strict=True)]
     return np.dstack([*always, *shown]).clip(0, 1).astype(np.float32)

@@ -12,14 +12,11 @@ from tipbench.envs.quizbowl.scoring import expected_wins
 
 TOP = 3  # how many of the top guesses are described
 LONG_RUN = 10  # highlighted words in a row that count as 1
-_RANKS = range(1, TOP + 1)
-QUESTION_FEATURES = (
-    *(f"embedding {number + 1}" for number in range(EMBEDDING_SIZE)),
-    *(f"{name} {rank}" for name in ("confidence", "previous confidence", "change") for rank in _RANKS),
-    *(f"gap {rank}" for rank in _RANKS[:-1]),
-    *(f"{name} {rank}" for name in ("kept rank", "appeared before") for rank in _RANKS),
-    *(f"{text} highlight {measure}" for text in ("question", "evidence") for measure in ("share", "run")),
-)
+# A question's terms, with the number of columns of those that have several.
+_TERMS = {"embedding": EMBEDDING_SIZE, "confidence": TOP, "previous confidence": TOP, "change": TOP, "gap": TOP - 1}
+_TERMS |= {"kept rank": TOP, "appeared before": TOP}
+_HIGHLIGHTS = [f"{text} highlight {measure}" for text in ("question", "evidence") for measure in ("share", "run")]
+QUESTION_FEATURES = (*(f"{term} {n + 1}" for term, columns in _TERMS.items() for n in range(columns)), *_HIGHLIGHTS)
 PLAYER_FEATURES = ("accuracy", "mean position", "mean EW", "mean EW gap")
 FEATURES = (*QUESTION_FEATURES, *PLAYER_FEATURES)
 
@@ -56,20 +53,20 @@ def question_features(bank: Bank, at: float = 0.5) -> np.ndarray:
     same_guess &= (update > 0)[:, None, None]
     confidence = bank.confidence[now][:, :TOP]
     previous = (same_guess * bank.confidence[before][:, None, :]).max(axis=2)
-    columns = [
-        bank.embedding / 4,
-        confidence,
-        previous,
-        confidence - previous,
-        -np.diff(confidence),
-        same_guess.diagonal(axis1=1, axis2=2),
-        same_guess.any(axis=2),
-        bank.question_highlight_share[now],
-        bank.question_highlight_run[now] / LONG_RUN,
-        bank.evidence_highlight_share[now],
-        bank.evidence_highlight_run[now] / LONG_RUN,
-    ]
-    return np.column_stack(columns).astype(float).clip(-1, 1)
+    terms = {
+        "embedding": bank.embedding / 4,
+        "confidence": confidence,
+        "previous confidence": previous,
+        "change": confidence - previous,
+        "gap": -np.diff(confidence),
+        "kept rank": same_guess.diagonal(axis1=1, axis2=2),
+        "appeared before": same_guess.any(axis=2),
+        "question highlight share": bank.question_highlight_share[now],
+        "question highlight run": bank.question_highlight_run[now] / LONG_RUN,
+        "evidence highlight share": bank.evidence_highlight_share[now],
+        "evidence highlight run": bank.evidence_highlight_run[now] / LONG_RUN,
+    }
+    return np.column_stack([terms[name] for name in (*_TERMS, *_HIGHLIGHTS)]).astype(float).clip(-1, 1)
 
 
 @shared_cache(maxsize=8)

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from tipbench.core.errors import InputError
-from tipbench.envs.quizbowl.bank import Bank
-from tipbench.envs.quizbowl.bank_text import BankText
+from tipbench.envs.quizbowl.bank import Bank, BankText
 from tipbench.envs.quizbowl.configurations import (
     ALTERNATIVES,
     AUTOPILOT,

@@ -9,11 +9,17 @@ from gymnasium.utils.seeding import np_random
 
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.envs.quizbowl.bank import Bank, load_bank
+from tipbench.envs.quizbowl.configurations import standard_arms, teaming_arms
 from tipbench.envs.quizbowl.context import FEATURES
-from tipbench.envs.quizbowl.explain_arms import standard_arms, teaming_arms
-from tipbench.envs.quizbowl.explain_players import QuizbowlPopulation
-from tipbench.envs.quizbowl.explain_sitting import QUESTIONS_PLAYED, Sitting, Split, deal_questions, split_questions
 from tipbench.envs.quizbowl.scoring import win_weight
+from tipbench.envs.quizbowl.session import (
+    QUESTIONS_PLAYED,
+    QuizbowlPopulation,
+    Session,
+    Split,
+    deal_questions,
+    split_questions,
+)
 from tipbench.envs.rendering import RENDER_MODES, checked_mode, text_picture
 from tipbench.envs.vector import NativeVectorEnv, Observed, Stepped
 
@@ -44,17 +50,17 @@ class EpisodeRules:
         self.observation_space = gymnasium.spaces.Box(-1, 1, (len(FEATURES),), np.float32)
         self.action_space: gymnasium.spaces.Discrete = gymnasium.spaces.Discrete(len(self.arms))
 
-    def start(self, rngs: Sequence[np.random.Generator]) -> Sitting:
+    def start(self, rngs: Sequence[np.random.Generator]) -> Session:
         seeds = np.array([rng.integers(2**63) for rng in rngs])
         questions = np.array([deal_questions(self.pool, self.length, rng) for rng in rngs])
         cohort = self.population.recruit(self.bank, seeds, np.full(len(rngs), self.group == "experts"))
-        return Sitting(self.bank, cohort, questions, self.arms, self.curve)
+        return Session(self.bank, cohort, questions, self.arms, self.curve)
 
-    def step(self, sitting: Sitting, players: np.ndarray, arms: np.ndarray) -> tuple[np.ndarray, ...]:
+    def step(self, session: Session, players: np.ndarray, arms: np.ndarray) -> tuple[np.ndarray, ...]:
         """Rewards, whether each episode is over, whether each answer was right, and where each buzz came."""
-        buzzes, n_words = sitting.attempt(players, arms), sitting.n_words(players)
-        rewards = sitting.finish(players, arms, buzzes)
-        return rewards, sitting.history.played[players] == self.length, buzzes.correct, buzzes.words / n_words
+        buzzes, n_words = session.attempt(players, arms), session.n_words(players)
+        rewards = session.finish(players, arms, buzzes)
+        return rewards, session.history.played[players] == self.length, buzzes.correct, buzzes.words / n_words
 
     def frame(self, render_mode: str, played: int, arm: int, reward: float, position: float) -> str | np.ndarray:
         """A player's latest question."""
@@ -76,29 +82,29 @@ class ExplainEnv(gymnasium.Env):
         self.episodes, self.render_mode = EpisodeRules(population, **settings), checked_mode(render_mode)
         self.observation_space, self.action_space = self.episodes.observation_space, self.episodes.action_space
         self.configurations = self.episodes.arms.configurations.copy()
-        self._sitting: Sitting | None = None
+        self._session: Session | None = None
         self._last = (0, 0.0, 0.0)  # the arm, the reward and the position
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> Observed:
         super().reset(seed=seed)
-        self._sitting = self.episodes.start([self.np_random])
-        return _observe(self._sitting, self._sitting.everyone)[0], {"correct": False, "position": 0.0}
+        self._session = self.episodes.start([self.np_random])
+        return _observe(self._session, self._session.everyone)[0], {"correct": False, "position": 0.0}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        sitting = self._sitting
-        if sitting is None or sitting.history.played[0] == self.episodes.length:
+        session = self._session
+        if session is None or session.history.played[0] == self.episodes.length:
             raise gymnasium.error.ResetNeeded("Call reset() before the first step, and after an episode ends.")
         if not self.action_space.contains(action):
             raise InputError(f"An action is a whole number from 0 to {len(self.configurations) - 1}, not {action!r}.")
-        results = self.episodes.step(sitting, sitting.everyone, np.array([action], dtype=np.int64))
+        results = self.episodes.step(session, session.everyone, np.array([action], dtype=np.int64))
         reward, over, correct, position = (values.item() for values in results)
         self._last = int(action), reward, position
-        return _observe(sitting, sitting.everyone)[0], reward, over, False, {"correct": correct, "position": position}
+        return _observe(session, session.everyone)[0], reward, over, False, {"correct": correct, "position": position}
 
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        played = self._sitting.history.played.item(0) if self._sitting else 0
+        played = self._session.history.played.item(0) if self._session else 0
         return self.episodes.frame(self.render_mode, played, *self._last)
 
 
@@ -116,8 +122,8 @@ class ExplainVectorEnv(NativeVectorEnv):
         super().__init__(num_envs, *spaces, render_mode, max_episode_steps)
         self.configurations = self.episodes.arms.configurations.copy()
         self._rngs: dict[int, np.random.Generator] = {}
-        # Games that started together share a sitting: (the sitting, its players still in use, their games).
-        self._batches: list[tuple[Sitting, np.ndarray, np.ndarray]] = []
+        # Games that started together share a session: (the session, its players still in use, their games).
+        self._batches: list[tuple[Session, np.ndarray, np.ndarray]] = []
         self._over = np.zeros(num_envs, dtype=bool)
         self._last = [(0, 0.0, 0.0)] * num_envs  # each game's arm, reward and position, kept only for rendering
 
@@ -132,9 +138,9 @@ class ExplainVectorEnv(NativeVectorEnv):
     def advance(self, actions: np.ndarray) -> Stepped:
         restarting = self._over.copy()
         rewards, position, correct = np.zeros(self.num_envs), np.zeros(self.num_envs), np.zeros(self.num_envs, bool)
-        for sitting, players, games in self._batches:
+        for session, players, games in self._batches:
             if not restarting[games[0]]:
-                results = self.episodes.step(sitting, players, actions[games])
+                results = self.episodes.step(session, players, actions[games])
                 rewards[games], self._over[games], correct[games], position[games] = results
         self._start(restarting)
         if self.render_mode:
@@ -142,30 +148,30 @@ class ExplainVectorEnv(NativeVectorEnv):
         return self._observations(), rewards, self._over.copy(), np.zeros_like(correct), self._info(correct, position)
 
     def frame(self, render_mode: str, game: int) -> Any:
-        sitting, players, games = next(batch for batch in self._batches if game in batch[-1])
+        session, players, games = next(batch for batch in self._batches if game in batch[-1])
         return self.episodes.frame(
-            render_mode, sitting.history.played[players[games == game]].item(), *self._last[game]
+            render_mode, session.history.played[players[games == game]].item(), *self._last[game]
         )
 
     def _start(self, chosen: np.ndarray) -> None:
         if not chosen.any():
             return
         self._batches = [
-            (sitting, players[kept], games[kept])
-            for sitting, players, games in self._batches
+            (session, players[kept], games[kept])
+            for session, players, games in self._batches
             if (kept := ~chosen[games]).any()
         ]
         games = np.flatnonzero(chosen)
-        sitting = self.episodes.start([self._rngs[game] for game in games.tolist()])
-        self._batches.append((sitting, sitting.everyone, games))
+        session = self.episodes.start([self._rngs[game] for game in games.tolist()])
+        self._batches.append((session, session.everyone, games))
         self._over[games] = False
 
     def _observations(self) -> np.ndarray:
         if len(self._batches) == 1:
             return _observe(*self._batches[0][:2])
         observations = np.empty((self.num_envs, len(FEATURES)), dtype=np.float32)
-        for sitting, players, games in self._batches:
-            observations[games] = sitting.contexts(players)
+        for session, players, games in self._batches:
+            observations[games] = session.contexts(players)
         return observations
 
     def _info(self, correct: np.ndarray, position: np.ndarray) -> dict[str, Any]:
@@ -173,5 +179,5 @@ class ExplainVectorEnv(NativeVectorEnv):
         return {"correct": correct, "_correct": present, "position": position, "_position": present.copy()}
 
 
-def _observe(sitting: Sitting, players: np.ndarray) -> np.ndarray:
-    return sitting.contexts(players).astype(np.float32)
+def _observe(session: Session, players: np.ndarray) -> np.ndarray:
+    return session.contexts(players).astype(np.float32)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tipbench.core.errors import InputError
-from tipbench.envs.quizbowl.explain_sitting import Buzzes
+from tipbench.envs.quizbowl.session import Buzzes
 
 ROOMS, ROUNDS = 3, 6
 MOVING_SHARE = 0.2

@@ -53,8 +53,8 @@ from .envs.kitchen.tips import count_tips as count_tips
 from .envs.kitchen.tips import parse_tip as parse_tip
 from .envs.kitchen.traces import read_games as read_games
 from .envs.kitchen.traces import write_traces as write_traces
+from .envs.quizbowl.bank import describe_bank as describe_bank
 from .envs.quizbowl.bank import load_bank as load_bank
-from .envs.quizbowl.bank_summary import describe_bank as describe_bank
 from .envs.quizbowl.configurations import standard_configurations as standard_configurations
 from .envs.quizbowl.download import download_qanta as download_qanta
 from .envs.rules.catalogue import load_problem as load_problem

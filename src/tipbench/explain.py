@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from tipbench.envs.quizbowl.explain_env import ExplainEnv, ExplainVectorEnv
-from tipbench.envs.quizbowl.explain_players import QuizbowlPopulation
+from tipbench.envs.quizbowl.session import QuizbowlPopulation
 from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION, load_population
 
 

@@ -9,7 +9,7 @@ from tipbench.core.plugins import Registry
 from tipbench.synthetic_humans.loading import find_population
 
 if TYPE_CHECKING:
-    from tipbench.envs.quizbowl.explain_players import QuizbowlPopulation
+    from tipbench.envs.quizbowl.session import QuizbowlPopulation
 
 DEFAULT_POPULATION = "ratios-2019"
 _BUILTINS = {
@@ -40,7 +40,7 @@ def load_population(
 
 
 def _read_file(path: Path, settings: Mapping[str, Any]) -> "QuizbowlPopulation":
-    from tipbench.synthetic_humans.quizbowl.population_file import read_population
+    from tipbench.synthetic_humans.quizbowl.populations import read_population
 
     if settings:
         raise InputError(f"{path}: a population file takes no settings. Edit the file instead.")

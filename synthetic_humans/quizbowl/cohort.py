@@ -7,12 +7,11 @@ import numpy as np
 from tipbench.core.errors import InputError
 from tipbench.core.jit import kernel
 from tipbench.envs.quizbowl.bank import Bank
-from tipbench.envs.quizbowl.explain_arms import SHOWN_COLUMNS
+from tipbench.envs.quizbowl.configurations import SHOWN_COLUMNS
 from tipbench.synthetic_humans.decisions.weighing import remember
 from tipbench.synthetic_humans.quizbowl.cues import cues_of
-from tipbench.synthetic_humans.quizbowl.luck import normals
 from tipbench.synthetic_humans.quizbowl.parameters import Group, PlayerParameters
-from tipbench.synthetic_humans.quizbowl.play import N_EXPLANATIONS, PLAYER, Plays, play_questions
+from tipbench.synthetic_humans.quizbowl.play import N_EXPLANATIONS, PLAYER, Plays, normals, play_questions
 
 TRAITS = 2**40  # the topic of a player's own draws, beyond any question's number
 
@@ -23,19 +22,19 @@ class People(PlayerParameters):
     crowd: Group
     experts: Group
 
-    def recruit(self, bank: Bank, seeds: np.ndarray, experts: np.ndarray, sees_guess: bool = True) -> "SimulatedCohort":
+    def recruit(self, bank: Bank, seeds: np.ndarray, experts: np.ndarray) -> "SimulatedCohort":
         seeds, experts = np.asarray(seeds, dtype=np.int64), np.asarray(experts, dtype=bool)
         people = np.zeros(len(seeds), PLAYER)
         for group, members in ((self.crowd, ~experts), (self.experts, experts)):
             people[members] = _draw(group, seeds[members])
-        return SimulatedCohort(bank, people, experts, sees_guess)
+        return SimulatedCohort(bank, people, experts)
 
 
 class SimulatedCohort:
-    """A cohort, as `envs.quizbowl.explain_players` describes one. Without `sees_guess` they play unaided."""
+    """A cohort, as `envs.quizbowl.session` describes one."""
 
-    def __init__(self, bank: Bank, people: np.ndarray, experts: np.ndarray, sees_guess: bool) -> None:
-        self.cues, self.people, self.experts, self.sees_guess = cues_of(bank), people, experts, sees_guess
+    def __init__(self, bank: Bank, people: np.ndarray, experts: np.ndarray) -> None:
+        self.cues, self.people, self.experts = cues_of(bank), people, experts
 
     def attempt(
         self, players: np.ndarray, questions: np.ndarray, shown: np.ndarray, after_word: np.ndarray
@@ -56,9 +55,18 @@ class SimulatedCohort:
     def traits(self) -> np.ndarray:
         """The weightiest first."""
         people = self.people
-        log_sizes = np.log(np.column_stack([people["insight"], people["effort"].sum(axis=1)]) + 0.05)
-        first = [self.experts, people["log_ready_at"], people["caution"], self.trust(), log_sizes]
-        return np.column_stack([*first, people["first_persuasion"], people["persuasion"], people["effort"]])
+        traits = {
+            "is an expert": self.experts,
+            "log ready_at": people["log_ready_at"],
+            "caution": people["caution"],
+            "trust": self.trust(),
+            "log insight, by explanation": np.log(people["insight"] + 0.05),
+            "log total effort": np.log(people["effort"].sum(axis=1) + 0.05),
+            "first persuasion": people["first_persuasion"],
+            "persuasion": people["persuasion"],
+            "effort, by explanation": people["effort"],
+        }
+        return np.column_stack([*traits.values()])
 
     def traits_on(self, players: np.ndarray, questions: np.ndarray) -> np.ndarray:
         """How much later than usual each is ready on their question's topic."""
@@ -81,7 +89,7 @@ class SimulatedCohort:
         plays = Plays(players, questions, np.array(shown, dtype=bool, order="C"), after_word, by_word)
         if plays.shown.shape == (len(players), SHOWN_COLUMNS):
             with suppress(IndexError):
-                return play_questions(self.people, self.cues, plays, self.sees_guess and sees_guess)
+                return play_questions(self.people, self.cues, plays, sees_guess)
         raise InputError("Each row needs a player of this cohort, nine switches, and a word left to read.")
 
 

@@ -9,9 +9,8 @@ import numpy as np
 from tipbench.core.files import read_toml
 from tipbench.envs.quizbowl.bank import EMBEDDING_SIZE, Bank
 from tipbench.synthetic_humans.quizbowl.cohort import TRAITS, People, SimulatedCohort
-from tipbench.synthetic_humans.quizbowl.luck import normals
 from tipbench.synthetic_humans.quizbowl.parameters import ADVICE_FILE, PlayerParameters, Size
-from tipbench.synthetic_humans.quizbowl.play import N_EXPLANATIONS
+from tipbench.synthetic_humans.quizbowl.play import N_EXPLANATIONS, normals
 
 SHIFTS, OWN_TOPICS = TRAITS + 1, TRAITS + 2  # names of draws
 ASSUMED_SPREADS = {"slowness": 0.25, "effort": 0.7, "persuasion": 0.1, "topics": 0.2, "own_topics": 0.1}
@@ -41,8 +40,8 @@ class DrawnPeople(PlayerParameters):
     def draw_cohort(self, seed: int) -> Self:
         return self.changed(cohort=seed)
 
-    def recruit(self, bank: Bank, seeds: np.ndarray, experts: np.ndarray, sees_guess: bool = True) -> SimulatedCohort:
-        recruits, spreads = self.centre.recruit(bank, seeds, experts, sees_guess), self.spreads
+    def recruit(self, bank: Bank, seeds: np.ndarray, experts: np.ndarray) -> SimulatedCohort:
+        recruits, spreads = self.centre.recruit(bank, seeds, experts), self.spreads
         people, seeds = recruits.people, np.array(recruits.people["seed"])
         sizes = [5, N_EXPLANATIONS, N_EXPLANATIONS, EMBEDDING_SIZE]
         draws = normals(seeds if self.cohort is None else np.full_like(seeds, self.cohort), SHIFTS, sum(sizes))

@@ -4,6 +4,7 @@ Rows with no guess on screen are fitted by likelihood. Rows with one have no clo
 simulated moments: simulated players go through the log's own design, until they buzz as its players did.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,19 +17,24 @@ from scipy.optimize import least_squares
 from tipbench.core.errors import InputError
 from tipbench.core.seeding import rng_for
 from tipbench.envs.quizbowl.bank import Bank, load_bank
+from tipbench.envs.quizbowl.configurations import WITHHELD
 from tipbench.envs.quizbowl.logs import SWITCHES
 from tipbench.envs.quizbowl.scoring import expected_wins
 from tipbench.synthetic_humans.quizbowl.cohort import People
 from tipbench.synthetic_humans.quizbowl.fit_unaided import FEWEST_END_ANSWERS, describe, fit_unaided, is_ready
-from tipbench.synthetic_humans.quizbowl.moments import moments, switch_regressors, varied_switches
 from tipbench.synthetic_humans.quizbowl.parameters import Group, Unaided
-from tipbench.synthetic_humans.quizbowl.population_file import write_population
-from tipbench.synthetic_humans.quizbowl.populations import ratios_2019
-from tipbench.synthetic_humans.quizbowl.rehearsal import draw_cuts, rehearse
+from tipbench.synthetic_humans.quizbowl.populations import ratios_2019, write_population
+from tipbench.synthetic_humans.quizbowl.simulated_moments import (
+    draw_cuts,
+    moments,
+    simulate_design,
+    switch_regressors,
+    varied_switches,
+)
 
 FEWEST_PLAYERS, FEWEST_BUZZES = 4, 50
 MOST_PLAYS, MOST_TURNS, SIMULATED_PLAYS = 100_000, 200, 30_000
-UNAIDED_KNOBS = ("ready_at", "player_sd", "caution", "caution_sd")
+UNAIDED_PARAMETERS = ("ready_at", "player_sd", "caution", "caution_sd")
 ASSUMPTION = (
     "The response to explanations is fitted as if they were assigned without regard to the question or the player, "
     "as in the fixed and random conditions, and as if the study's guesser behaved like the bank's."
@@ -68,29 +74,29 @@ def fit_population(log: pd.DataFrame, bank: Bank | Path | str = "tfidf", seed: i
         "assumption": ASSUMPTION,
         "held_out": {
             "real": _figures(real, lambda rows: rows),
-            "simulated": _figures(real, lambda rows: _Imitation(rows, loaded, seed).play(checked)),
-            "default": _figures(real, lambda rows: _Imitation(rows, loaded, seed).play(ratios_2019().crowd)),
+            "simulated": _figures(real, lambda rows: _SameDesign(rows, loaded, seed).play(checked)),
+            "default": _figures(real, lambda rows: _SameDesign(rows, loaded, seed).play(ratios_2019().crowd)),
         },
     }
     return FittedPlayers(People(crowd=group, experts=group), report)
 
 
-class _Imitation:
+class _SameDesign:
     """Simulated players who are shown what the players of `rows` were, and cut short as often."""
 
     def __init__(self, rows: pd.DataFrame, bank: Bank, seed: int) -> None:
         rng, player = rng_for("imitated design", seed), pd.factorize(rows.player)[0]
         turn = rows.groupby(player).cumcount().to_numpy()
         arms = np.full((player.max() + 1, turn.max() + 1), -1)
-        arms[player, turn] = rows.arm
+        arms[player, turn] = rows.arm.where(rows.guess_shown, WITHHELD)
         copies = -(-SIMULATED_PLAYS * len(arms) // len(rows))
         self.arms = arms[np.resize(rng.permutation(len(arms)), min(copies, 4000))]
         self.cut_at = draw_cuts(rows, self.arms.shape, rng)
-        self.bank, self.seed, self.sees_guess = bank, seed, bool(rows.guess_shown.iloc[0])
+        self.bank, self.seed = bank, seed
 
     def play(self, group: Group) -> pd.DataFrame:
         rng = rng_for("imitated players", self.seed)
-        plays = rehearse(group, self.bank, self.arms.clip(0), rng, cut_at=self.cut_at, sees_guess=self.sees_guess)
+        plays = simulate_design(group, self.bank, self.arms.clip(0), rng, cut_at=self.cut_at)
         return plays[self.arms.ravel() >= 0]
 
 
@@ -111,36 +117,35 @@ def _fit(log: pd.DataFrame, bank: Bank, seed: int) -> tuple[Group, list[str]]:
     if not has_aided:
         return starts[0], fitted
     varied = varied_switches(aided)
-    knobs = [*(() if has_unaided else UNAIDED_KNOBS), "trust", *(["effort"] if varied else [])]
-    knobs += [f"insight.{name}" for name in varied]
-    imitation, (target, error) = _Imitation(aided, bank, seed), moments(aided, varied)
+    free = [*(() if has_unaided else UNAIDED_PARAMETERS), "trust", *(["effort"] if varied else [])]
+    free += [f"insight.{name}" for name in varied]
+    design, (target, error) = _SameDesign(aided, bank, seed), moments(aided, varied)
 
     def misfit(group: Group) -> np.ndarray:
-        return (moments(imitation.play(group), varied)[0] - target) / error
+        return (moments(design.play(group), varied)[0] - target) / error
 
     start = min(starts, key=lambda group: np.square(misfit(group)).sum())
 
     def residuals(shifted: np.ndarray) -> np.ndarray:
-        turns = shifted - 10  # so that scipy's relative difference step is wide and even, as simulated moments need
-        return np.concatenate([misfit(_turned(start, dict(zip(knobs, turns, strict=True)))), turns])  # a unit prior
+        steps = shifted - 10  # so that scipy's relative difference step is wide and even, as simulated moments need
+        return np.concatenate([misfit(_moved(start, dict(zip(free, steps, strict=True)))), steps])  # a unit prior
 
     best = least_squares(
-        residuals, np.full(len(knobs), 10.0), bounds=(7.5, 12.5), diff_step=0.012, max_nfev=7, ftol=0.01
+        residuals, np.full(len(free), 10.0), bounds=(7.5, 12.5), diff_step=0.012, max_nfev=7, ftol=0.01
     )
-    return _turned(start, dict(zip(knobs, best.x - 10, strict=True))), fitted + knobs
+    return _moved(start, dict(zip(free, best.x - 10, strict=True))), fitted + free
 
 
-def _turned(group: Group, turns: dict[str, float]) -> Group:
-    """`group` with each knob turned: log-odds by adding, and sizes by a factor of e for each unit."""
-    unaided, response, turn = group.unaided, group.response, dict.fromkeys(UNAIDED_KNOBS, 0.0) | turns
-    sizes = {name: getattr(unaided, name) * np.exp(turn[name]) for name in UNAIDED_KNOBS if name != "caution"}
-    insight = response.insight.times(np.exp([turn.get(f"insight.{name}", 0.0) for name in SWITCHES]).clip(max=10))
+def _moved(group: Group, steps: dict[str, float]) -> Group:
+    """`group` with these parameters moved: log-odds by adding, and sizes by a factor of e for each unit."""
+    unaided, response, step = group.unaided, group.response, defaultdict(float, steps)
+    sizes = {name: getattr(unaided, name) * np.exp(step[name]) for name in UNAIDED_PARAMETERS if name != "caution"}
     return Group(
-        unaided=unaided.changed(caution=unaided.caution + turn["caution"], **sizes),
+        unaided=unaided.changed(caution=unaided.caution + step["caution"], **sizes),
         response=response.changed(
-            trust=response.trust + 2 * turn["trust"],
-            effort=response.effort.times(np.exp(turn.get("effort", 0.0))),
-            insight=insight,
+            trust=response.trust + 2 * step["trust"],
+            effort=response.effort.times(np.exp(step["effort"])),
+            insight=response.insight.times(np.exp([step[f"insight.{name}"] for name in SWITCHES]).clip(max=10)),
         ),
     )
 

@@ -24,7 +24,8 @@ def fit_unaided(plays: pd.DataFrame, growth: float | None = None) -> Unaided:
     position, correct, ready = plays.position.to_numpy(), plays.correct.to_numpy(), is_ready(plays)
     timing = _fit_timing(np.log(np.minimum(position, END)), ready, player, question)
     slowness = timing.player_effects[player]
-    design = np.column_stack([np.ones(len(plays)), position - 0.5, slowness])
+    terms = {"caution": np.ones(len(plays)), "caution_slope": position - 0.5, "caution_by_slowness": slowness}
+    design = np.column_stack([*terms.values()])
     accuracy = _fit_accuracy(correct[ready], design[ready], player[ready])
     if growth is None:
         forced = plays.buzzed.to_numpy() & ~ready
@@ -32,17 +33,14 @@ def fit_unaided(plays: pd.DataFrame, growth: float | None = None) -> Unaided:
         own_caution = np.pad(accuracy.player_effects, (0, player.max() + 1 - len(accuracy.player_effects)))
         caution = design @ accuracy.coefficients + own_caution[player]
         growth = _fit_growth(correct[forced], caution[forced], typical[forced], np.exp(timing.shape))
-    caution_at_half, slope, by_slowness = np.clip(accuracy.coefficients, -20, 20)
     return Unaided(
         ready_at=min(np.exp(timing.coefficients[0]), 100),
         player_sd=timing.player_sd,
         question_sd=timing.question_sd,
         luck=np.exp(timing.shape),
-        caution=caution_at_half,
-        caution_slope=slope,
         caution_sd=accuracy.player_sd,
-        caution_by_slowness=by_slowness,
         growth=growth,
+        **dict(zip(terms, np.clip(accuracy.coefficients, -20, 20), strict=True)),
     )
 
 

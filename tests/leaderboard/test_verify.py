@@ -15,8 +15,7 @@ from tipbench.benchmarks.authoring.simulator_use import simulator_uses
 from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.tracks import get_track, selectors
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import make_trial
-from tipbench.envs.quizbowl.bank import SHIPPED_FOLDER, load_bank, save_bank
-from tipbench.envs.quizbowl.bank_summary import autopilot_wins
+from tipbench.envs.quizbowl.bank import SHIPPED_FOLDER, autopilot_wins, load_bank, save_bank
 from tipbench.envs.quizbowl.context import question_features
 from tipbench.leaderboard import signing
 from tipbench.leaderboard.agreement import agreement

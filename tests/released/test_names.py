@@ -28,7 +28,6 @@ NAMES = {
     "tipbench.envs.quizbowl.tournament": "",
     "tipbench.envs.sb3": "SB3VecEnv",
     "tipbench.synthetic_humans.kitchen.voting": "Ballot",
-    "tipbench.synthetic_humans.quizbowl.calibrate": "",
     "tipbench.synthetic_humans.quizbowl.fit_log": "fit_population",
 }
 OPTIONS = {

@@ -10,7 +10,7 @@ from tipbench.benchmarks.studies.api.arguments import refuse_below
 from tipbench.benchmarks.studies.api.study_file import load_study
 from tipbench.benchmarks.studies.design_files import built_in_studies
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
-from tipbench.benchmarks.studies.quizbowl.trial_logs import log_of
+from tipbench.benchmarks.studies.quizbowl.trials import log_of
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import make_trial
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations
@@ -20,8 +20,8 @@ from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.tips import Tip
 from tipbench.envs.kitchen.traces import write_traces
-from tipbench.envs.quizbowl.explain_sitting import Split
 from tipbench.envs.quizbowl.logs import write_log
+from tipbench.envs.quizbowl.session import Split
 from tipbench.synthetic_humans.kitchen.simulation import record_cohort
 from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from tipbench.agents.selectors import make_selector
 from tipbench.benchmarks.studies.piloting.simulator import Pool, Simulator
-from tipbench.benchmarks.studies.quizbowl.design import QuizbowlStudy
-from tipbench.benchmarks.studies.quizbowl.learners import learns_across_players
+from tipbench.benchmarks.studies.quizbowl.design import QuizbowlArm, QuizbowlStudy
 from tipbench.benchmarks.studies.quizbowl.trials import (
     arm_size,
     cohort_size,
@@ -16,12 +16,16 @@ from tipbench.benchmarks.studies.quizbowl.trials import (
     questions_played,
     simulate_quizbowl_log,
 )
+from tipbench.core.seeding import rng_for
+from tipbench.envs.quizbowl.configurations import standard_configurations
+from tipbench.envs.quizbowl.context import FEATURES
 from tipbench.envs.quizbowl.logs import write_log
 from tipbench.synthetic_humans.quizbowl import FIXED_POPULATIONS
 
 LARGEST_POOL = 1000
 MOST_COHORTS = {"solo": 50, "rooms": 15}  # a small cohort takes nearly as long as a large one
 SAMPLE_PLAYERS = 100  # an arm
+OTHERS, TURNS, PROBES = 100, 10, 10  # of the test for learning across players
 
 
 class QuizbowlSimulator(Simulator):
@@ -63,3 +67,28 @@ class QuizbowlSimulator(Simulator):
     def write_sample_log(self, people: Any, path: Path, seed: int) -> None:
         log = simulate_quizbowl_log(self.study.revised(players=min(self.study.players, SAMPLE_PLAYERS)), seed, people)
         write_log(log.drop(columns=log.filter(like="context_").columns), path)
+
+
+def learns_across_players(arm: QuizbowlArm) -> bool:
+    """Whether other players' rewards change what a newcomer is shown. Trying it out works for plug-ins too.
+
+    Such a selector's gain depends on the study's size, and a whole arm shares its luck.
+    """
+
+    def newcomers_treatment(winning_parity: int) -> np.ndarray:
+        rng, others, newcomers = rng_for("probe"), np.arange(OTHERS), OTHERS + np.arange(PROBES)
+        selector = make_selector(
+            arm.selector,
+            configurations=standard_configurations(),
+            n_players=OTHERS + PROBES,
+            n_features=len(FEATURES),
+            **arm.settings,
+        )
+        for contexts in rng.random((TURNS, OTHERS, len(FEATURES))):
+            chosen = selector.select(others, contexts)
+            selector.update(others, contexts, chosen, (chosen % 2 == winning_parity).astype(float))
+        # Bare choices may differ by chance alone, which errs towards caution.
+        ask = selector.probabilities if selector.supports("probabilities") else selector.select
+        return ask(newcomers, rng.random((PROBES, len(FEATURES))))
+
+    return not np.allclose(newcomers_treatment(0), newcomers_treatment(1))

@@ -1,4 +1,4 @@
-"""A Quizbowl study on simulated people, each alone or with the arms mixed in rooms."""
+"""A Quizbowl study on simulated people, each alone or with the arms mixed in rooms, and its log."""
 
 import math
 from collections.abc import Sequence
@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 
 from tipbench.benchmarks.studies.quizbowl.design import QuizbowlArm, QuizbowlStudy
-from tipbench.benchmarks.studies.quizbowl.trial_logs import log_of
 from tipbench.benchmarks.tracks.selectors.quizbowl.tournament import play_tournament
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import Trial, make_trial
+from tipbench.core.errors import InputError
 from tipbench.core.seeding import derive_seed, rng_for
+from tipbench.envs.quizbowl.configurations import standard_arms
+from tipbench.envs.quizbowl.logs import make_log
+from tipbench.envs.quizbowl.tournament import ROOMS
 
 LARGEST_COHORT, LARGEST_ROOM = 200, 8  # a larger study is simulated as several of this size
 FEWEST_COHORTS = 5
@@ -109,3 +112,42 @@ def _tournament_log(study: QuizbowlStudy, people: Any, players: int, number: int
     log = log_of(trial, selectors, f"t{number}", rooms=True, n_rooms=study.rooms)
     names = np.array([arm.name for arm in study.arms])
     return log.assign(condition=names[selectors.arm_of[pd.factorize(log["player"])[0]]])
+
+
+def log_of(
+    trial: Trial,
+    selector: Any,
+    condition: str | None = None,
+    *,
+    rooms: bool = False,
+    n_rooms: int = ROOMS,
+    **settings: Any,
+) -> pd.DataFrame:
+    """The log of a selector, given by name or as an object. A player's id is the condition and a number."""
+    if trial.design.chooses_again or trial.design.arms is not standard_arms:
+        raise InputError(
+            f"A log holds one of the 20 configurations a question, so it can't hold {trial.design.name!r}."
+        )
+    if isinstance(selector, str):
+        selector = trial.selector(selector, **settings)
+    condition = condition or getattr(selector, "name", type(selector).__name__)
+    tournament = play_tournament(trial, selector, n_rooms, propensities=True) if rooms else None
+    log = tournament.log if tournament else trial.run(selector, propensities=True)
+    rows = log.players, log.turns
+    names = np.array([f"{condition}-{number + 1:0{len(str(trial.n_players))}}" for number in range(trial.n_players)])
+    return make_log(
+        player=names[log.players],
+        condition=condition,
+        question=log.questions,
+        turn=log.turns + 1,
+        words=log.n_words[rows],
+        heard=log.words_read[rows],
+        buzzed=tournament.buzzed[rows] if tournament else True,
+        correct=log.correct[rows],
+        shown=trial.configurations[log.arms],
+        propensity=log.propensities,
+        ew=log.rewards,
+        contexts=log.contexts,
+        room=tournament.rooms[rows] + 1 if tournament else None,
+        round=tournament.rounds[rows] if tournament else None,
+    )

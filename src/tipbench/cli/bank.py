@@ -134,7 +134,7 @@ def download(
 
 
 def _describe(bank: "Bank | str", name: str, as_json: bool, **extra: object) -> None:
-    from tipbench.envs.quizbowl.bank_summary import describe_bank
+    from tipbench.envs.quizbowl.bank import describe_bank
 
     found = describe_bank(bank)
     if as_json:

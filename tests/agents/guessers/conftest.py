@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tipbench.agents.guessers.highlights import highlighted_words
+from tipbench.agents.guessers.explanations import highlighted_words
 from tipbench.envs.quizbowl.bank import SHIPPED_FOLDER
 from tipbench.envs.quizbowl.questions import read_questions
 

@@ -6,8 +6,15 @@ import pytest
 
 from tipbench.agents.guessers.calibration import tune_threshold
 from tipbench.core.errors import InputError
-from tipbench.envs.quizbowl.bank import SHIPPED_BANKS, SHIPPED_FOLDER, UPDATE_FIELDS, load_bank, save_bank
-from tipbench.envs.quizbowl.bank_summary import autopilot_wins, describe_bank
+from tipbench.envs.quizbowl.bank import (
+    SHIPPED_BANKS,
+    SHIPPED_FOLDER,
+    UPDATE_FIELDS,
+    autopilot_wins,
+    describe_bank,
+    load_bank,
+    save_bank,
+)
 from tipbench.envs.quizbowl.display import view
 from tipbench.envs.quizbowl.scoring import expected_wins, points, win_weight
 

@@ -5,8 +5,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 
-from tipbench.agents.guessers.highlights import highlight_mass, highlighted_words, share_and_longest_run
-from tipbench.agents.guessers.similarity import top
+from tipbench.agents.guessers.explanations import highlight_mass, highlighted_words, share_and_longest_run, top
 from tipbench.agents.guessers.tfidf import TfidfGuesser
 from tipbench.envs.quizbowl.words import text_tokens
 

@@ -8,7 +8,7 @@ import tipbench
 from tipbench.benchmarks.studies.api.study_file import load_study
 from tipbench.benchmarks.studies.piloting.power import Trials, shared_luck
 from tipbench.benchmarks.studies.quizbowl.design import QuizbowlArm
-from tipbench.benchmarks.studies.quizbowl.learners import learns_across_players
+from tipbench.benchmarks.studies.quizbowl.simulator import learns_across_players
 
 LATE_LEARNER = """
 import numpy as np

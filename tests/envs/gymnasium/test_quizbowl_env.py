@@ -6,8 +6,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from tipbench import InputError
-from tipbench.envs.quizbowl.bank import load_bank
-from tipbench.envs.quizbowl.bank_summary import autopilot_wins
+from tipbench.envs.quizbowl.bank import autopilot_wins, load_bank
 
 NAME = "tipbench/Quizbowl-v0"
 SETTINGS = [{}, {"bank": "demo", "reward": "points", "explanations": ["evidence", "autopilot"]}]

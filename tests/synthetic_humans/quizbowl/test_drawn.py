@@ -9,10 +9,10 @@ import pytest
 import tipbench
 from tipbench.benchmarks.tracks.selectors import make_trial
 from tipbench.benchmarks.tracks.selectors.quizbowl.play import play_fixed
-from tipbench.envs.quizbowl.bank import load_bank
-from tipbench.envs.quizbowl.bank_summary import autopilot_wins
+from tipbench.envs.quizbowl.bank import autopilot_wins, load_bank
 from tipbench.envs.quizbowl.context import question_features
-from tipbench.envs.quizbowl.explain_sitting import Sitting, split_questions
+from tipbench.envs.quizbowl.scoring import expected_wins
+from tipbench.envs.quizbowl.session import split_questions
 from tipbench.synthetic_humans.quizbowl import load_population
 
 HAND_OVER, WITHHOLD = 20, 21
@@ -62,9 +62,9 @@ def test_the_lone_arms_are_the_ai_alone_and_the_player_alone():
     sitting = trial.sitting()
     handed, withheld = (play_fixed(trial.sitting(), np.full(8, arm)) for arm in (HAND_OVER, WITHHOLD))
     assert handed == pytest.approx(autopilot_wins(trial.bank)[sitting.questions])
-    sitting.cohort.sees_guess = False  # as when their unaided play is fitted
-    alone = Sitting(trial.bank, sitting.cohort, sitting.questions, sitting.arms)
-    assert np.array_equal(withheld, play_fixed(alone, np.zeros(8, int)))
+    everyone, first = np.arange(8), sitting.questions[:, 0]
+    words, correct = sitting.cohort.attempt_alone(everyone, first, np.zeros(8, int))
+    assert withheld[:, 0] == pytest.approx(expected_wins(correct, words / trial.bank.n_words[first]))
     assert not np.array_equal(withheld, play_fixed(trial.sitting(), np.zeros(8, int)))
 
 

@@ -2,19 +2,20 @@ import numpy as np
 import pytest
 
 import tipbench
+from experiments.refit_advice import fit_findings, shipped_findings
+from experiments.refit_quizbowl import calibrate
 from tipbench.benchmarks.tracks.selectors import make_trial
 from tipbench.benchmarks.tracks.selectors.quizbowl.play import FixedArms
 from tipbench.core.errors import InputError
 from tipbench.envs.decisions.download import download_studies
 from tipbench.envs.quizbowl.bank import load_bank
+from tipbench.envs.quizbowl.configurations import WITHHELD
 from tipbench.envs.quizbowl.logs import make_log
 from tipbench.synthetic_humans.quizbowl import load_population
-from tipbench.synthetic_humans.quizbowl.advice import fit_findings, shipped_findings
-from tipbench.synthetic_humans.quizbowl.calibrate import calibrate
 from tipbench.synthetic_humans.quizbowl.cohort import People
 from tipbench.synthetic_humans.quizbowl.fit_log import fit_population
 from tipbench.synthetic_humans.quizbowl.fit_unaided import fit_unaided
-from tipbench.synthetic_humans.quizbowl.rehearsal import rehearse
+from tipbench.synthetic_humans.quizbowl.simulated_moments import simulate_design
 
 CROWD = load_population().crowd
 KNOWN = CROWD.changed(
@@ -28,7 +29,7 @@ KNOWN = CROWD.changed(
 def unaided_plays(shape, cut_short):
     rng = np.random.default_rng(1000)
     cut_at = rng.uniform(0.1, 0.9, shape) if cut_short else None
-    return rehearse(KNOWN, load_bank(), np.zeros(shape, int), rng, cut_at=cut_at, sees_guess=False)
+    return simulate_design(KNOWN, load_bank(), np.full(shape, WITHHELD), rng, cut_at=cut_at)
 
 
 @pytest.mark.parametrize("cut_short", [False, True])

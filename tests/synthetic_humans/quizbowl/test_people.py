@@ -8,15 +8,15 @@ from scipy.special import expit, logit
 from tipbench.core.errors import InputError
 from tipbench.envs.decisions.log import make_log
 from tipbench.envs.quizbowl.bank import load_bank
-from tipbench.envs.quizbowl.explain_arms import as_shown, standard_arms
+from tipbench.envs.quizbowl.configurations import as_shown, standard_arms
 from tipbench.envs.quizbowl.scoring import expected_wins
 from tipbench.synthetic_humans.decisions.people import AdviceTakers
 from tipbench.synthetic_humans.decisions.weighing import USUAL_CONFIDENCE, felt
-from tipbench.synthetic_humans.quizbowl import load_population, luck
+from tipbench.synthetic_humans.quizbowl import load_population
 from tipbench.synthetic_humans.quizbowl.cohort import People
-from tipbench.synthetic_humans.quizbowl.play import SAME_MISTAKE, _chances, _follows
-from tipbench.synthetic_humans.quizbowl.population_file import read_population, write_population
-from tipbench.synthetic_humans.quizbowl.rehearsal import rehearse
+from tipbench.synthetic_humans.quizbowl.play import SAME_MISTAKE, _chances, _follows, normals
+from tipbench.synthetic_humans.quizbowl.populations import read_population, write_population
+from tipbench.synthetic_humans.quizbowl.simulated_moments import simulate_design
 
 N = 20_000
 EVERYONE, START = np.arange(N), np.zeros(N, dtype=int)
@@ -24,8 +24,8 @@ BANK, CROWD = load_bank(), load_population().crowd
 QUESTIONS = np.random.default_rng(0).integers(len(BANK), size=N)
 
 
-def recruit(group, sees_guess=True):
-    return People(crowd=group, experts=group).recruit(BANK, EVERYONE, np.zeros(N, bool), sees_guess)
+def recruit(group):
+    return People(crowd=group, experts=group).recruit(BANK, EVERYONE, np.zeros(N, bool))
 
 
 def play(cohort, switches="00000"):
@@ -44,14 +44,15 @@ def responding(**changes):
 
 
 def test_luck_is_normal_and_independent():
-    draws = luck.normals(EVERYONE, 7, 3)
+    draws = normals(EVERYONE, 7, 3)
     assert stats.kstest(draws.ravel(), "norm").pvalue > 0.01
     assert np.abs(np.corrcoef(np.column_stack([draws[1:], draws[:-1]]).T) - np.eye(6)).max() < 0.03
 
 
 def test_unaided_play_follows_its_closed_form():
     alike = CROWD.unaided.changed(player_sd=0, question_sd=0, caution_sd=0, caution_slope=0)
-    position, correct = play(recruit(CROWD.changed(unaided=alike), sees_guess=False))
+    words, correct = recruit(CROWD.changed(unaided=alike)).attempt_alone(EVERYONE, QUESTIONS, START)
+    position = words / BANK.n_words[QUESTIONS]
     for share in (0.3, 0.5, 0.8):
         ready = stats.fisk(1 / alike.luck, scale=alike.ready_at).cdf(share)
         assert (position <= share).mean() == pytest.approx(ready, abs=0.01)
@@ -126,7 +127,7 @@ def test_the_named_populations_are_what_they_say():
 
 def test_the_players_of_a_version_1_file_play_as_they_did(repository):
     group = read_population(repository / "tests/released/0.1.0/quizbowl-people.toml").crowd
-    plays = rehearse(group, BANK, np.arange(120_000).reshape(-1, 60) % 20, np.random.default_rng(0))
+    plays = simulate_design(group, BANK, np.arange(120_000).reshape(-1, 60) % 20, np.random.default_rng(0))
     assert plays.correct.sum() == pytest.approx(94_434, abs=5)  # as release 0.1.0 gives
 
 

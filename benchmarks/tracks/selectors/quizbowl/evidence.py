@@ -7,8 +7,8 @@ from tipbench.benchmarks.cells import Evidence
 from tipbench.benchmarks.tracks.selectors.evidence import selector_evidence
 from tipbench.benchmarks.tracks.selectors.quizbowl.play import Log
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import Trial
+from tipbench.envs.quizbowl.configurations import HANDED_OVER
 from tipbench.envs.quizbowl.context import FEATURES
-from tipbench.envs.quizbowl.explain_arms import HANDED_OVER
 
 
 def quizbowl_evidence(trial: Trial, log: Log | None) -> Evidence:

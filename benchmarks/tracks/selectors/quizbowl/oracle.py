@@ -9,7 +9,7 @@ import numpy as np
 from tipbench.benchmarks.tracks.selectors.quizbowl.play import Log
 from tipbench.core.threads import one_thread
 from tipbench.envs.quizbowl.context import FEATURES, PLAYER_FEATURES
-from tipbench.envs.quizbowl.explain_sitting import Sitting
+from tipbench.envs.quizbowl.session import Session
 
 FOLDS = 5
 PENALTIES = 10.0 ** np.arange(-3, 3.1, 0.5)  # for each row
@@ -37,7 +37,7 @@ def fit_oracle(log: Log) -> dict[str, np.ndarray]:
 
 
 class Oracle:
-    def __init__(self, model: dict[str, np.ndarray], sitting: Sitting) -> None:
+    def __init__(self, model: dict[str, np.ndarray], sitting: Session) -> None:
         self.model, self.sitting = model, sitting
 
     def select(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from tipbench.benchmarks.tracks.selectors.driving import Driver
 from tipbench.core.threads import one_thread
 from tipbench.core.timing import Stopwatch
-from tipbench.envs.quizbowl.explain_sitting import Buzzes, Sitting
+from tipbench.envs.quizbowl.session import Buzzes, Session
 
 # Choosing again in mid-question: when, and the updates that the first and second contexts describe.
 SECOND_CHOICE_AT = 1 / 3
@@ -60,7 +60,7 @@ class FixedArms:
 
 @one_thread
 def play(
-    sitting: Sitting,
+    sitting: Session,
     selector: Any,
     *,
     chooses_again: bool = False,
@@ -117,7 +117,7 @@ def play(
     )
 
 
-def play_fixed(sitting: Sitting, arms: np.ndarray) -> np.ndarray:
+def play_fixed(sitting: Session, arms: np.ndarray) -> np.ndarray:
     """(players, turns): the EW when each player keeps one arm. Quicker than `play`, as it builds no contexts."""
     everyone = sitting.everyone
     return np.column_stack(
@@ -125,6 +125,6 @@ def play_fixed(sitting: Sitting, arms: np.ndarray) -> np.ndarray:
     )
 
 
-def _every_arm(sitting: Sitting, players: np.ndarray, after_word: np.ndarray) -> np.ndarray:
+def _every_arm(sitting: Session, players: np.ndarray, after_word: np.ndarray) -> np.ndarray:
     rows, arms = np.indices((len(players), len(sitting.arms))).reshape(2, -1)
     return sitting.wins(players[rows], sitting.attempt(players[rows], arms, after_word[rows])).reshape(len(players), -1)

@@ -15,8 +15,7 @@ from tipbench.benchmarks.tracks.selectors.quizbowl.tasks import DESIGNS, parse_t
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import Trial, make_trial
 from tipbench.core.errors import InputError
 from tipbench.core.timing import Stopwatch
-from tipbench.envs.quizbowl.configurations import EXPLANATIONS
-from tipbench.envs.quizbowl.explain_arms import Arms
+from tipbench.envs.quizbowl.configurations import EXPLANATIONS, Arms
 
 TASKS = {name: design.description for name, design in DESIGNS.items()}
 NOT_IN_QUIZBOWL = {"disagreement": "a Quizbowl player gives no answer before seeing the help"}

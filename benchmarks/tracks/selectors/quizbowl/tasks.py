@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tipbench.core.errors import unknown_name
 from tipbench.envs.quizbowl.bank import Bank, load_bank
-from tipbench.envs.quizbowl.explain_arms import Arms, handover_arms, highlight_count_arms, standard_arms, teaming_arms
-from tipbench.envs.quizbowl.explain_sitting import QUESTIONS_PLAYED, Split
+from tipbench.envs.quizbowl.configurations import Arms, handover_arms, highlight_count_arms, standard_arms, teaming_arms
+from tipbench.envs.quizbowl.session import QUESTIONS_PLAYED, Split
 
 MAX_PLAYS = 2_000_000  # players × questions in one cell
 

@@ -9,9 +9,9 @@ from tipbench.benchmarks.tracks.selectors.quizbowl.trial import Trial
 from tipbench.core.errors import InputError
 from tipbench.core.seeding import rng_for
 from tipbench.envs.quizbowl import tournament
-from tipbench.envs.quizbowl.bank_summary import autopilot_wins
-from tipbench.envs.quizbowl.explain_sitting import Buzzes, deal_questions
+from tipbench.envs.quizbowl.bank import autopilot_wins
 from tipbench.envs.quizbowl.scoring import points
+from tipbench.envs.quizbowl.session import Buzzes, deal_questions
 
 QUALIFYING_QUESTIONS = 24
 

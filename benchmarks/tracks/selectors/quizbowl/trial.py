@@ -20,11 +20,16 @@ from tipbench.core.errors import InputError, invalid
 from tipbench.core.frozen import frozen, shared_cache
 from tipbench.core.seeding import derive_seed, rng_for
 from tipbench.core.timing import Stopwatch
-from tipbench.envs.quizbowl.bank import Bank
-from tipbench.envs.quizbowl.bank_summary import autopilot_wins
+from tipbench.envs.quizbowl.bank import Bank, autopilot_wins
 from tipbench.envs.quizbowl.context import FEATURES
-from tipbench.envs.quizbowl.explain_players import QuizbowlPopulation
-from tipbench.envs.quizbowl.explain_sitting import Sitting, Split, deal_by_turn, deal_questions, split_questions
+from tipbench.envs.quizbowl.session import (
+    QuizbowlPopulation,
+    Session,
+    Split,
+    deal_by_turn,
+    deal_questions,
+    split_questions,
+)
 from tipbench.synthetic_humans.afresh import afresh
 from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION, POPULATIONS, load_population
 from tipbench.synthetic_humans.quizbowl.cohort import People
@@ -102,7 +107,7 @@ class Trial(SelectorTrial):
         centre = self.population.centre.model_dump() if isinstance(self.population, DrawnPeople) else None
         return derive_seed("drawn cohort", self.purpose, self.design.name, self.bank.content_hash, centre, self.seed)
 
-    def sitting(self, questions: np.ndarray | None = None) -> Sitting:
+    def sitting(self, questions: np.ndarray | None = None) -> Session:
         """The trial's people, before their first question. By default each has their own draw of questions."""
         rng = rng_for("Quizbowl cohort", self.purpose, self.design.name, self.bank.content_hash, self.seed)
         people = self.population
@@ -114,7 +119,7 @@ class Trial(SelectorTrial):
         elif questions is None:
             pool = self.pool
             questions = np.array([deal_questions(pool, self.n_questions, rng) for _ in range(self.n_players)])
-        return Sitting(self.bank, cohort, questions, self.design.arms(), self.curve)
+        return Session(self.bank, cohort, questions, self.design.arms(), self.curve)
 
     def selector_seed(self) -> int:
         return derive_seed("selector", self.purpose, self.design.name, self.seed)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tipbench.benchmarks.tracks.selectors import make_trial
 from tipbench.benchmarks.tracks.selectors.quizbowl.tournament import _first_right_rival, play_tournament
-from tipbench.envs.quizbowl.explain_sitting import Buzzes
+from tipbench.envs.quizbowl.session import Buzzes
 from tipbench.envs.quizbowl.tournament import next_rooms, referee, seed_rooms
 
 

@@ -15,8 +15,9 @@ from tipbench.synthetic_humans.decisions.people import AdviceTakers
 from tipbench.synthetic_humans.decisions.trials import SeenTrials
 from tipbench.synthetic_humans.decisions.weighing import DOUBT, MEMORY, USUAL_CONFIDENCE, felt
 from tipbench.synthetic_humans.quizbowl.parameters import ADVICE_FILE, PlayerParameters, Response, Weighing
-from tipbench.synthetic_humans.quizbowl.population_file import rounded
+from tipbench.synthetic_humans.quizbowl.populations import rounded
 
+STUDIES = ("cards", "exam", "birds", "imagenet")
 WITH_FIRST_ANSWERS = ("cards", "exam")
 # The arms that share an adviser and its items, and differ only in what is explained.
 COMPARISONS = (
@@ -48,13 +49,17 @@ def shipped_findings() -> AdviceFindings:
 
 
 def write_findings(findings: AdviceFindings) -> None:
-    credits = "".join(f"# {name}: {study.credit} ({study.licence})\n" for name, study in public_studies().items())
-    write_text(ADVICE_FILE, f"# Fitted by advice.py to:\n{credits}{tomli_w.dumps(rounded(findings.model_dump()))}")
+    studies = {name: public_studies()[name] for name in STUDIES}
+    credits = "".join(f"# {name}: {study.credit} ({study.licence})\n" for name, study in studies.items())
+    write_text(
+        ADVICE_FILE,
+        f"# Fitted by experiments/refit_advice.py to:\n{credits}{tomli_w.dumps(rounded(findings.model_dump()))}",
+    )
 
 
 def fit_findings() -> AdviceFindings:
     """Each figure is the mean over the studies that speak to it. They must have been downloaded."""
-    logs = {name: load_log(name) for name in public_studies()}
+    logs = {name: load_log(name) for name in STUDIES}
     fits = {name: fit_people(log) for name, log in logs.items()}
     studies = [(fits[name], logs[name]) for name in WITH_FIRST_ANSWERS]
     own = fmean([people.weights.own_belief for people, _ in studies])

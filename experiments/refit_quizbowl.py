@@ -1,4 +1,4 @@
-"""Rebuilds ratios-2019.toml: python -m tipbench.synthetic_humans.quizbowl.calibrate FOLDER_OF_BUZZ_LOGS"""
+"""Rebuilds ratios-2019.toml from two public logs of unaided buzzes: python -m experiments.refit_quizbowl FOLDER"""
 
 from pathlib import Path
 from typing import Any
@@ -9,18 +9,23 @@ import typer
 from scipy.optimize import brentq, least_squares
 from scipy.special import expit
 
+from experiments.refit_advice import fit_findings, shipped_findings, write_findings
 from tipbench.core.seeding import rng_for
+from tipbench.core.tables import read_table
 from tipbench.envs.quizbowl.bank import Bank, load_bank
-from tipbench.envs.quizbowl.configurations import ALTERNATIVES, EVIDENCE, QUESTION_HIGHLIGHTS, standard_configurations
-from tipbench.envs.quizbowl.explain_sitting import QUESTIONS_PLAYED
-from tipbench.synthetic_humans.quizbowl.advice import fit_findings, shipped_findings, write_findings
-from tipbench.synthetic_humans.quizbowl.buzz_logs import online_plays, tournament_plays
+from tipbench.envs.quizbowl.configurations import (
+    ALTERNATIVES,
+    EVIDENCE,
+    QUESTION_HIGHLIGHTS,
+    WITHHELD,
+    standard_configurations,
+)
+from tipbench.envs.quizbowl.session import QUESTIONS_PLAYED
 from tipbench.synthetic_humans.quizbowl.cohort import People
 from tipbench.synthetic_humans.quizbowl.fit_unaided import describe, fit_unaided
 from tipbench.synthetic_humans.quizbowl.parameters import ByExplanation, Group, Response, Unaided
-from tipbench.synthetic_humans.quizbowl.population_file import write_population
-from tipbench.synthetic_humans.quizbowl.populations import CALIBRATED_FILE
-from tipbench.synthetic_humans.quizbowl.rehearsal import draw_cuts, rehearse
+from tipbench.synthetic_humans.quizbowl.populations import CALIBRATED_FILE, write_population
+from tipbench.synthetic_humans.quizbowl.simulated_moments import draw_cuts, simulate_design
 
 # Read by eye from a figure in Feng and Boyd-Graber's 2019 study, whose axis has no labels.
 SHOWN_IN_2019 = {
@@ -50,6 +55,7 @@ ASSUMED = Response(
     familiarity_rate=0.1,
 )
 SIMULATED_PLAYS = 60_000
+FEWEST_BUZZES = 10  # on a question, for the latest of them to stand for its length
 
 
 def calibrate(folder: Path) -> tuple[People, dict[str, Any]]:
@@ -79,8 +85,8 @@ def held_out_check(plays: pd.DataFrame, growth: float | None, bank: Bank) -> dic
     fitted = Group(unaided=fit_unaided(plays[~held_out], growth), response=ASSUMED)
     real = plays[held_out]
     each = int(real.groupby("player").size().loc[lambda size: size >= 20].median())
-    arms = np.zeros((SIMULATED_PLAYS * 2 // each, each), dtype=int)
-    simulated = rehearse(fitted, bank, arms, rng, cut_at=draw_cuts(real, arms.shape, rng), sees_guess=False)
+    arms = np.full((SIMULATED_PLAYS * 2 // each, each), WITHHELD)
+    simulated = simulate_design(fitted, bank, arms, rng, cut_at=draw_cuts(real, arms.shape, rng))
     return {"real": describe(real), "simulated": describe(simulated), "real_in_the_fit": describe(plays[~held_out])}
 
 
@@ -117,7 +123,7 @@ def fit_ratios(start: Group, name: str, bank: Bank, accuracy_gain: float) -> tup
         return start.changed(response=start.response.changed(insight=insight))
 
     def play(group: Group, arm: int) -> pd.DataFrame:
-        return rehearse(group, bank, np.full((SIMULATED_PLAYS // turns, turns), arm), rng_for("ratios"))
+        return simulate_design(group, bank, np.full((SIMULATED_PLAYS // turns, turns), arm), rng_for("ratios"))
 
     unexplained = play(start, 0)
     target = accuracy_gain * unexplained.wins[unexplained.correct].mean() * np.array(RATIOS[name]) / SINGLE_RATIO
@@ -146,3 +152,31 @@ def main(folder: Path, out: Path = CALIBRATED_FILE, refit_advice: bool = False) 
 
 if __name__ == "__main__":
     typer.run(main)
+
+
+def online_plays(path: Path) -> pd.DataFrame:
+    """Solo play, by people of mixed skill (sangheestyle/ml2015project). A player's first try at a question counts."""
+    buzzes = _read(path, "player", "question", "position", "correct").drop_duplicates(["player", "question"])
+    positions = buzzes.groupby("question").position
+    plays = buzzes.assign(
+        position=buzzes.position / positions.transform("max"), buzzed=True, correct=buzzes.correct > 0
+    )
+    return plays[positions.transform("size") >= FEWEST_BUZZES]
+
+
+def tournament_plays(path: Path) -> pd.DataFrame:
+    """Team games between strong players (JemCasey/buzzpoint-migrator).
+
+    A question's first buzz cuts it short for everyone else in the game. Later buzzes are left out, since a team whose
+    opponents are locked out waits for the end. Who was in a game is known only from who buzzed in it.
+    """
+    buzzes = _read(path, "player", "game", "question", "position", "words", "correct")
+    first = buzzes.sort_values("position", kind="stable").drop_duplicates(["game", "question"])
+    plays = buzzes[["game", "player"]].drop_duplicates().merge(first.rename(columns={"player": "first"}), on="game")
+    buzzed = plays.player == plays["first"]
+    return plays.assign(position=plays.position / plays.words, buzzed=buzzed, correct=buzzed & (plays.correct > 0))
+
+
+def _read(path: Path, *columns: str) -> pd.DataFrame:
+    table = read_table(path, columns)
+    return pd.DataFrame({column: table.integers(column) for column in columns})

@@ -1,18 +1,52 @@
-"""A sitting: a cohort working through its questions. The environments, the track and the studies all step one."""
+"""A session: a cohort of simulated players working through its questions, and what that asks of the players.
 
-from typing import Literal, NamedTuple, get_args
+The environments, the track and the studies all step one. Neither protocol needs inheriting.
+"""
+
+from typing import Literal, NamedTuple, Protocol, get_args
 
 import numpy as np
 
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.envs.quizbowl import context
 from tipbench.envs.quizbowl.bank import Bank
-from tipbench.envs.quizbowl.explain_arms import Arms
-from tipbench.envs.quizbowl.explain_players import QuizbowlCohort
+from tipbench.envs.quizbowl.configurations import Arms
 from tipbench.envs.quizbowl.scoring import expected_wins
 
 QUESTIONS_PLAYED = {"crowd": 60, "experts": 144}  # in the paper's study
 Split = Literal["scoring", "training", "all"]
+
+
+class QuizbowlCohort(Protocol):
+    """Some players, numbered from 0. In each method, row i is about `players[i]` on the bank's `questions[i]`.
+
+    `shown` is bool (n, 9): the five explanations, then whether the highlights are cut to 1, 3, 5 or 10 words.
+
+    Two more methods are optional. `attempt_alone(players, questions, after_word)` is `attempt` with no guess on screen.
+    `traits_on(players, questions)` gives the oracle float (n, any) about each player on their question.
+    """
+
+    def attempt(
+        self, players: np.ndarray, questions: np.ndarray, shown: np.ndarray, after_word: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """When each would buzz, in words read, and whether they would be right: int (n,) and bool (n,).
+
+        A buzz comes later than `after_word` (usually 0), and at the last word at the latest. Nothing changes, and a
+        player's luck on a question is the same whatever is shown. A player may appear in several rows.
+        """
+
+    def learn(self, players: np.ndarray, questions: np.ndarray, shown: np.ndarray, words: np.ndarray) -> None:
+        """Each player has heard `words` words with `shown` on screen, and then the answer."""
+
+    def traits(self) -> np.ndarray:
+        """float (players, any): what sets the players apart just now. Only the oracle sees it."""
+
+
+class QuizbowlPopulation(Protocol):
+    """One whose cohorts differ also has `draw_cohort(seed)`, which gives the population that one cohort comes from."""
+
+    def recruit(self, bank: Bank, seeds: np.ndarray, experts: np.ndarray) -> QuizbowlCohort:
+        """A player for each seed, who depends on that seed alone: an expert where `experts`, else a crowdworker."""
 
 
 class Buzzes(NamedTuple):
@@ -45,7 +79,7 @@ def deal_by_turn(pool: np.ndarray, n_players: int, n_questions: int, rng: np.ran
     return rng.permuted(np.column_stack(by_turn), axis=0)
 
 
-class Sitting:
+class Session:
     """`questions` is int (players, turns). Every method takes the players that it is about."""
 
     def __init__(
