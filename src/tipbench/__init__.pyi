@@ -72,8 +72,8 @@ from .leaderboard.api import verify_entries as verify_entries
 from .leaderboard.comparing import compare as compare
 from .play.controls import release_participant as release_participant
 from .play.controls import start_tournament as start_tournament
+from .play.controls import study_progress as study_progress
 from .play.export import export_study as export_study
-from .play.progress import study_progress as study_progress
 from .synthetic_humans.kitchen.sights import Sight as Sight
 from .synthetic_humans.kitchen.sights import Sights as Sights
 from .synthetic_humans.rules.simulation import simulate_episodes as simulate_episodes

@@ -12,8 +12,8 @@ import tomli_w
 from tipbench.envs.quizbowl.bank import load_bank
 from tipbench.play.host import Host
 from tipbench.play.messages import Draft, Join, Move
-from tipbench.play.programme import study_programme
 from tipbench.play.store import Store
+from tipbench.play.studies import one_study
 
 KITCHEN = {
     "consent": "We record your moves.",
@@ -57,7 +57,7 @@ class Site:
     def restart(self):
         self.close()
         self.store = Store(self.database, create=True)
-        self.host = Host(self.store, study_programme(str(self.study)))
+        self.host = Host(self.store, one_study(str(self.study)))
         for player in self.players:
             player.connect()
 

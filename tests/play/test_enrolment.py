@@ -11,8 +11,8 @@ import tomli_w
 from tipbench.core.errors import InputError
 from tipbench.play import enrolment
 from tipbench.play.messages import Join, RefusedError
-from tipbench.play.programme import study_programme
 from tipbench.play.store import SCHEMA_VERSION, Store
+from tipbench.play.studies import one_study
 
 
 def test_arms_stay_balanced_across_restarts_in_an_order_that_varies(site):
@@ -110,14 +110,14 @@ def test_a_newer_or_foreign_database_is_refused_and_left_alone(tmp_path):
 )
 def test_a_bank_that_cannot_carry_the_study_is_refused(study_file, changes, cause):
     with pytest.raises(InputError, match=cause):
-        study_programme(str(study_file("quizbowl", **changes)))
+        one_study(str(study_file("quizbowl", **changes)))
 
 
 @pytest.mark.parametrize("bank", [None, "demo"])
 @pytest.mark.parametrize("design", ["crowd", "experts"])
 def test_a_built_in_design_plays_once_its_refusal_is_followed(tmp_path, design, bank):
     with pytest.raises(InputError) as refusal:
-        study_programme(design, bank)
+        one_study(design, bank)
     file, settings = re.search(r"a copy of (.*) with these settings:(.*)", str(refusal.value), re.S).groups()
     (tmp_path / "copy.toml").write_text(tomli_w.dumps(tomllib.loads(Path(file).read_text()) | tomllib.loads(settings)))
-    assert study_programme(str(tmp_path / "copy.toml")).studies["study"].bank == "demo"
+    assert one_study(str(tmp_path / "copy.toml")).named["study"].bank == "demo"

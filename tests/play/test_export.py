@@ -44,12 +44,11 @@ def test_a_study_is_run_from_python(site, tmp_path):
         tipbench.start_tournament(study.database)
 
 
-def paid_study(site, **pay):
+def paid_study(site):
     """A right answer earns 0.255, and reaching the end 2.00."""
-    study = site("quizbowl", questions=1, completion_code="TYP0", pay={"completion": 2.0, "correct": 0.255} | pay)
-    people = {"right": "A1", "wrong": "A2", "left": "A3", "playing": "A4", "unlinked": "", "=odd,99": "A5"}
-    for name, assignment in people.items():
-        player = study.join(name, assignment=assignment)
+    study = site("quizbowl", questions=1, completion_code="TYP0", pay={"completion": 2.0, "correct": 0.255})
+    for name in ("right", "wrong", "left", "playing", "=odd,99"):
+        player = study.join(name)
         player.do("continue")
         player.answer("no" if name == "wrong" else player.truth)
         if name not in ("left", "playing"):
@@ -58,27 +57,26 @@ def paid_study(site, **pay):
     return study
 
 
-def test_bonuses_are_in_each_platform_s_form_and_never_hold_the_base_reward(site, tmp_path):
+def test_bonuses_are_in_prolific_s_form_and_never_hold_the_base_reward(site, tmp_path):
     study = paid_study(site)
-    study.join("right", study.players[0].key, assignment="ACCEPTED0AGAIN")
-    files = {name: tmp_path / f"{name}.csv" for name in ("payments", "prolific_bonuses", "mturk_bonuses")}
+    files = {name: tmp_path / f"{name}.csv" for name in ("payments", "prolific_bonuses")}
     notes = tipbench.export_study(study.database, tmp_path / "logs", **files).notes
 
     pay = pd.read_csv(files["payments"], index_col="participant")[["base_reward", "bonus", "earned"]]
     assert pay.loc[["right", "wrong", "left"]].to_numpy().tolist() == [[2, 0.255, 2.255], [2, 0, 2], [0, 0.255, 0.255]]
-    assert files["prolific_bonuses"].read_text() == "right,0.26\nleft,0.26\nunlinked,0.26\n"
-    (call,) = pd.read_csv(files["mturk_bonuses"], dtype=str).to_dict("records")
-    assert list(call) == ["WorkerId", "AssignmentId", "BonusAmount", "Reason", "UniqueRequestToken"]
-    assert list(call.values())[:3] == ["right", "ACCEPTED0AGAIN", "0.26"]
-    assert len(notes) == 2 + 4 and all(note.endswith(": 1, with $0.26 of bonus.") for note in notes)
+    assert files["prolific_bonuses"].read_text() == "right,0.26\nleft,0.26\n"
+    assert len(notes) == 2 and all(note.endswith(": 1, with $0.26 of bonus.") for note in notes)
     assert {path.stat().st_mode & 0o777 for path in files.values()} == {0o600}
 
 
-def test_mturk_takes_only_dollars(site, tmp_path):
-    study = paid_study(site, currency="£")
-    with pytest.raises(InputError, match="US dollars"):
-        tipbench.export_study(study.database, tmp_path / "logs", mturk_bonuses=tmp_path / "mturk.csv")
-    assert not (tmp_path / "logs").exists()
+def test_a_database_that_holds_mechanical_turk_s_ids_exports_them(site, tmp_path):
+    study = paid_study(site)
+    study.store.execute("UPDATE participants SET state = json_set(state, '$.assignment', 'A1') WHERE number = 1")
+    study.restart()
+    tipbench.export_study(study.database, tmp_path / "logs", payments=tmp_path / "pay.csv")
+    assert pd.read_csv(tmp_path / "pay.csv", index_col="participant").assignment_id.dropna().to_dict() == {
+        "right": "A1"
+    }
 
 
 def test_a_corrected_code_reaches_those_who_have_finished(site, tmp_path):

@@ -2,9 +2,8 @@ from collections import Counter
 
 import pytest
 
-from tipbench.play.controls import start_tournament
+from tipbench.play.controls import start_tournament, study_progress
 from tipbench.play.messages import RefusedError
-from tipbench.play.progress import study_progress
 
 
 def tournament(site, people, **changes):

@@ -7,9 +7,9 @@ from tipbench.envs.quizbowl.bank import load_bank
 from tipbench.envs.quizbowl.configurations import EXPLANATIONS
 from tipbench.envs.quizbowl.context import FEATURES
 from tipbench.envs.quizbowl.logs import log_contexts, read_log
+from tipbench.play.controls import study_progress
 from tipbench.play.export import export_logs
 from tipbench.play.messages import RefusedError
-from tipbench.play.progress import study_progress
 
 PLUG_IN = """
 from pathlib import Path

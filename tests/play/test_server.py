@@ -12,8 +12,8 @@ import pytest
 
 from tipbench.core.errors import InputError
 from tipbench.play.messages import MAX_REQUEST_BYTES
-from tipbench.play.programme import study_programme
 from tipbench.play.store import Store
+from tipbench.play.studies import one_study
 
 KEY = {"Authorization": f"Bearer {'k' * 48}"}
 
@@ -106,7 +106,7 @@ def test_the_server_notices_a_page_being_closed(serve, study_file):
 def test_the_manual_s_study_can_be_played(repository, tmp_path):
     manual = (repository / "docs/play.md").read_text(encoding="utf-8")
     (tmp_path / "study.toml").write_text(manual.split("```toml\n")[1].split("```")[0])
-    assert study_programme(str(tmp_path / "study.toml")).studies["study"].completion_code == "C1A2B3"
+    assert one_study(str(tmp_path / "study.toml")).named["study"].completion_code == "C1A2B3"
 
 
 @pytest.mark.parametrize(

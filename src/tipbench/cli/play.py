@@ -53,18 +53,18 @@ def play(
     require("fastapi", "play"), require("uvicorn", "play")
     from tipbench.core.cache import cache_folder
     from tipbench.core.seeding import digest
-    from tipbench.play.programme import STUDY, casual_programme, study_programme
     from tipbench.play.server import serving
+    from tipbench.play.studies import STUDY, casual_studies, one_study
 
     if study:
-        programme = study_programme(study, bank)
+        studies = one_study(study, bank)
         database = database or Path(study).with_suffix(".sqlite")
     else:
-        programme = casual_programme(scenario, bank, selector or ())
-        database = database or cache_folder() / "play" / f"{digest(programme.designs())[:12]}.sqlite"
+        studies = casual_studies(scenario, bank, selector or ())
+        database = database or cache_folder() / "play" / f"{digest(studies.designs())[:12]}.sqlite"
     with ExitStack() as stack:
         with working("Getting the games ready"):
-            server = stack.enter_context(serving(programme, database, host, port))
+            server = stack.enter_context(serving(studies, database, host, port))
         if as_json:
             print_json({"url": server.url, "database": database})
         elif study:
@@ -73,7 +73,7 @@ def play(
         else:
             print(f"Play at {server.url}")
         sys.stdout.flush()
-        if study and not programme.studies[STUDY].consent:
+        if study and not studies.named[STUDY].consent:
             print("This study has no consent text. Add `consent` to its file before you recruit.", file=sys.stderr)
         if not ipaddress.ip_address(server.listener.getsockname()[0]).is_loopback:
             print("Other machines can reach this server, and it doesn't encrypt. Put it behind HTTPS.", file=sys.stderr)
@@ -86,7 +86,7 @@ def progress(database: Database, idle_minutes: IdleMinutes = 30, as_json: AsJson
 
     Example: `tipbench play progress study.sqlite`
     """
-    from tipbench.play.progress import study_progress
+    from tipbench.play.controls import study_progress
 
     counts = study_progress(database, idle_minutes=idle_minutes)
     if as_json:
@@ -109,9 +109,6 @@ def export(
     prolific_bonuses: Annotated[
         Path | None, typer.Option(help="Also write the lines to paste into Prolific's bulk bonus payment.")
     ] = None,
-    mturk_bonuses: Annotated[
-        Path | None, typer.Option(help="Also write the arguments of MTurk's SendBonus, a call a row.")
-    ] = None,
     idle_minutes: IdleMinutes = 30,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
@@ -129,7 +126,6 @@ def export(
         out,
         payments=payments,
         prolific_bonuses=prolific_bonuses,
-        mturk_bonuses=mturk_bonuses,
         idle_minutes=idle_minutes,
         overwrite=overwrite,
     )

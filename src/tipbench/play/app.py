@@ -1,6 +1,9 @@
 """The web application. A browser proves who it is with the key in its Authorization header."""
 
 import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,18 +14,15 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
 from tipbench.core.errors import invalid
+from tipbench.play.flow import View
 from tipbench.play.host import Host
-from tipbench.play.kitchen.flow import KitchenFlow
 from tipbench.play.messages import MAX_REQUEST_BYTES, Draft, Join, Move, RefusedError
-from tipbench.play.quizbowl.flow import QuizbowlFlow
-from tipbench.play.stream import changes
 
-POLL_SECONDS = 0.02
+STREAMS_A_BROWSER = 3  # of the six connections that it allows to one server, so that moves still get through
+LIVE_PULSE_SECONDS, PULSE_SECONDS = 1, 5
 STATIC = Path(__file__).parent / "static"
 HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action https://*.mturk.com"
-    ),
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'",
     "Referrer-Policy": "no-referrer",  # the address holds the participant's id
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
@@ -47,9 +47,8 @@ def create_app(host: Host, closing: asyncio.Event) -> FastAPI:
 
     @app.post("/api/move")
     async def move(request: Request) -> Response:
-        made = await _read(request, Move)
-        if made.action.kind == "continue":
-            await _advice_for(host, _key(request))
+        made, person = await _read(request, Move), host.recognise(_key(request))
+        await host.flows[person.study].prepare(person, host.action_in(made, person))
         return JSONResponse(host.move(_key(request), made))
 
     @app.get("/api/front")
@@ -67,26 +66,45 @@ def create_app(host: Host, closing: asyncio.Event) -> FastAPI:
     @app.get("/api/stream")
     async def stream(request: Request, browser: str = "") -> Response:
         host.recognise(_key(request))
-        return StreamingResponse(changes(host, _key(request), browser, closing), media_type="text/event-stream")
+        return StreamingResponse(_changes(host, _key(request), browser, closing), media_type="text/event-stream")
 
     @app.post("/api/draft")
     async def draft(request: Request) -> Response:
-        typed = await _read(request, Draft)
-        person = host.recognise(_key(request))
-        flow = host.flows[person.study]
-        return JSONResponse({"answers": flow.take_draft(person, typed) if isinstance(flow, QuizbowlFlow) else []})
+        typed, person = await _read(request, Draft), host.recognise(_key(request))
+        return JSONResponse({"answers": host.flows[person.study].take_draft(person, typed)})
 
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     return app
 
 
-async def _advice_for(host: Host, key: str) -> None:
-    """Wait for a coach here, where other people's moves can go ahead, and not inside the move."""
-    person = host.recognise(key)
-    flow = host.flows[person.study]
-    if isinstance(flow, KitchenFlow) and (asked := flow.consultation(person)):
-        while not asked.answer.done() and asked.seconds_left():
-            await asyncio.sleep(POLL_SECONDS)
+async def _changes(host: Host, key: str, browser: str, closing: asyncio.Event) -> AsyncIterator[str]:
+    """Server-sent events: a participant's whole view, then those of its parts that change.
+
+    A part that has gone is null. `pulse` is the longest wait for the next event, and `live` asks for replies.
+    A browser that has enough streams open gets one view, marked `poll`, and asks again shortly.
+    """
+    with suppress(RefusedError):  # a released key ends the stream
+        person = host.recognise(key)
+        if browser and host.presence.streams[browser] >= STREAMS_A_BROWSER:
+            host.presence.hear_from(person.number)
+            yield _event(host.view(person) | {"poll": True})
+            return
+        sent: View = {}
+        with host.presence.watching(person.number, browser) as changed:
+            while not closing.is_set():
+                changed.clear()
+                view = dict.fromkeys(sent) | host.view(host.recognise(key))
+                live = view["stage"] in host.flows[person.study].live_stages
+                view |= {"live": live, "pulse": LIVE_PULSE_SECONDS if live else PULSE_SECONDS}
+                yield _event({name: part for name, part in view.items() if name not in sent or sent[name] != part})
+                sent = view
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(view["pulse"]):
+                        await changed.wait()
+
+
+def _event(news: View) -> str:
+    return f"data: {json.dumps(news)}\n\n"
 
 
 def _key(request: Request) -> str:

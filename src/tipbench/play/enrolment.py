@@ -1,4 +1,4 @@
-"""Joining a study, being recognised again, being given an arm, and finishing."""
+"""Joining a study, being recognised again, being given an arm, and finishing or leaving."""
 
 import secrets
 import time
@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tipbench.benchmarks.studies.design import Study
+from tipbench.benchmarks.studies.statuses import DROPPED_OUT, FINISHED, PLAYING
 from tipbench.core.errors import InputError
 from tipbench.core.seeding import digest
 from tipbench.play.messages import Join, RefusedError
-from tipbench.play.programme import STUDY, Programme
 from tipbench.play.store import Participant, Store
+from tipbench.play.studies import STUDY, Studies
 
 MIN_KEY_LENGTH = 32
 CODE_LETTERS = "ACDEFGHJKLMNPQRTUVWXY"  # none that is easily misread, and nothing that a spreadsheet takes for a number
@@ -26,14 +27,10 @@ def find(store: Store, key: str) -> Participant | None:
     return next(iter(store.participants("key_hash = ?", digest(key))), None)
 
 
-def join(store: Store, programme: Programme, key: str, request: Join) -> Participant:
+def join(store: Store, studies: Studies, key: str, request: Join) -> Participant:
     if len(key) < MIN_KEY_LENGTH:
         raise RefusedError("This browser sent no key. Reload the page.", 401)
-    person = find(store, key) or _admit(store, programme, key, request)
-    if request.assignment:  # the latest counts, since a worker may return a task and accept it again
-        person.state["assignment"] = request.assignment
-        store.save(person)
-    return person
+    return find(store, key) or _admit(store, studies, key, request)
 
 
 def assign_arm(store: Store, study: Study, person: Participant, beside: Sequence[Participant] = ()) -> int:
@@ -56,6 +53,14 @@ def finish(study: Study, person: Participant) -> None:
     person.earned += study.pay.completion
 
 
+def status_of(person: Participant, idle_minutes: float) -> str:
+    """The one definition that progress, the payments and, through the logs, `analyze` go by."""
+    if person.stage == "done":
+        return FINISHED
+    has_gone = person.stage == "missed" or time.time() - person.active >= 60 * idle_minutes
+    return DROPPED_OUT if has_gone else PLAYING
+
+
 def release(store: Store, platform_id: str) -> Participant:
     """Retire the participant's key, and let the next other browser that brings their id carry on."""
     for person in store.participants("platform_id = ?", platform_id.strip()):
@@ -67,14 +72,14 @@ def release(store: Store, platform_id: str) -> Participant:
     raise InputError(f"{store.path}: nobody has joined with the id {platform_id!r}.")
 
 
-def _admit(store: Store, programme: Programme, key: str, request: Join) -> Participant:
-    if programme.casual:
-        study = programme.studies.get(request.study)
+def _admit(store: Store, studies: Studies, key: str, request: Join) -> Participant:
+    if studies.casual:
+        study = studies.named.get(request.study)
         if study is None or request.arm not in [arm.name for arm in study.arms]:
             raise RefusedError("That game isn't on offer. Reload the page.", 400)
         return _enrol(store, key, None, request.study, request.arm)
 
-    study = programme.studies[STUDY]
+    study = studies.named[STUDY]
     if not (request.participant and request.participant.isprintable()):
         raise RefusedError("Please enter your participant ID.", 400)
     if study.consent and not request.agreed:

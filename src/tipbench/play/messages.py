@@ -1,18 +1,16 @@
 """What a browser may send."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 MAX_REQUEST_BYTES = 2**16
-MAX_COMMENT = 4000
 FAULT = (
     "The study has a fault of its own. It isn't you or your connection, and what you have earned is saved. "
     "We are trying again; if this lasts, please tell the researcher."
 )
 
 Short = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
-Comment = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_COMMENT)]
 Count = Annotated[int, Field(ge=0, le=10**9)]
 
 
@@ -24,64 +22,30 @@ class RefusedError(Exception):
         self.status = status
 
 
-class _Message(BaseModel):
+class Message(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class Join(_Message):
-    participant: Short = ""  # these three in a study
+class Join(Message):
+    participant: Short = ""  # these two in a study
     agreed: bool = False
-    assignment: Short = ""  # MTurk's, which paying a bonus needs
     study: Short = ""  # these two in casual play
     arm: Short = ""
 
 
-class Press(_Message):
-    """A button that needs no details."""
+class Action(Message):
+    """A game's moves are subclasses, each with a literal `kind`."""
 
-    kind: Literal["continue", "tick", "skip", "buzz", "pause", "resume", "end practice"]
-
-
-class Check(_Message):
-    kind: Literal["check"]
-    choices: list[Count] = Field(max_length=20)
+    kind: str
 
 
-class Assign(_Message):
-    kind: Literal["assign"]
-    worker: Short
-    order: Count
-    subtask: Short
-
-
-class Survey(_Message):
-    kind: Literal["survey"]
-    vote: Annotated[str, StringConstraints(max_length=250)] = ""
-    strategy: Comment = ""
-    comments: Comment = ""
-
-
-class Switch(_Message):
-    kind: Literal["switch"]
-    explanation: Short
-    on: bool
-
-
-class Answer(_Message):
-    kind: Literal["answer"]
-    text: Short
-
-
-Action = Press | Check | Assign | Survey | Switch | Answer
-
-
-class Move(_Message):
+class Move(Message):
     request: Annotated[str, StringConstraints(min_length=1, max_length=64)]  # the same each time this move is sent
     step: Count  # the participant's step on the screen that it was made from
-    action: Action = Field(discriminator="kind")
+    action: dict[str, Any]  # one of the game's actions
 
 
-class Draft(_Message):
+class Draft(Message):
     """What is in the answer box so far."""
 
     step: Count

@@ -7,16 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from tipbench.benchmarks.studies.statuses import DROPPED_OUT, FINISHED, PLAYING
-from tipbench.core.errors import InputError
+from tipbench.benchmarks.studies.statuses import FINISHED, PLAYING
 from tipbench.core.files import replacing
 from tipbench.core.tables import escape_formulas
-from tipbench.play.progress import status_of
+from tipbench.play.enrolment import status_of
 from tipbench.play.store import Participant, Store
 
 FORMAT_VERSION = 2
 PLATFORM_ID = r"[A-Za-z0-9][\w.@-]*"  # people can type their own, and nothing else is safe to paste into a payment form
-DOLLARS = ("$", "US$", "USD")
 
 
 def payments_table(store: Store, idle_minutes: float) -> pd.DataFrame:
@@ -24,32 +22,20 @@ def payments_table(store: Store, idle_minutes: float) -> pd.DataFrame:
     return pd.DataFrame(_payment(person, studies[person.study], idle_minutes) for person in store.participants())
 
 
-def prolific_bonuses(payments: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """The lines of Prolific's bulk bonus payment, and notes on who is left out."""
-    due, notes = _due(payments, {})
-    return pd.DataFrame({"participant": due["participant"], "amount": due["bonus"].map(_in_cents)}), notes
-
-
-def mturk_bonuses(payments: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """The arguments of MTurk's SendBonus, a call a row, and notes on who is left out."""
-    if other := set(payments["currency"]).difference(DOLLARS):
-        raise InputError(f"MTurk pays bonuses in US dollars, and this study's currency is {other.pop()}.")
+def prolific_lines(payments: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The lines of Prolific's bulk bonus payment, and notes on who has a cent or more of bonus but is left out."""
+    amounts = payments["bonus"].map(_in_cents)
     obstacles = {
-        "left without submitting the task": payments["status"] == DROPPED_OUT,
-        "came by a link with no assignmentId": ~_is_id(payments["assignment_id"]),
+        "are still playing": payments["status"] == PLAYING,
+        "have an id that no platform gives": ~_is_id(payments["participant"]),
     }
-    due, notes = _due(payments, obstacles)
-    calls = {
-        "WorkerId": due["participant"],
-        "AssignmentId": due["assignment_id"],
-        "BonusAmount": due["bonus"].map(_in_cents),
-        "Reason": "What you earned in the study's game.",
-        "UniqueRequestToken": due["player"],  # MTurk refuses a second call with the same one
-    }
-    return pd.DataFrame(calls), notes
-
-
-BONUS_FORMS = {"prolific_bonuses": prolific_bonuses, "mturk_bonuses": mturk_bonuses}
+    due, notes = amounts > 0, []
+    for reason, blocked in obstacles.items():
+        if len(left := amounts[due & blocked]):
+            owed = f"{payments['currency'].iloc[0]}{left.sum()}"
+            notes.append(f"leaves out those who {reason}: {len(left)}, with {owed} of bonus.")
+        due &= ~blocked
+    return pd.DataFrame({"participant": payments["participant"], "amount": amounts})[due], notes
 
 
 def write_privately(rows: pd.DataFrame, path: Path, *, header: bool = True) -> None:
@@ -70,24 +56,9 @@ def _payment(person: Participant, study: dict[str, Any], idle_minutes: float) ->
         "bonus": abs(round(person.earned - base, 6)),
         "earned": round(person.earned, 6),
         "currency": study["pay"]["currency"],
-        "assignment_id": person.state.get("assignment"),
+        "assignment_id": person.state.get("assignment"),  # only databases of 0.2.0 hold these
         "format_version": FORMAT_VERSION,
     }
-
-
-def _due(payments: pd.DataFrame, obstacles: dict[str, pd.Series]) -> tuple[pd.DataFrame, list[str]]:
-    """Those with a cent or more of bonus, less those whom an obstacle keeps from being paid it this way."""
-    common = {
-        "are still playing": payments["status"] == PLAYING,
-        "have an id that no platform gives": ~_is_id(payments["participant"]),
-    }
-    due, notes = payments["bonus"].map(_in_cents) > 0, []
-    for reason, blocked in (common | obstacles).items():
-        if len(left := payments[due & blocked]):
-            owed = f"{left['currency'].iloc[0]}{left['bonus'].map(_in_cents).sum()}"
-            notes.append(f"leaves out those who {reason}: {len(left)}, with {owed} of bonus.")
-        due &= ~blocked
-    return payments[due], notes
 
 
 def _is_id(texts: pd.Series) -> pd.Series:

@@ -15,8 +15,8 @@ import uvicorn
 from tipbench.core.errors import InputError
 from tipbench.play.app import HEADERS, create_app
 from tipbench.play.host import Host
-from tipbench.play.programme import Programme
 from tipbench.play.store import Store, sole_server
+from tipbench.play.studies import Studies
 
 MAX_CONNECTIONS = 10_000
 BEAT_SECONDS = 0.025
@@ -72,11 +72,11 @@ class Server(uvicorn.Server):
 
 
 @contextmanager
-def serving(programme: Programme, database: Path, address: str, port: int) -> Iterator[Server]:
+def serving(studies: Studies, database: Path, address: str, port: int) -> Iterator[Server]:
     """A server that holds its port and its database, ready to run."""
     allow_many_connections()
     with _listen(address, port) as listener, closing(Store(database, create=True)) as store, sole_server(database):
-        yield Server(Host(store, programme), listener)
+        yield Server(Host(store, studies), listener)
 
 
 def allow_many_connections() -> None:

@@ -4,8 +4,6 @@ import tipbench
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
-MTURK = "workerId=W1&assignmentId=A1&hitId=H1&turkSubmitTo=https%3A%2F%2Fworkersandbox.mturk.com"
-
 
 def test_a_resume_link_moves_a_place_and_a_release_retires_it(visit, serve, study_file):
     server = serve("--study", study_file("kitchen"))
@@ -36,10 +34,10 @@ def test_a_resume_link_moves_a_place_and_a_release_retires_it(visit, serve, stud
     expect(third.locator("#tick")).to_have_text("1")
 
 
-def test_a_worker_keeps_their_survey_gets_a_corrected_code_and_can_submit(visit, serve, study_file, tmp_path):
+def test_a_worker_keeps_their_survey_and_gets_a_corrected_code(visit, serve, study_file):
     study = study_file("kitchen", rounds=[{"scenario": "understaffed"}], completion_code="TYP0")
     server = serve("--study", study)
-    tab = visit(f"{server.url}?{MTURK}")
+    tab = visit(f"{server.url}?PROLIFIC_PID=W1")
     tab.enter_kitchen()
     for _ in range(50):
         tab.keyboard.press("n")
@@ -58,11 +56,6 @@ def test_a_worker_keeps_their_survey_gets_a_corrected_code_and_can_submit(visit,
     study.write_text(study.read_text().replace("TYP0", "RIGHT"))
     server.start()
     expect(tab.locator(".code")).to_have_text("RIGHT")
-    posted = tab.locator("form").evaluate("(form) => [form.method, form.action, ...new FormData(form)]")  # not sent
-    address = "https://workersandbox.mturk.com/mturk/externalSubmit"
-    assert posted == ["post", address, ["assignmentId", "A1"], ["completion_code", "RIGHT"]]
-    tipbench.export_study(server.database, tmp_path / "logs", payments=tmp_path / "pay.csv")
-    assert ",A1," in (tmp_path / "pay.csv").read_text()
 
 
 def test_casual_games_outlast_the_menu_back_and_other_tabs(visit, serve):

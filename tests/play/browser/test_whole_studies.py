@@ -194,7 +194,7 @@ def test_a_solo_quizbowl_study_from_practice_to_analysis(visit, serve, study_fil
 def test_a_room_plays_two_rounds_together(visit, serve, study_file, cli, question_in):
     design = {"mode": "rooms", "rooms": 1, "rounds": 2, "questions": 2, "players": 3}
     server = serve("--study", study_file("quizbowl", **design, words_per_minute=30, answer_seconds=600))
-    first, second = pages = [visit(f"{server.url}?workerId=W{number}&assignmentId=A") for number in range(2)]
+    first, second = pages = [visit(f"{server.url}?workerId=W{number}") for number in range(2)]
     for page in pages:
         page.press("Begin")
         page.press("Start the game")

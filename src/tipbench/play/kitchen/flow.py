@@ -3,11 +3,17 @@
 A participant's state holds `rounds`, the first of which may be practice, and `current`, an index into them.
 """
 
+import asyncio
 import functools
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
+from pydantic import Field, StringConstraints
+
+from tipbench.benchmarks.studies.design import MAX_ROUNDS, Study
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.core.errors import InputError
+from tipbench.core.seeding import digest
 from tipbench.envs.kitchen.advice import parse_advice, tips_in
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.game import Assignment, Game
@@ -17,18 +23,53 @@ from tipbench.envs.kitchen.solver import try_solve
 from tipbench.envs.kitchen.tips import GeneralTip, count_tips, parse_tip
 from tipbench.envs.kitchen.trace_kitchens import scenario_hash
 from tipbench.play import enrolment
+from tipbench.play.flow import Flow
 from tipbench.play.kitchen.board import board_view, recipe_view, schedule_view, skill
 from tipbench.play.kitchen.check import check_view, mistakes
 from tipbench.play.kitchen.coaching import CoachedArm, Consultation
-from tipbench.play.messages import MAX_COMMENT, Action, Assign, Check, Press, RefusedError, Survey
+from tipbench.play.kitchen.log import write_log
+from tipbench.play.messages import Action, Count, RefusedError, Short
+from tipbench.play.presence import Presence
 from tipbench.play.store import Participant, Store
 
 PRACTICE = 0  # its round number
+PAPER_TIPS = {"fully-staffed": "chef:plate:0", "understaffed": "server:cook:2"}
+POLL_SECONDS = 0.02
+MAX_COMMENT = 4000
+
+Comment = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_COMMENT)]
 
 
-class KitchenFlow:
-    def __init__(self, store: Store, study: KitchenStudy, casual: bool) -> None:
-        self.store, self.study, self.casual = store, study, casual
+class Press(Action):
+    kind: Literal["continue", "tick", "skip"]
+
+
+class Check(Action):
+    kind: Literal["check"]
+    choices: list[Count] = Field(max_length=20)
+
+
+class Assign(Action):
+    kind: Literal["assign"]
+    worker: Short
+    order: Count
+    subtask: Short
+
+
+class Survey(Action):
+    kind: Literal["survey"]
+    vote: Annotated[str, StringConstraints(max_length=250)] = ""
+    strategy: Comment = ""
+    comments: Comment = ""
+
+
+class KitchenFlow(Flow[KitchenStudy]):
+    actions = (Press, Check, Assign, Survey)
+    reported = ("check_attempts", "vote", "strategy", "comments", "coach_failures")
+    write_log = staticmethod(write_log)
+
+    def __init__(self, store: Store, study: KitchenStudy, casual: bool, presence: Presence) -> None:
+        super().__init__(store, study, casual, presence)
         self.arms = {arm.name: study.rounds_of(arm) for arm in study.arms}
         self.kitchens = [load_scenario("practice"), *(round_.scenario for round_ in self.arms[study.arms[0].name])]
         self.coached = {arm.name: CoachedArm(store, study, arm) for arm in study.arms if arm.coach}
@@ -40,12 +81,39 @@ class KitchenFlow:
     def reload(self) -> None:
         self._live_game = functools.lru_cache(maxsize=4096)(lambda _, number: Game(self.kitchens[number]))
 
-    def pass_time(self, seconds: float) -> None:
-        """A kitchen's clock moves only when its player moves it."""
+    @classmethod
+    def design(cls, study: KitchenStudy) -> dict[str, Any]:
+        design = super().design(study)
+        for block in design["rounds"]:
+            kitchen = load_scenario(block["scenario"])
+            block["scenario"] = digest(kitchen.name, kitchen.fingerprint)
+        for arm in design["arms"]:
+            arm["coach"] = arm["coach"] and Path(arm["coach"]).name
+        return design
+
+    @staticmethod
+    def casual_studies(scenario: str | None = None, **_: Any) -> dict[str, Study]:
+        studies: dict[str, Study] = {}
+        for source in [scenario] if scenario else PAPER_TIPS:
+            name = load_scenario(source).name
+            tips = [{"name": "tip", "tip": PAPER_TIPS[source]}] if source in PAPER_TIPS else []
+            document = {
+                "title": name,
+                "practice": False,
+                "rounds": [{"scenario": source, "repeat": MAX_ROUNDS}],
+                "arms": [{"name": "control"}, *tips],
+            }
+            studies[f"kitchen/{name}"] = KitchenStudy.parse(document)
+        return studies
 
     def menu(self) -> dict[str, Any]:
         kitchen = self.kitchens[1]
         return {"game": "kitchen", "name": kitchen.name, "workers": kitchen.workers, "arms": list(self.arms)}
+
+    async def prepare(self, person: Participant, action: Action) -> None:
+        if action.kind == "continue" and (asked := self.consultation(person)):
+            while not asked.answer.done() and asked.seconds_left():
+                await asyncio.sleep(POLL_SECONDS)
 
     def act(self, person: Participant, action: Action) -> None:
         match person.stage, action:

@@ -1,28 +1,86 @@
 """The way through a Quizbowl study: instructions, practice, and then solo play or the lobby and a tournament."""
 
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
 
+from tipbench.agents.selectors import make_selector
+from tipbench.benchmarks.studies.design import Study
 from tipbench.benchmarks.studies.quizbowl.design import QuizbowlStudy
+from tipbench.envs.quizbowl.bank import load_bank
 from tipbench.envs.quizbowl.configurations import EXPLANATIONS
+from tipbench.envs.quizbowl.context import FEATURES
 from tipbench.envs.quizbowl.scoring import RIGHT_POINTS, WRONG_POINTS
-from tipbench.play.messages import FAULT, Action, Answer, Draft, Press, RefusedError, Switch
+from tipbench.play.flow import Flow
+from tipbench.play.messages import FAULT, Action, Draft, RefusedError, Short
 from tipbench.play.presence import Presence
+from tipbench.play.quizbowl.banks import check_bank, usable_questions
 from tipbench.play.quizbowl.hall import Hall
 from tipbench.play.quizbowl.lobby import Lobby
-from tipbench.play.quizbowl.moderator import Moderator
+from tipbench.play.quizbowl.log import write_log
+from tipbench.play.quizbowl.moderator import CONFIGURATIONS, Moderator
 from tipbench.play.quizbowl.room import Room, load_room, load_rooms
 from tipbench.play.quizbowl.screen import complete, question_view, scores_view
-from tipbench.play.quizbowl.selectors import Selectors
+from tipbench.play.selectors import Selectors
 from tipbench.play.store import Participant, Store
 
+CASUAL_QUESTIONS = 10
+CASUAL_SELECTORS = ("pooled", "linucb", "random", "everything", "autopilot", "none")
 
-class QuizbowlFlow:
+
+class Press(Action):
+    kind: Literal["continue", "buzz", "pause", "resume", "end practice"]
+
+
+class Switch(Action):
+    kind: Literal["switch"]
+    explanation: Short
+    on: bool
+
+
+class Answer(Action):
+    kind: Literal["answer"]
+    text: Short
+
+
+class QuizbowlFlow(Flow[QuizbowlStudy]):
+    actions = (Press, Switch, Answer)
+    reported = ("played", "right", "points")
+    live_stages = ("room", "lobby")
+    write_log = staticmethod(write_log)
+
     def __init__(self, store: Store, study: QuizbowlStudy, casual: bool, presence: Presence) -> None:
-        self.store, self.study, self.presence = store, study, presence
-        self.moderator = Moderator(store, study, Selectors(store, study, casual, presence))
+        super().__init__(store, study, casual, presence)
+        make = partial(make_selector, configurations=CONFIGURATIONS, n_features=len(FEATURES))
+        makers = {arm.name: partial(make, arm.selector, **arm.settings) for arm in study.arms}
+        self.moderator = Moderator(store, study, Selectors(self, makers))
         self.hall = Hall(store, study, casual, presence, self.moderator)
         self.lobby = Lobby(self.hall)
         self._stuck: dict[int, Room] = {}  # the rooms that a fault kept from going on, as they were then
+
+    @classmethod
+    def playable(cls, study: QuizbowlStudy, source: str, bank: str | None) -> QuizbowlStudy:
+        study = study.model_copy(update={"bank": bank or study.bank})
+        check_bank(study, source)
+        return study
+
+    @classmethod
+    def design(cls, study: QuizbowlStudy) -> dict[str, Any]:
+        design = super().design(study) | {"bank": load_bank(study.bank).content_hash}
+        for arm in design["arms"]:
+            arm["selector"] = Path(arm["selector"]).name
+        return design
+
+    @staticmethod
+    def casual_studies(bank: str | None = None, selectors: Sequence[str] = (), **_: Any) -> dict[str, Study]:
+        document = {
+            "title": "Quizbowl",
+            "bank": bank or "demo",
+            "questions": min(CASUAL_QUESTIONS, usable_questions(bank or "demo", practice=True)),
+            "arms": [{"name": name, "selector": name} for name in dict.fromkeys([*selectors, *CASUAL_SELECTORS])],
+        }
+        return {"quizbowl": QuizbowlStudy.parse(document)}
 
     def reload(self) -> None:
         self.hall.clocks.keep_only(load_rooms(self.store))

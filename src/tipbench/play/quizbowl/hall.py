@@ -7,7 +7,7 @@ from tipbench.core.seeding import rng_for
 from tipbench.envs.quizbowl.tournament import next_rooms, seed_rooms
 from tipbench.play import enrolment
 from tipbench.play.presence import Presence
-from tipbench.play.programme import PRACTICE_QUESTIONS
+from tipbench.play.quizbowl.banks import PRACTICE_QUESTIONS
 from tipbench.play.quizbowl.clocks import Clocks
 from tipbench.play.quizbowl.moderator import Moderator
 from tipbench.play.quizbowl.room import Room, load_room, load_rooms, write_room

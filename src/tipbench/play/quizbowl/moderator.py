@@ -6,15 +6,17 @@ import numpy as np
 
 from tipbench.benchmarks.studies.quizbowl.design import QuizbowlStudy
 from tipbench.envs.quizbowl.bank import load_bank
+from tipbench.envs.quizbowl.configurations import standard_configurations
 from tipbench.envs.quizbowl.context import History, best_wins, contexts
 from tipbench.envs.quizbowl.display import text_of
 from tipbench.envs.quizbowl.scoring import expected_wins, points
 from tipbench.play.messages import RefusedError
 from tipbench.play.quizbowl.room import Hand, Room
 from tipbench.play.quizbowl.screen import complete
-from tipbench.play.quizbowl.selectors import Selectors
+from tipbench.play.selectors import Selectors
 from tipbench.play.store import Participant, Store
 
+CONFIGURATIONS = standard_configurations()
 ONLY = np.array([0])  # the one player in a History
 
 
@@ -34,8 +36,9 @@ class Moderator:
             if room.practice:
                 room.hands.append(Hand(person.number, []))
             else:
-                context = contexts(self.bank, np.array([room.question]), _history(person), ONLY)[0]
-                room.hands.append(self.selectors.choose(person, context.tolist()))
+                context = contexts(self.bank, np.array([room.question]), _history(person), ONLY)[0].tolist()
+                arm, propensity = self.selectors.choose(person, context)
+                room.hands.append(Hand(person.number, CONFIGURATIONS[arm].tolist(), arm, propensity, context))
             person.active = time.time()  # in a tournament, one can listen for long without a move
             self.store.record(person, "question", {"question": room.question})
 
@@ -82,7 +85,7 @@ class Moderator:
                 person.state["practice_wins"].setdefault(str(room.question), wins)  # a repeat shows no skill
                 self.store.record(person, "practised", {"question": room.question, "wins": wins})
                 continue
-            self.selectors.learn(person, hand, wins)
+            self.selectors.learn(person, hand.context, hand.arm, wins)  # type: ignore[arg-type]
             history = _history(person)
             outcome = hand.correct, position, wins, best_wins(self.bank)[room.question]
             history.record(ONLY, *(np.array([part]) for part in outcome))

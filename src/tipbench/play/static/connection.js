@@ -1,10 +1,13 @@
 // Talking to the server. It owns the game: the page sends moves and draws the views that come back.
 import { toast } from "./dom.js";
-import { setFault } from "./notices.js";
-import { randomKey, request } from "./request.js";
-import { follow } from "./stream.js";
+import { browserId } from "./identity.js";
+import { pause, randomKey, request, setFault, setOffline } from "./request.js";
 
 const REPEATABLE = ["tick", "skip"];
+const LATE_MS = 1500; // past the time by which the server said that it would speak again
+const GIVE_UP_MS = 8000;
+const POLL_MS = 200;
+const REPLY_MS = 500;
 
 /** A move means something only in the round or question in which it was made. */
 const sceneOf = ({ stage, round, room }) =>
@@ -65,5 +68,57 @@ export class Connection {
     if (!isFirst && view.serial < this.view.serial) return;
     setFault("view", view.fault);
     this.onView((this.view = view));
+  }
+}
+
+/** Call `onView(view, isFirst)` for ever. The stream carries new words, and moves made in another tab. */
+async function follow(key, onView) {
+  let replying = false;
+  let late;
+
+  // Reading waits for these replies, so that a stalled network costs no words.
+  async function reply() {
+    replying = true;
+    await Promise.all([request("heard", key, {}), pause(REPLY_MS)]);
+    replying = false;
+  }
+
+  for (;;) {
+    const abort = new AbortController();
+    let watchdog = setTimeout(() => abort.abort(), GIVE_UP_MS);
+    let last;
+    try {
+      for await (const view of views(key, abort.signal)) {
+        const expected = 1000 * (view.pulse ?? 1);
+        [late, watchdog].forEach(clearTimeout);
+        late = setTimeout(() => setOffline("stream", true), expected + LATE_MS);
+        watchdog = setTimeout(() => abort.abort(), expected + GIVE_UP_MS);
+        setOffline("stream", false);
+        if (view.live && !replying) reply();
+        onView(view, !last && !view.poll);
+        last = view;
+      }
+    } catch {
+      // The server or the network is down, so connect again.
+    }
+    clearTimeout(watchdog);
+    abort.abort();
+    if (!last?.poll) setOffline("stream", true);
+    await pause(last?.poll ? POLL_MS : undefined);
+  }
+}
+
+async function* views(key, signal) {
+  const headers = { Authorization: `Bearer ${key}` };
+  const response = await fetch(`api/stream?browser=${browserId()}`, { headers, signal });
+  if (response.status === 401) location.reload();
+  if (!response.ok) return;
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let view = {};
+  let pending = "";
+  for (let chunk; !(chunk = await reader.read()).done; ) {
+    const events = (pending + chunk.value).split("\n\n");
+    pending = events.pop();
+    for (const event of events) yield (view = { ...view, ...JSON.parse(event.replace(/^data: /, "")) });
   }
 }

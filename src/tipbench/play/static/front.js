@@ -1,8 +1,8 @@
 // A study's first and last screens: consent, and the completion code.
 import { copyButton, h, joinForm, money, part, score } from "./dom.js";
-import { forgetDraft } from "./drafts.js";
 import { icon } from "./icons.js";
-import { assignment, isPreview, linkId, mturkSubmitUrl } from "./identity.js";
+import { linkId } from "./identity.js";
+import { forgetDraft } from "./resume.js";
 
 export function consentScreen({ title, consent }, join, notice) {
   const details = (data) => ({ participant: linkId || data.get("id").trim(), agreed: data.has("agreed") });
@@ -31,7 +31,7 @@ export function consentScreen({ title, consent }, join, notice) {
             .map((paragraph) => h("p", paragraph)),
         )
       : null,
-    isPreview ? h("p.notice", "This is a preview. Accept the task to take part.") : start,
+    start,
   );
 }
 
@@ -39,18 +39,6 @@ export const figures = (...pairs) =>
   h(
     ".figures",
     pairs.filter(Boolean).map(([value, label]) => h(".figure", h("b", value), h("span", label))),
-  );
-
-/** An external question on MTurk has no box for a code: its own page must post the assignment back. */
-const mturkForm = (code) =>
-  h(
-    "form.card.stack",
-    { method: "post", action: mturkSubmitUrl },
-    h("p", "Submit the task to be paid. Your completion code goes with it."),
-    h("button.primary", "Submit to MTurk"),
-    h("output.code", code),
-    h("input", { type: "hidden", name: "assignmentId", value: assignment }),
-    h("input", { type: "hidden", name: "completion_code", value: code }),
   );
 
 function codeCard(code, url) {
@@ -73,7 +61,7 @@ export function doneScreen({ casual, totals, earned, currency }, connection) {
   const page = part(".page.centred", (code, url) => [
     h(".emblem.good", icon("check")),
     h("h1", casual ? "That's the game" : "Thank you for taking part"),
-    !casual && (mturkSubmitUrl ? mturkForm : codeCard)(code, url),
+    !casual && codeCard(code, url),
     (totals || earned > 0) &&
       figures(
         totals && [score(totals.points), "points"],

@@ -2,7 +2,6 @@
 import { randomKey } from "./request.js";
 
 const ID_PARAMETERS = ["prolific_pid", "workerid", "participant", "participant_id", "pid", "id"];
-const MTURK_SITES = ["https://www.mturk.com", "https://workersandbox.mturk.com"];
 const link = new Map(
   [...new URLSearchParams(location.search)].map(([name, value]) => [name.toLowerCase(), value.trim()]),
 );
@@ -10,11 +9,6 @@ const link = new Map(
 // A platform's placeholder that wasn't filled in, such as {{%PROLIFIC_PID%}}, would give everyone one id.
 export const linkId = ID_PARAMETERS.map((name) => link.get(name)).find((id) => id && !/[{}]/.test(id)) ?? "";
 export const casualGame = link.get("game");
-export const assignment = link.get("assignmentid") ?? "";
-export const isPreview = assignment === "ASSIGNMENT_ID_NOT_AVAILABLE";
-
-const mturk = MTURK_SITES.find((site) => link.get("turksubmitto")?.replace(/\/$/, "") === site);
-export const mturkSubmitUrl = mturk && assignment && `${mturk}/mturk/externalSubmit`;
 
 const slot = (site, id) => `tipbench/${site}/${id.toLowerCase()}`;
 

@@ -19,11 +19,12 @@ const SCREENS = {
   kitchen: { instructions: kitchenInstructions, round: boardScreen, summary: summaryScreen, survey: surveyScreen },
   quizbowl: { instructions: quizbowlInstructions, room: roomScreen, lobby: lobbyScreen, missed: missedScreen },
 };
+const ICONS = { kitchen: "burger", quizbowl: "bolt" };
 const screen = document.getElementById("screen");
 const front = await request("front");
 
 const bar = part(".bar", (title, game, earned, resumeLink) => [
-  h(".brand", game && icon(game === "kitchen" ? "burger" : "bolt"), h("span", title)),
+  h(".brand", game && icon(ICONS[game]), h("span", title)),
   earned && h(".earned", "Earned ", h("b", earned)),
   resumeLink && h("button.quiet", { onclick: () => showResumeLink(resumeLink) }, "Resume link"),
   game && front.casual && h("button.quiet", { onclick: leave }, "All games"),
@@ -55,7 +56,7 @@ function play(id, key, first) {
 async function joinStudy(details) {
   const id = details.participant;
   const key = identity.keyFor(front.site, id);
-  const reply = await request("join", key, { ...details, assignment: identity.assignment });
+  const reply = await request("join", key, details);
   if (reply.error) return reply.error;
   identity.putIdInLink(id);
   play(id, key, reply);
@@ -70,7 +71,7 @@ async function viewOf(key) {
 async function startStudy() {
   const { linkId } = identity;
   const offered = identity.takeResumeKey();
-  for (const key of identity.isPreview ? [] : [identity.storedKey(front.site, linkId), offered]) {
+  for (const key of [identity.storedKey(front.site, linkId), offered]) {
     if (await viewOf(key)) {
       identity.storeKey(front.site, linkId, key);
       return joinStudy({ participant: linkId });

@@ -1,10 +1,25 @@
 // One question to the server, asked until it is answered. Every request is safe to repeat.
-import { setFault, setOffline } from "./notices.js";
+import { fill } from "./dom.js";
 
 const RETRY_MS = 500;
 const FAULT_RETRY_MS = 3000;
 const SLOW_MS = 2500;
 const PATIENCE_MS = 10000;
+
+/** What stands between the player and the game just now. A notice stays up while any of its causes lasts. */
+function notice(id) {
+  const causes = new Map();
+  return (cause, text) => {
+    if (text) causes.set(cause, text);
+    else causes.delete(cause);
+    fill(document.getElementById(id), [...causes.values()][0]).hidden = !causes.size;
+  };
+}
+
+const offline = notice("offline");
+
+export const setOffline = (cause, isOn) => offline(cause, isOn && "Reconnecting… Your progress is saved.");
+export const setFault = notice("fault");
 
 export const randomKey = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(24)), (byte) => byte.toString(16).padStart(2, "0")).join("");

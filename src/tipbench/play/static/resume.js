@@ -1,4 +1,4 @@
-// A participant's own way back into the study, from any browser.
+// Coming back: a participant's own link into the study from any browser, and forms that outlast a reload.
 import { copyButton, h } from "./dom.js";
 
 function linkAndAdvice(link) {
@@ -21,3 +21,21 @@ export function showResumeLink(link) {
   );
   document.body.appendChild(dialog).showModal();
 }
+
+const slot = (connection) => `tipbench-draft/${connection.key.slice(0, 12)}`;
+
+/** Fill `form` from its draft, and keep that up to date. A participant has one, which belongs to the form `name`. */
+export function keepDraft(form, connection, name) {
+  const draft = JSON.parse(localStorage.getItem(slot(connection)));
+  for (const [field, value] of draft?.name === name ? draft.fields : []) {
+    for (const input of form.querySelectorAll(`[name="${field}"]`)) {
+      if (input.type === "radio") input.checked = input.value === value;
+      else input.value = value;
+    }
+  }
+  const save = () => localStorage.setItem(slot(connection), JSON.stringify({ name, fields: [...new FormData(form)] }));
+  for (const type of ["input", "change"]) form.addEventListener(type, save);
+  return form;
+}
+
+export const forgetDraft = (connection) => localStorage.removeItem(slot(connection));

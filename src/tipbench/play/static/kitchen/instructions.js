@@ -1,7 +1,6 @@
 import { capital, count, form, h, listed, part } from "../dom.js";
-import { keepDraft } from "../drafts.js";
 import { rule } from "../front.js";
-import { resumeCard } from "../resume.js";
+import { keepDraft, resumeCard } from "../resume.js";
 
 const recipeList = (recipe) =>
   h(

@@ -1,6 +1,6 @@
 // The closing survey. Nothing is chosen beforehand, so that the page suggests no vote.
 import { capital, form, h } from "../dom.js";
-import { keepDraft } from "../drafts.js";
+import { keepDraft } from "../resume.js";
 
 const often = (times) => ["never", "once", "twice"][times] ?? `${times} times`;
 

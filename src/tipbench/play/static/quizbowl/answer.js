@@ -1,6 +1,6 @@
 // The answer box. The server gets each draft, offers completions for it, and judges the last if the time runs out.
 import { fill, form, h } from "../dom.js";
-import { keepDraft } from "../drafts.js";
+import { keepDraft } from "../resume.js";
 import { request } from "../request.js";
 
 export function answerBox(connection, { step, advice }) {

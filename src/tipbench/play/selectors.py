@@ -6,23 +6,18 @@ a selector had learned, and its random state, whether or not it can save itself.
 
 import functools
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from tipbench.agents.selectors import SELECTORS, make_selector
+from tipbench.agents.selectors import SELECTORS
 from tipbench.agents.selectors.checked import CheckedSelector
 from tipbench.benchmarks.studies.design import MAX_ARMS
-from tipbench.benchmarks.studies.quizbowl.design import QuizbowlStudy
 from tipbench.core.seeding import derive_seed
-from tipbench.envs.quizbowl.configurations import standard_configurations
-from tipbench.envs.quizbowl.context import FEATURES
 from tipbench.play.enrolment import places_in_arm
-from tipbench.play.presence import Presence
-from tipbench.play.quizbowl.room import Hand
-from tipbench.play.store import Participant, Store
+from tipbench.play.flow import Flow
+from tipbench.play.store import Participant
 
-CONFIGURATIONS = standard_configurations()
 REST_SECONDS = 3  # after a failure, since each new try rebuilds the selector while every other game waits
 
 
@@ -35,31 +30,33 @@ class _Slot:
 
 
 class Selectors:
-    """One for each arm of a study, or for each casual player."""
+    """One for each arm of a study, or for each casual player. It knows a person by the `seat` in their state.
 
-    def __init__(self, store: Store, study: QuizbowlStudy, casual: bool, presence: Presence) -> None:
-        self._store, self._casual, self._presence = store, casual, presence
-        self._arms = {arm.name: arm for arm in study.arms}
-        self._places = 1 if casual else places_in_arm(study)
+    `makers` has, by the arm's name, a function that makes its selector given `n_players` and `seed`.
+    """
+
+    def __init__(self, flow: Flow, makers: Mapping[str, Callable[..., CheckedSelector]]) -> None:
+        self._store, self._casual, self._presence, self._makers = flow.store, flow.casual, flow.presence, makers
+        self._places = 1 if flow.casual else places_in_arm(flow.study)
         self._slot = functools.lru_cache(maxsize=MAX_ARMS)(lambda name: _Slot())
-        for arm in study.arms:
-            spare = self._make(arm.name, "rehearsal")
-            if not casual and callable(SELECTORS.load(arm.selector)):  # a ready-made object has no spare copy
-                blank = [0.0] * len(FEATURES)
+        for arm in makers:
+            spare = self._make(arm, "rehearsal")
+            if not flow.casual and callable(SELECTORS.load(spare.name)):  # a ready-made object has no spare copy
+                blank = [0.0] * spare.n_features
                 spare.update([0], [blank], [_ask(spare, 0, blank)[0]], [0.0])  # finds faults, and compiles, before play
-                self._up_to_date(arm.name, arm.name)
+                self._up_to_date(arm, arm)
 
-    def choose(self, person: Participant, context: list[float]) -> Hand:
+    def choose(self, person: Participant, context: list[float]) -> tuple[int, float | None]:
+        """The number of a configuration, and its propensity if the selector gives one."""
         with self._one_call(person) as selector:
-            arm, propensity = _ask(selector, person.state["seat"], context)
-        hand = Hand(person.number, CONFIGURATIONS[arm].tolist(), arm, propensity, context)
-        self._write(person, hand, None)
-        return hand
+            chosen, propensity = _ask(selector, person.state["seat"], context)
+        self._write(person, context, chosen, None)
+        return chosen, propensity
 
-    def learn(self, person: Participant, hand: Hand, reward: float) -> None:
+    def learn(self, person: Participant, context: list[float], chosen: int, reward: float) -> None:
         with self._one_call(person) as selector:
-            selector.update([person.state["seat"]], [hand.context], [hand.arm], [reward])  # type: ignore[arg-type]
-        self._write(person, hand, reward)
+            selector.update([person.state["seat"]], [context], [chosen], [reward])
+        self._write(person, context, chosen, reward)
 
     @contextmanager
     def _one_call(self, person: Participant) -> Iterator[CheckedSelector]:
@@ -85,19 +82,13 @@ class Selectors:
     def _name(self, person: Participant) -> str:
         return person.pseudonym if self._casual else str(person.arm)
 
-    def _write(self, person: Participant, hand: Hand, reward: float | None) -> None:
-        call = self._name(person), person.state["seat"], json.dumps(hand.context), hand.arm, reward
+    def _write(self, person: Participant, context: list[float], chosen: int, reward: float | None) -> None:
+        call = self._name(person), person.state["seat"], json.dumps(context), chosen, reward
         self._store.execute("INSERT INTO selector_calls VALUES (NULL, ?, ?, ?, ?, ?)", *call)
 
     def _make(self, arm: str, name: str) -> CheckedSelector:
-        return make_selector(
-            self._arms[arm].selector,
-            configurations=CONFIGURATIONS,
-            n_players=self._places,
-            n_features=len(FEATURES),
-            seed=derive_seed(self._store.setting("secret"), "selector", name),
-            **self._arms[arm].settings,
-        )
+        seed = derive_seed(self._store.setting("secret"), "selector", name)
+        return self._makers[arm](n_players=self._places, seed=seed)
 
     def _rebuild(self, arm: str, name: str) -> CheckedSelector:
         selector = self._make(arm, name)
