@@ -38,7 +38,7 @@ PATIENCE = 8.0  # the seconds that someone waits for advice. Their page asks aga
 
 
 @dataclass
-class Consultation:
+class AdviceRequest:
     """One person's advice for one round."""
 
     player: str
@@ -61,18 +61,18 @@ class CoachedArm:
         self._is_built_in = arm.coach in COACHES.builtins
         self._setting, self._memory = f"coach of {arm.name}", ""
         self._restore()
-        self._open: dict[tuple[int, int], Consultation] = {}
-        self._waiting: queue.SimpleQueue[Consultation] = queue.SimpleQueue()
+        self._open: dict[tuple[int, int], AdviceRequest] = {}
+        self._waiting: queue.SimpleQueue[AdviceRequest] = queue.SimpleQueue()
         self._reported: set[str] = set()
         self._thread: threading.Thread | None = None
         self._starting = threading.Lock()
 
-    def consult(self, person: Participant, number: int) -> Consultation:
+    def ask(self, person: Participant, number: int) -> AdviceRequest:
         """Have the coach start on this round's advice, if it hasn't."""
         if (person.number, number) not in self._open:
             others = self.store.participants("arm = ? AND number != ?", self.name, person.number)
             own = copy.deepcopy(person)
-            self._open[person.number, number] = Consultation(person.pseudonym, number, [*others, own])
+            self._open[person.number, number] = AdviceRequest(person.pseudonym, number, [*others, own])
             with self._starting:
                 self._waiting.put(self._open[person.number, number])
                 if self._thread is None:
@@ -82,16 +82,16 @@ class CoachedArm:
 
     def advice(self, person: Participant, number: int) -> str:
         """If the coach fails or is late, the person keeps what it last gave them, and that is counted."""
-        consultation = self.consult(person, number)
-        wait([consultation.answer], consultation.seconds_left())
+        request = self.ask(person, number)
+        wait([request.answer], request.seconds_left())
         del self._open[person.number, number]
         if self._memory:
             self.store.set_setting(self._setting, self._memory)
-        if consultation.answer.done() and not consultation.answer.exception():
-            return str(consultation.answer.result() or "")
-        if not consultation.answer.done():
-            if consultation.answer.cancel():
-                consultation.arm = ()
+        if request.answer.done() and not request.answer.exception():
+            return str(request.answer.result() or "")
+        if not request.answer.done():
+            if request.answer.cancel():
+                request.arm = ()
             self._report(TimeoutError(f"It took over {PATIENCE:g} seconds."))
         person.state["coach_failures"] = person.state.get("coach_failures", 0) + 1
         place = self.rounds.index(number)
@@ -120,7 +120,7 @@ class CoachedArm:
             for asked in batch:
                 asked.arm = ()
 
-    def _briefing(self, batch: Sequence[Consultation]) -> Briefing:
+    def _briefing(self, batch: Sequence[AdviceRequest]) -> Briefing:
         coached = np.array([self.rounds.index(asked.number) for asked in batch])
         games = games_played(batch[-1].arm, self.kitchen)
         return Briefing(games, [asked.player for asked in batch], coached, len(self.rounds) - coached)

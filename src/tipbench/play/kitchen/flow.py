@@ -24,10 +24,9 @@ from tipbench.envs.kitchen.tips import GeneralTip, count_tips, parse_tip
 from tipbench.envs.kitchen.trace_kitchens import scenario_hash
 from tipbench.play import enrolment
 from tipbench.play.flow import Flow
-from tipbench.play.kitchen.board import board_view, recipe_view, schedule_view, skill
-from tipbench.play.kitchen.check import check_view, mistakes
-from tipbench.play.kitchen.coaching import CoachedArm, Consultation
+from tipbench.play.kitchen.coaching import AdviceRequest, CoachedArm
 from tipbench.play.kitchen.log import write_log
+from tipbench.play.kitchen.views import board_view, check_view, mistakes, recipe_view, schedule_view, skill
 from tipbench.play.messages import Action, Count, RefusedError, Short
 from tipbench.play.presence import Presence
 from tipbench.play.store import Participant, Store
@@ -111,7 +110,7 @@ class KitchenFlow(Flow[KitchenStudy]):
         return {"game": "kitchen", "name": kitchen.name, "workers": kitchen.workers, "arms": list(self.arms)}
 
     async def prepare(self, person: Participant, action: Action) -> None:
-        if action.kind == "continue" and (asked := self.consultation(person)):
+        if action.kind == "continue" and (asked := self.advice_request(person)):
             while not asked.answer.done() and asked.seconds_left():
                 await asyncio.sleep(POLL_SECONDS)
 
@@ -136,10 +135,10 @@ class KitchenFlow(Flow[KitchenStudy]):
                 raise RefusedError
         self.store.save(person)
 
-    def consultation(self, person: Participant) -> Consultation | None:
+    def advice_request(self, person: Participant) -> AdviceRequest | None:
         """If the person is about to start a coached round: the coach's work on their advice, begun now if need be."""
         arm, number = self.coached.get(str(person.arm)), person.state.get("current", 0) + 1
-        return arm.consult(person, number) if arm and person.stage == "summary" and number in arm.rounds else None
+        return arm.ask(person, number) if arm and person.stage == "summary" and number in arm.rounds else None
 
     def view(self, person: Participant) -> dict[str, Any]:
         match person.stage:
@@ -206,7 +205,7 @@ class KitchenFlow(Flow[KitchenStudy]):
             record["pay"] = 0 if number == PRACTICE else self.study.round_pay(number, game.tick, game.finished)
             person.earned += record["pay"]
             person.stage = "summary"
-            self.consultation(person)  # so that the coach thinks while they read
+            self.advice_request(person)  # so that the coach thinks while they read
 
     def _take_survey(self, person: Participant, survey: Survey) -> None:
         try:

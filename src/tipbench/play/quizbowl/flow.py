@@ -16,11 +16,10 @@ from tipbench.play.flow import Flow
 from tipbench.play.messages import FAULT, Action, Draft, RefusedError, Short
 from tipbench.play.presence import Presence
 from tipbench.play.quizbowl.banks import check_bank, usable_questions
-from tipbench.play.quizbowl.hall import Hall
-from tipbench.play.quizbowl.lobby import Lobby
 from tipbench.play.quizbowl.log import write_log
 from tipbench.play.quizbowl.moderator import CONFIGURATIONS, Moderator
 from tipbench.play.quizbowl.room import Room, load_room, load_rooms
+from tipbench.play.quizbowl.rooms import Lobby, Rooms
 from tipbench.play.quizbowl.screen import complete, question_view, scores_view
 from tipbench.play.selectors import Selectors
 from tipbench.play.store import Participant, Store
@@ -55,8 +54,8 @@ class QuizbowlFlow(Flow[QuizbowlStudy]):
         make = partial(make_selector, configurations=CONFIGURATIONS, n_features=len(FEATURES))
         makers = {arm.name: partial(make, arm.selector, **arm.settings) for arm in study.arms}
         self.moderator = Moderator(store, study, Selectors(self, makers))
-        self.hall = Hall(store, study, casual, presence, self.moderator)
-        self.lobby = Lobby(self.hall)
+        self.rooms = Rooms(self, self.moderator)
+        self.lobby = Lobby(self.rooms)
         self._stuck: dict[int, Room] = {}  # the rooms that a fault kept from going on, as they were then
 
     @classmethod
@@ -83,7 +82,7 @@ class QuizbowlFlow(Flow[QuizbowlStudy]):
         return {"quizbowl": QuizbowlStudy.parse(document)}
 
     def reload(self) -> None:
-        self.hall.clocks.keep_only(load_rooms(self.store))
+        self.rooms.clocks.keep_only(load_rooms(self.store))
 
     def menu(self) -> dict[str, Any]:
         arms = [arm.name for arm in self.study.arms]
@@ -95,21 +94,21 @@ class QuizbowlFlow(Flow[QuizbowlStudy]):
         elif person.stage == "instructions" and action.kind == "continue":
             switches = [True] * len(EXPLANATIONS)
             person.state |= {"switches": switches, "practice_wins": {}, "played": 0, "right": 0, "points": 0}
-            (self.hall.open_practice if self.study.practice else self._start)(person)
+            (self.rooms.open_practice if self.study.practice else self._start)(person)
         else:
             raise RefusedError
 
     def pass_time(self, seconds: float) -> None:
-        due, faults = self.hall.clocks.run(seconds), []
+        due, faults = self.rooms.clocks.run(seconds), []
         if reading := [room for room in due if room.phase == "reading"]:
             with self.store.transaction():  # all rooms' next words share one write to the disk
                 for room in reading:
-                    self.hall.time_up(load_room(self.store, room.number))
+                    self.rooms.time_up(load_room(self.store, room.number))
         # The rest can fail in a selector, so each goes alone. One may also end another's wait.
-        for room in filter(self.hall.clocks.is_timing, (room for room in due if room.phase != "reading")):
+        for room in filter(self.rooms.clocks.is_timing, (room for room in due if room.phase != "reading")):
             try:
                 with self.store.transaction():
-                    self.hall.time_up(load_room(self.store, room.number))
+                    self.rooms.time_up(load_room(self.store, room.number))
             except Exception as error:
                 self._stuck[room.number] = load_room(self.store, room.number)
                 faults.append(error)
@@ -145,14 +144,14 @@ class QuizbowlFlow(Flow[QuizbowlStudy]):
 
     def _start(self, person: Participant) -> None:
         if self.study.mode == "solo":
-            self.hall.open_solo(person)
+            self.rooms.open_solo(person)
         else:
             person.stage = "lobby"
             self.store.save(person)
 
     def _can_start(self, room: Room, person: Participant) -> bool:
         """A study's participants first play one practice question to its end."""
-        return room.practice and (self.hall.casual or bool(person.state["practice_wins"]))
+        return room.practice and (self.casual or bool(person.state["practice_wins"]))
 
     def _act_in_room(self, person: Participant, room: Room, action: Action) -> None:
         match action:
@@ -164,18 +163,18 @@ class QuizbowlFlow(Flow[QuizbowlStudy]):
             case Press(kind="continue") if room.phase in ("intro", "result"):
                 room.ready = sorted({*room.ready, person.number})
                 if all(member in room.ready for member in room.members if self.presence.around(member)):
-                    return self.hall.go_on(room)
+                    return self.rooms.go_on(room)
             case Press(kind="pause" | "resume") if room.practice:
                 room.paused = action.kind == "pause"
             case Switch(explanation=name, on=on) if room.practice and name in EXPLANATIONS:
                 person.state["switches"][EXPLANATIONS.index(name)] = on
                 self.store.save(person)
             case Press(kind="end practice") if self._can_start(room, person):
-                self.hall.close(room)
+                self.rooms.close(room)
                 return self._start(person)
             case _:
                 raise RefusedError
-        return self.hall.save(room)
+        return self.rooms.save(room)
 
     def _room_view(self, room: Room, person: Participant) -> dict[str, Any]:
         view = {
@@ -188,7 +187,7 @@ class QuizbowlFlow(Flow[QuizbowlStudy]):
             "can_buzz": room.can_buzz(person.number),
             "answering": room.buzzer == person.number,
             "ready": person.number in room.ready,
-            "timer": self.hall.clocks.timer(room),
+            "timer": self.rooms.clocks.timer(room),
             "switches": dict(zip(EXPLANATIONS, person.state["switches"], strict=True)) if room.practice else None,
         }
         if room.contest:

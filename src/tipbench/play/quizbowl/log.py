@@ -9,20 +9,7 @@ from tipbench.benchmarks.studies.statuses import STATUS_COLUMN
 from tipbench.envs.quizbowl import logs
 from tipbench.play.store import Participant, Store
 
-LOGGED = (
-    "player",
-    "condition",
-    "question",
-    "turn",
-    "words",
-    "heard",
-    "buzzed",
-    "correct",
-    "ew",
-    "propensity",
-    "room",
-    "round",
-)
+NOT_LOGGED = ("shown", "context", "arm", "buzzed_at", "typed")  # or not as they were recorded
 
 
 def write_log(store: Store, people: Sequence[Participant], statuses: Mapping[str, str], path: Path) -> bool:
@@ -34,7 +21,7 @@ def write_log(store: Store, people: Sequence[Participant], statuses: Mapping[str
     )
     if rows.empty:
         return False
-    columns = {name: rows[name].to_numpy() for name in rows.columns.intersection(LOGGED)}
+    columns = {name: rows[name].to_numpy() for name in rows.columns.difference(NOT_LOGGED)}
     log = logs.make_log(**columns, shown=rows["shown"].tolist(), contexts=rows["context"].tolist())
     yet_to_play = [(p.pseudonym, p.arm) for p in people if p.platform_id and p.arm and not p.state.get("played")]
     log, others = (

@@ -11,7 +11,7 @@ from tipbench.envs.quizbowl.context import History, best_wins, contexts
 from tipbench.envs.quizbowl.display import text_of
 from tipbench.envs.quizbowl.scoring import expected_wins, points
 from tipbench.play.messages import RefusedError
-from tipbench.play.quizbowl.room import Hand, Room
+from tipbench.play.quizbowl.room import Attempt, Room
 from tipbench.play.quizbowl.screen import complete
 from tipbench.play.selectors import Selectors
 from tipbench.play.store import Participant, Store
@@ -30,15 +30,15 @@ class Moderator:
         self.drafts: dict[int, str] = {}  # what each player has typed since their last buzz
 
     def begin(self, room: Room, players: list[int]) -> None:
-        room.turn, room.phase, room.words, room.ready, room.hands = room.turn + 1, "reading", 0, [], []
+        room.turn, room.phase, room.words, room.ready, room.attempts = room.turn + 1, "reading", 0, [], []
         room.paused = False
         for person in map(self.store.participant, players):
             if room.practice:
-                room.hands.append(Hand(person.number, []))
+                room.attempts.append(Attempt(person.number, []))
             else:
                 context = contexts(self.bank, np.array([room.question]), _history(person), ONLY)[0].tolist()
                 arm, propensity = self.selectors.choose(person, context)
-                room.hands.append(Hand(person.number, CONFIGURATIONS[arm].tolist(), arm, propensity, context))
+                room.attempts.append(Attempt(person.number, CONFIGURATIONS[arm].tolist(), arm, propensity, context))
             person.active = time.time()  # in a tournament, one can listen for long without a move
             self.store.record(person, "question", {"question": room.question})
 
@@ -47,10 +47,10 @@ class Moderator:
         room.phase = "reading" if room.words < self.bank.n_words[room.question] else "last call"
 
     def buzz(self, room: Room, player: int) -> None:
-        hand = room.hand(player)
-        if hand is None or not room.can_buzz(player):
+        attempt = room.attempt(player)
+        if attempt is None or not room.can_buzz(player):
             raise RefusedError("Someone else buzzed first." if room.buzzer else "You can't buzz now.")
-        hand.buzzed_at, room.phase, room.buzzer, room.paused = room.words, "answering", player, False
+        attempt.buzzed_at, room.phase, room.buzzer, room.paused = room.words, "answering", player, False
         self.drafts.pop(player, None)
 
     def judge(self, room: Room) -> None:
@@ -58,43 +58,43 @@ class Moderator:
 
         A right answer ends the question for everyone. After a wrong one, the others hear the rest.
         """
-        hand = next(hand for hand in room.hands if hand.player == room.buzzer)
-        typed = self.drafts.get(hand.player, "")
+        attempt = next(attempt for attempt in room.attempts if attempt.player == room.buzzer)
+        typed = self.drafts.get(attempt.player, "")
         if len(offered := complete(self.bank, typed)) == 1 and not self.text.judge(room.question, typed):
             typed = offered[0]
-        hand.typed, hand.correct, room.buzzer = typed, self.text.judge(room.question, typed), None
+        attempt.typed, attempt.correct, room.buzzer = typed, self.text.judge(room.question, typed), None
         if not room.practice:
-            person, scored = self.store.participant(hand.player), int(points(hand.correct))
-            room.points[room.members.index(hand.player)] += scored
+            person, scored = self.store.participant(attempt.player), int(points(attempt.correct))
+            room.points[room.members.index(attempt.player)] += scored
             person.state["points"] += scored
             self.store.save(person)
-        if hand.correct or all(other.buzzed_at is not None for other in room.hands):
+        if attempt.correct or all(other.buzzed_at is not None for other in room.attempts):
             self.end(room)
         else:
             self.read_on(room, 0)
 
     def end(self, room: Room) -> None:
         room.phase = "result"
-        for hand in room.hands:
-            person, buzzed = self.store.participant(hand.player), hand.buzzed_at is not None
-            heard = room.words if hand.buzzed_at is None else hand.buzzed_at
+        for attempt in room.attempts:
+            person, buzzed = self.store.participant(attempt.player), attempt.buzzed_at is not None
+            heard = room.words if attempt.buzzed_at is None else attempt.buzzed_at
             words = int(self.bank.n_words[room.question])
             position = heard / words
-            wins = float(expected_wins(hand.correct, position))
+            wins = float(expected_wins(attempt.correct, position))
             if room.practice:
                 person.state["practice_wins"].setdefault(str(room.question), wins)  # a repeat shows no skill
                 self.store.record(person, "practised", {"question": room.question, "wins": wins})
                 continue
-            self.selectors.learn(person, hand.context, hand.arm, wins)  # type: ignore[arg-type]
+            self.selectors.learn(person, attempt.context, attempt.arm, wins)  # type: ignore[arg-type]
             history = _history(person)
-            outcome = hand.correct, position, wins, best_wins(self.bank)[room.question]
+            outcome = attempt.correct, position, wins, best_wins(self.bank)[room.question]
             history.record(ONLY, *(np.array([part]) for part in outcome))
             person.state |= {"played": int(history.played[0]), "totals": history.totals[0].tolist()}
-            person.state["right"] += hand.correct
-            person.earned += self.study.question_pay(hand.correct)
+            person.state["right"] += attempt.correct
+            person.earned += self.study.question_pay(attempt.correct)
             place = {"round": room.round, "room": room.level} if room.contest else {}
             played = {"question": room.question, "words": words, "heard": heard, "buzzed": buzzed, "ew": wins}
-            self.store.record(person, "played", vars(hand) | played | place)
+            self.store.record(person, "played", vars(attempt) | played | place)
 
 
 def _history(person: Participant) -> History:

@@ -11,7 +11,7 @@ Phase = Literal["intro", "reading", "last call", "answering", "result", "waiting
 
 
 @dataclass
-class Hand:
+class Attempt:
     """One player's part in the current question."""
 
     player: int
@@ -40,7 +40,7 @@ class Room:
     paused: bool = False
     buzzer: int | None = None
     ready: list[int] = field(default_factory=list)  # who has asked to go on
-    hands: list[Hand] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.points = self.points or [0] * len(self.members)
@@ -49,20 +49,21 @@ class Room:
     def question(self) -> int:
         return self.questions[self.turn - 1]
 
-    def hand(self, player: int) -> Hand | None:
-        return next((hand for hand in self.hands if hand.player == player), None)
+    def attempt(self, player: int) -> Attempt | None:
+        return next((attempt for attempt in self.attempts if attempt.player == player), None)
 
     def can_buzz(self, player: int) -> bool:
-        hand = self.hand(player)
+        attempt = self.attempt(player)
         is_open = self.words > 0 and self.phase in ("reading", "last call")
-        return is_open and hand is not None and hand.buzzed_at is None
+        return is_open and attempt is not None and attempt.buzzed_at is None
 
 
 def load_rooms(store: Store, condition: str = "1", *values: object) -> list[Room]:
     rooms = []
     for number, text in store.execute(f"SELECT * FROM rooms WHERE {condition}", *values):
         state = json.loads(text)
-        rooms.append(Room(**state | {"number": number, "hands": [Hand(**hand) for hand in state["hands"]]}))
+        attempts = state.pop("hands", None) or state.get("attempts", [])  # releases up to 0.2.0 stored `hands`
+        rooms.append(Room(**state | {"number": number, "attempts": [Attempt(**attempt) for attempt in attempts]}))
     return rooms
 
 

@@ -17,21 +17,21 @@ MAX_COMPLETIONS = 6
 
 
 def question_view(bank: Bank, room: Room, person: Participant) -> dict[str, Any]:
-    hand = room.hand(person.number)
-    if hand is None or bank.text is None or room.phase in ("intro", "waiting"):
+    attempt = room.attempt(person.number)
+    if attempt is None or bank.text is None or room.phase in ("intro", "waiting"):
         return {}
-    shown = list(person.state["switches"] if room.practice else hand.shown)
+    shown = list(person.state["switches"] if room.practice else attempt.shown)
     shown[EVIDENCE_HIGHLIGHTS] &= shown[EVIDENCE] and shown[QUESTION_HIGHLIGHTS]
     words, over = bank.text.words(room.question), room.phase == "result"
     updates = bank.words_read[room.question, : bank.n_updates[room.question]]
     update = int(np.searchsorted(updates, room.words, side="right")) - 1
-    judged = hand.buzzed_at is not None and room.buzzer != person.number
-    own = {"typed": hand.typed, "correct": hand.correct, "points": int(points(hand.correct))}
+    judged = attempt.buzzed_at is not None and room.buzzer != person.number
+    own = {"typed": attempt.typed, "correct": attempt.correct, "points": int(points(attempt.correct))}
     return {
         "words": words if over else words[: room.words],
         "shown": dict(zip(EXPLANATIONS, shown, strict=True)),
         "advice": _advice(bank, room.question, update, tuple(shown)) if update >= 0 else None,
-        "buzzed_at": hand.buzzed_at,
+        "buzzed_at": attempt.buzzed_at,
         "verdict": own if judged else None,
         "result": {"answer": bank.text.answer(room.question), "heard": room.words} if over else None,
     }
@@ -41,10 +41,10 @@ def scores_view(room: Room, person: Participant) -> list[dict[str, Any]]:
     """Rivals appear by number, with what anyone in a real room would know but not what they typed or were shown."""
     scores = []
     for member, earned in zip(room.members, room.points, strict=True):
-        hand = room.hand(member) if room.phase not in ("intro", "waiting") else None
+        attempt = room.attempt(member) if room.phase not in ("intro", "waiting") else None
         status = None
-        if hand and hand.buzzed_at is not None:
-            status = "answering" if room.buzzer == member else "right" if hand.correct else "wrong"
+        if attempt and attempt.buzzed_at is not None:
+            status = "answering" if room.buzzer == member else "right" if attempt.correct else "wrong"
         name = f"Player {room.contest.index(member) + 1}"
         scores.append({"name": name, "you": member == person.number, "points": earned, "status": status})
     return sorted(scores, key=lambda score: -score["points"])

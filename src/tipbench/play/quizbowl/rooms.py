@@ -1,28 +1,31 @@
-"""All of a study's rooms: opening them, moving them on, and moving people between them."""
+"""All of a study's rooms: opening them, moving them on, and moving people to them from the lobby and between them."""
 
 import secrets
+import time
 
 from tipbench.benchmarks.studies.quizbowl.design import QuizbowlStudy
 from tipbench.core.seeding import rng_for
 from tipbench.envs.quizbowl.tournament import next_rooms, seed_rooms
 from tipbench.play import enrolment
-from tipbench.play.presence import Presence
+from tipbench.play.flow import Flow
 from tipbench.play.quizbowl.banks import PRACTICE_QUESTIONS
 from tipbench.play.quizbowl.clocks import Clocks
 from tipbench.play.quizbowl.moderator import Moderator
 from tipbench.play.quizbowl.room import Room, load_room, load_rooms, write_room
-from tipbench.play.store import Participant, Store
+from tipbench.play.store import Participant
 
 SHARE_TO_COMPLETE = 0.5  # of a tournament's questions, which go on without an absent player
+LOOK_SECONDS = 0.5
+ACTIVE_SECONDS = 30  # how often waiting is noted, so that it isn't taken for dropping out
 
 
-class Hall:
+class Rooms:
     """Methods save the rooms and the people that they change."""
 
-    def __init__(self, store: Store, study: QuizbowlStudy, casual: bool, presence: Presence, moderator: Moderator):
-        self.store, self.study, self.casual, self.presence, self.moderator = store, study, casual, presence, moderator
-        self.clocks = Clocks(study, presence)
-        self.clocks.keep_only(load_rooms(store))
+    def __init__(self, flow: Flow[QuizbowlStudy], moderator: Moderator) -> None:
+        self.store, self.study, self.casual, self.presence = flow.store, flow.study, flow.casual, flow.presence
+        self.moderator, self.clocks = moderator, Clocks(flow.study, flow.presence)
+        self.clocks.keep_only(load_rooms(self.store))
 
     def open_practice(self, person: Participant) -> None:
         self._open(Room([person.number], self._questions(person)[0], practice=True), [person])
@@ -143,3 +146,38 @@ class Hall:
             else:
                 person.stage = "missed"
             self.store.record(person, "ended", {})
+
+
+class Lobby:
+    """Where people wait until there are enough of them for a tournament."""
+
+    def __init__(self, rooms: Rooms) -> None:
+        self._rooms, self._store, self._presence = rooms, rooms.store, rooms.presence
+        self._needed = rooms.study.players * len(rooms.study.arms)
+        self._here, self._since_look = 0, 0.0
+
+    def view(self) -> dict[str, int]:
+        return {"here": max(self._here, 1), "needed": self._needed}
+
+    def pass_time(self, seconds: float) -> None:
+        self._since_look += seconds
+        if self._since_look >= LOOK_SECONDS:
+            self._since_look = 0
+            with self._store.transaction():
+                self._look()
+
+    def _look(self) -> None:
+        """Start a tournament once enough people are waiting, or the researcher has said to go ahead with fewer."""
+        lobby, now = self._store.participants("stage = 'lobby'"), time.time()
+        waiting = [person for person in lobby if self._presence.connected(person.number)]
+        for person in waiting:
+            if now - person.active >= ACTIVE_SECONDS:
+                person.active = now
+                self._store.save(person)
+        if len(waiting) != self._here:
+            self._here = len(waiting)
+            self._presence.wake(person.number for person in waiting)
+        if go_ahead := self._store.setting("start now"):
+            self._store.set_setting("start now", False)
+        if waiting and (go_ahead or len(waiting) >= self._needed):
+            self._rooms.open_tournament(waiting[: self._needed])
