@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Protocol, get_args
 import numpy as np
 
 from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.labelled import by_label
 from tipbench.envs.quizbowl import context
 from tipbench.envs.quizbowl.bank import Bank
 from tipbench.envs.quizbowl.configurations import Arms
@@ -103,7 +104,7 @@ class Session:
 
     def traits(self, players: np.ndarray) -> np.ndarray:
         """For the oracle alone."""
-        own = np.array(self.cohort.traits(), dtype=float)[players]
+        own = np.array(by_label(self.cohort.traits(), "traits()", self.everyone), dtype=float)[players]
         on_question = getattr(self.cohort, "traits_on", None)
         return np.column_stack([on_question(players, self.current(players)), own]) if on_question else own
 
@@ -111,13 +112,11 @@ class Session:
         """How each would play their question, left alone with it. Nothing changes."""
         questions = self.current(players)
         after_word = np.zeros(len(players), dtype=np.int64) if after_word is None else after_word
-        words, correct = map(
-            np.array, self.cohort.attempt(players, questions, self.arms.shown.take(arms, 0), after_word)
-        )
+        answers = self.cohort.attempt(players, questions, self.arms.shown.take(arms, 0), after_word)
+        words, correct = (np.array(by_label(answer, "attempt()", players)) for answer in answers)
         if (alone := self.arms.withholds[arms]).any() and hasattr(self.cohort, "attempt_alone"):
-            words[alone], correct[alone] = self.cohort.attempt_alone(
-                players[alone], questions[alone], after_word[alone]
-            )
+            answers = self.cohort.attempt_alone(players[alone], questions[alone], after_word[alone])
+            words[alone], correct[alone] = (by_label(answer, "attempt_alone()", players[alone]) for answer in answers)
         if not (
             words.shape == correct.shape == players.shape
             and (words.dtype.kind, correct.dtype.kind) == ("i", "b")
