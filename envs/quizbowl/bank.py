@@ -3,8 +3,6 @@
 import functools
 import hashlib
 import json
-import zipfile
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -12,19 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from tipbench.core.errors import InputError, refuse_newer, unknown_name
+from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.files import replacing
+from tipbench.core.formats import Format
 from tipbench.core.frozen import frozen, shared_cache
 from tipbench.envs.quizbowl.scoring import expected_wins, points
 from tipbench.envs.quizbowl.words import answer_key
 
-FORMAT_VERSION = 1
+FORMAT = Format("a bank from `tipbench bank build`", key="version")
 SHIPPED_BANKS = ("tfidf", "bert", "demo")
 SHIPPED_FOLDER = Path(__file__).parent / "banks"
 WORDS_PER_UPDATE, N_GUESSES, N_EVIDENCE, EMBEDDING_SIZE = 4, 5, 4, 8
 HIGHLIGHT_COUNTS = (1, 3, 5, 10)
 MAX_WORDS = 1000
-MAX_BYTES = 2**32  # once unpacked
 
 # What a bank holds for each update: the type in the file, and the shape.
 UPDATE_FIELDS: dict[str, tuple[type, tuple[int, ...]]] = {
@@ -175,7 +173,7 @@ def assemble_bank(
 
 def save_bank(bank: Bank, path: Path | str) -> None:
     real = np.arange(bank.words_read.shape[1]) < bank.n_updates[:, None]
-    header = {"version": FORMAT_VERSION, "threshold": bank.threshold, "about": bank.about}
+    header = FORMAT.header | {"threshold": bank.threshold, "about": bank.about}
     arrays = {name: getattr(bank, name)[real].astype(stored) for name, (stored, _) in UPDATE_FIELDS.items()}
     arrays |= {"n_words": bank.n_words, "embedding": bank.embedding.astype(np.float16)}
     if bank.text:
@@ -202,18 +200,11 @@ def load_bank(source: Bank | Path | str = "tfidf") -> Bank:
 
 @shared_cache(maxsize=4)
 def _read_bank(path: Path, revision: tuple[int, ...]) -> Bank:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise InputError(f"{path}: unpacked, the bank is over the limit of {MAX_BYTES // 2**30} GiB.")
-        with np.load(path, allow_pickle=False) as file:
-            header = json.loads(file["header"].tobytes())
-            refuse_newer(path, int(header["version"]), FORMAT_VERSION)
-            return assemble_bank(dict(file), header["threshold"], header["about"], header.get("text"))
-    except InputError:
-        raise
-    except (OSError, EOFError, zipfile.BadZipFile, zlib.error, LookupError, TypeError, ValueError) as error:
-        raise InputError(f"{path}: not a whole bank ({error}). Make one with: tipbench bank build") from error
+    with FORMAT.arrays(path, header="header") as (header, arrays):
+        try:
+            return assemble_bank(arrays, header["threshold"], header["about"], header.get("text"))
+        except ValueError as error:
+            raise InputError(f"{path}: not a whole bank: {error}.") from error
 
 
 def _widen(array: np.ndarray) -> np.ndarray:

@@ -6,35 +6,27 @@ from pathlib import Path
 from typing import Any
 
 import tomli_w
-from pydantic import ValidationError, validate_call
+from pydantic import validate_call
 
-from tipbench.core.errors import InputError, invalid, refuse_newer
-from tipbench.core.files import read_toml, write_text
+from tipbench.core.files import write_text
+from tipbench.core.formats import Format
 from tipbench.synthetic_humans.quizbowl.cohort import People
 from tipbench.synthetic_humans.quizbowl.drawn import DrawnPeople, drawn_around
 from tipbench.synthetic_humans.quizbowl.parameters import Response, Size
 
-FORMAT_VERSION = 2  # version 1 lacks `weighing` and `first_persuasion`, whose defaults are how its players played
+# Version 1 lacks `weighing` and `first_persuasion`, whose defaults are how its players played.
+FORMAT = Format("a Quizbowl population", 2, "version", {"game": "quizbowl"})
 HEADING = "# Simulated Quizbowl players. docs/people.md in tipbench says what each number means.\n"
 CALIBRATED_FILE = Path(__file__).parent / "ratios-2019.toml"
 
 
 def read_population(path: Path | str) -> People:
-    content = read_toml(path)
-    game, version = content.pop("game", None), content.pop("version", None)
-    if game != "quizbowl" or not isinstance(version, int):
-        raise InputError(f'{path}: not a Quizbowl population. One begins with game = "quizbowl" and its version.')
-    refuse_newer(path, version, FORMAT_VERSION)
-    content.pop("fit", None)
-    try:
-        return People.model_validate(content)
-    except ValidationError as error:
-        raise invalid(path, error) from error
+    return FORMAT.load(path, People, without=["fit"])
 
 
 def write_population(people: People, path: Path | str, fit: Mapping[str, Any] | None = None) -> None:
     """`fit` tells a reader how the numbers were found. It isn't read back."""
-    content = {"game": "quizbowl", "version": FORMAT_VERSION, **people.model_dump(), **({"fit": fit} if fit else {})}
+    content = FORMAT.header | people.model_dump() | ({"fit": fit} if fit else {})
     write_text(path, HEADING + tomli_w.dumps(rounded(content)))
 
 

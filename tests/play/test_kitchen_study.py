@@ -144,6 +144,7 @@ def test_those_who_stop_are_in_the_export(site, tmp_path, idle_minutes, outcome)
     assert sorted(pd.read_csv(files["participants"])["stage"]) == ["instructions", "round", "summary"]
 
 
+@pytest.mark.slow
 def test_an_export_flows_into_fit_and_infer(site, tmp_path):
     study = site("kitchen", arms=[{"name": "control"}, {"name": "tip", "tip": "server:cook:2"}])
     cohorts = [simulate(name, "greedy", players=22, rounds=1, seed=1000) for name in ("fully-staffed", "understaffed")]

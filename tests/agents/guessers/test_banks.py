@@ -93,7 +93,7 @@ def test_saving_keeps_everything_and_the_hash_follows_the_numbers(tmp_path):
         ({"embedding": np.full((40, 8), np.nan)}, "embedding must be finite"),
         ({"correct": np.zeros((3, 5), bool)}, "correct must be"),
         ({"n_words": np.array([10**9])}, "n_words"),
-        ({"n_words": np.array([{}], dtype=object)}, "not a whole bank"),
+        ({"n_words": np.array([{}], dtype=object)}, "or it is damaged"),
     ],
 )
 def test_a_newer_or_damaged_bank_is_refused(tmp_path, change, cause):
@@ -104,6 +104,6 @@ def test_a_newer_or_damaged_bank_is_refused(tmp_path, change, cause):
 
 def test_a_wrong_name_or_file_is_explained(tmp_path):
     (tmp_path / "cut.npz").write_bytes((SHIPPED_FOLDER / "demo.npz").read_bytes()[:5000])
-    for source, cause in [("tfdif", "mean 'tfidf'"), ("gone.npz", "no such file"), (tmp_path / "cut.npz", "whole")]:
+    for source, cause in [("tfdif", "mean 'tfidf'"), ("gone.npz", "no such file"), (tmp_path / "cut.npz", "damaged")]:
         with pytest.raises(InputError, match=cause):
             load_bank(source)

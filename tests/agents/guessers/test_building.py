@@ -136,6 +136,7 @@ def test_a_plug_in_needs_only_fit_and_score(cli, demo, tmp_path):
     assert load_bank(tmp_path / "b.npz").question_highlight_share[:, -1].all()
 
 
+@pytest.mark.slow
 def test_the_shipped_bank_is_what_the_real_questions_give(shared, monkeypatch):
     """Given the words that it was built from, which include the pronunciation guides."""
     monkeypatch.setattr(reader, "spoken_words", lambda text: re.sub(r"\(\*\)|\[\*\]|\(\+\)", " ", text).split())

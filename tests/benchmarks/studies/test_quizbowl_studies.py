@@ -72,6 +72,7 @@ def test_a_log_that_fits_no_design_is_refused(tmp_path, rows, study, cause):
         tipbench.analyze([tmp_path / "log.csv"], study)
 
 
+@pytest.mark.slow
 def test_fresh_trials_of_the_plain_size_reach_the_advised_power():
     study, trials = STUDY.revised(dropout=0.0, players=200), 300
     players = tipbench.pilot(study, seed=1000, pool=4000, sensitivity=False).arms[0].plain_players_needed

@@ -1,6 +1,7 @@
 import pytest
 
 expect = pytest.importorskip("playwright.sync_api").expect
+pytestmark = pytest.mark.slow
 
 SCREENS = [(375, 553), (740, 340), (360, 640), (667, 375), (844, 390), (1024, 600), (1366, 650), (1280, 720)]
 ARMS = [{"name": "control"}, {"name": "tip", "tip": "leave-idle"}]

@@ -1,6 +1,7 @@
 import pytest
 
 expect = pytest.importorskip("playwright.sync_api").expect
+pytestmark = pytest.mark.slow
 
 BREAKABLE = """
 from pathlib import Path

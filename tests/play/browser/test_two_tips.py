@@ -1,6 +1,7 @@
 import pytest
 
 pytest.importorskip("playwright.sync_api")
+pytestmark = pytest.mark.slow
 
 COACH = """
 class Wordy:

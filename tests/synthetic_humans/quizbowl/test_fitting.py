@@ -43,6 +43,7 @@ def test_unaided_play_is_recovered_however_often_it_is_cut_short(cut_short):
     assert found.growth == pytest.approx(known.growth, abs=0.5)
 
 
+@pytest.mark.slow
 def test_a_known_response_to_explanations_is_recovered_from_200_players(tmp_path):
     known = People(crowd=KNOWN, experts=KNOWN)
     fit = fit_population(tipbench.simulate_log(population=known, players=200, split="all", seed=1000))
@@ -92,6 +93,7 @@ def test_the_shipped_way_of_taking_advice_is_the_fit_to_the_public_studies(share
     assert all(shipped_findings().applied_to(group.response) == group.response for _, group in load_population())
 
 
+@pytest.mark.slow
 def test_the_shipped_population_is_the_fit_to_the_real_logs(shared):
     people, report = calibrate(shared / "quizbowl")
     for name, group in people:

@@ -141,7 +141,7 @@ def test_compiled_code_is_never_given_a_bad_row(player, after_word):
     ("old", "new", "message"),
     [
         ("version = 2", "version = 3", "Upgrade"),
-        ('game = "quizbowl"', "", "not a Quizbowl population"),
+        ('game = "quizbowl"', "", "isn't a Quizbowl population"),
         ("whim = 1.0", "whim = nan", "crowd.response.weighing.whim"),
         ("trust_rate", "trust_rat", "unknown key"),
     ],
