@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from experiments import main
-from tipbench.benchmarks.studies.quizbowl.off_policy import Decisions, estimate_value, replay
+from tipbench.benchmarks.studies.off_policy import Decisions, estimate_value, replay
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import make_trial
 
 FIRST_SEED = 3000

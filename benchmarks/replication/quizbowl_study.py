@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tipbench.benchmarks.replication.findings import Basis
-from tipbench.benchmarks.studies.design_files import read_design
+from tipbench.benchmarks.studies.design import read_design
 from tipbench.benchmarks.studies.quizbowl.design import QuizbowlStudy
 from tipbench.benchmarks.studies.quizbowl.trials import SideBySide
 from tipbench.benchmarks.tracks.selectors.quizbowl.play import Log, play

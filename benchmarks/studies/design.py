@@ -1,16 +1,19 @@
 """A study's design. `tipbench pilot` simulates it, `tipbench play` runs it and `tipbench analyze` reads its logs."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator
 
-from tipbench.core.errors import invalid, refuse_newer
+from tipbench.core.errors import InputError, invalid, refuse_newer, unknown_name
+from tipbench.core.files import read_toml
 from tipbench.core.tables import fold_label
 
 FORMAT_VERSION = 1
 MAX_ARMS, MAX_ROUNDS, MAX_PLAYERS = 100, 100, 1_000_000
 CONTROL = "control"
+DESIGNS = Path(__file__).parent / "designs"
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Money = Annotated[float, Field(ge=0)]
@@ -82,3 +85,31 @@ class Study(DesignPart):
             if names.count(fold_label(arm.name)) > 1:
                 raise ValueError(f"two arms are named {arm.name!r}")
         return arms
+
+
+def built_in_studies() -> list[str]:
+    return sorted(path.stem for path in DESIGNS.glob("*.toml"))
+
+
+def design_file(name: str | Path) -> Path:
+    return DESIGNS / f"{name}.toml"
+
+
+def read_design(source: str | Path) -> dict[str, Any]:
+    """What a built-in design or a TOML file holds. The files that it names are looked for beside it."""
+    path = design_file(source) if source in built_in_studies() else Path(source)
+    if not (path.suffix or path.is_file()):
+        raise InputError(f"{unknown_name('study', str(source), built_in_studies())} Or give a TOML file.")
+    return _with_full_paths(read_toml(path), path.parent)
+
+
+def _with_full_paths(value: Any, folder: Path, key: str = "") -> Any:
+    if isinstance(value, dict) and key != "settings":
+        return {name: _with_full_paths(item, folder, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_with_full_paths(item, folder) for item in value]
+    if isinstance(value, str) and key in ("scenario", "population", "bank", "selector", "coach"):
+        file = value.rpartition(":")[0] if ".py:" in value else value
+        if Path(file).suffix and (folder / file).is_file():
+            return str((folder / value).absolute())
+    return value

@@ -33,8 +33,8 @@ from .benchmarks.studies.api.pilot import pilot as pilot
 from .benchmarks.studies.api.simulate import simulate as simulate
 from .benchmarks.studies.api.simulate import simulate_log as simulate_log
 from .benchmarks.studies.api.study_file import load_study as load_study
-from .benchmarks.studies.quizbowl.off_policy import Decisions as Decisions
-from .benchmarks.studies.quizbowl.off_policy import estimate_value as estimate_value
+from .benchmarks.studies.off_policy import Decisions as Decisions
+from .benchmarks.studies.off_policy import estimate_value as estimate_value
 from .benchmarks.training.banks import build_bank as build_bank
 from .benchmarks.training.cloning.api import clone as clone
 from .benchmarks.training.datasets import make_datasets as make_datasets

@@ -65,7 +65,7 @@ def test_bonuses_are_in_prolific_s_form_and_never_hold_the_base_reward(site, tmp
     pay = pd.read_csv(files["payments"], index_col="participant")[["base_reward", "bonus", "earned"]]
     assert pay.loc[["right", "wrong", "left"]].to_numpy().tolist() == [[2, 0.255, 2.255], [2, 0, 2], [0, 0.255, 0.255]]
     assert files["prolific_bonuses"].read_text() == "right,0.26\nleft,0.26\n"
-    assert len(notes) == 2 and all(note.endswith(": 1, with $0.26 of bonus.") for note in notes)
+    assert [note.endswith(": 1, with $0.26 of bonus.") for note in notes] == [False, True, True]
     assert {path.stat().st_mode & 0o777 for path in files.values()} == {0o600}
 
 

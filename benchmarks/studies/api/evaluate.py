@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from tipbench.benchmarks.studies.quizbowl.logged_choices import chances_of, decisions_in, with_propensities
-from tipbench.benchmarks.studies.quizbowl.off_policy import Evaluation, check_decisions, estimate_value
+from tipbench.benchmarks.studies.off_policy import chances_of, check_decisions, estimate_value
+from tipbench.benchmarks.studies.quizbowl.logged_choices import decisions_in, with_propensities
 from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.result import Result
 from tipbench.core.tables import fold_label
 from tipbench.core.threads import one_thread
 from tipbench.envs.quizbowl.logs import read_log
@@ -23,7 +24,7 @@ def evaluate(
     logging_policy: str | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
-) -> Evaluation:
+) -> Result:
     """Estimate what a selector would have earned, from a Quizbowl log of other choices.
 
     Args:
@@ -47,7 +48,7 @@ def evaluate(
                 raise unknown_name("condition", condition, conditions)
         decisions = decisions_in(with_propensities(rows, logging_policy, seed))
         check_decisions(decisions)
-        return estimate_value(decisions, chances_of(selector, decisions, seed, settings or {}))
+        return estimate_value(decisions, chances_of(selector, decisions, seed, settings or {}), selector, "mean EW")
     except InputError as error:
         hint = f" --condition picks one of: {', '.join(conditions)}." if condition is None and conditions[1:] else ""
         raise InputError(f"{source}: {error}{hint}") from error

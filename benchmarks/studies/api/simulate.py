@@ -8,7 +8,7 @@ import pandas as pd
 
 from tipbench.benchmarks.studies.api.arguments import refuse_below
 from tipbench.benchmarks.studies.api.study_file import load_study
-from tipbench.benchmarks.studies.design_files import built_in_studies
+from tipbench.benchmarks.studies.design import built_in_studies
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.benchmarks.studies.quizbowl.trials import log_of
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import make_trial

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tipbench.benchmarks.studies.design import FORMAT_VERSION
-from tipbench.benchmarks.studies.design_files import read_design
+from tipbench.benchmarks.studies.design import FORMAT_VERSION, read_design
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.benchmarks.studies.quizbowl.design import QuizbowlStudy
 from tipbench.core.errors import InputError, refuse_newer, unknown_name

@@ -2,7 +2,7 @@
 
 import functools
 
-from tipbench.benchmarks.studies.design_files import read_design
+from tipbench.benchmarks.studies.design import read_design
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.envs.kitchen.cohorts import Round
 from tipbench.envs.kitchen.tips import Tip

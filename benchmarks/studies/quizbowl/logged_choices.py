@@ -1,14 +1,10 @@
 """A Quizbowl log as choices to evaluate a selector on, with the chances that its logging policy gave them."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
-from tipbench.agents.selectors import make_selector
-from tipbench.benchmarks.studies.quizbowl.off_policy import Decisions, replay
+from tipbench.benchmarks.studies.off_policy import Decisions, chances_of
 from tipbench.core.errors import InputError
 from tipbench.core.tables import fold, fold_label
 from tipbench.envs.quizbowl.configurations import standard_configurations
@@ -21,15 +17,6 @@ def decisions_in(log: pd.DataFrame) -> Decisions:
     columns = (log[name].to_numpy() for name in ("arm", "ew", "propensity"))
     players = pd.factorize(log.player)[0]
     return Decisions(standard_configurations(), players, log.turn.to_numpy(), log_contexts(log), *columns)
-
-
-def chances_of(selector: str, decisions: Decisions, seed: int, settings: Mapping[str, Any]) -> np.ndarray:
-    """float (rows, arms): the selector's chances at each row, having learned from the earlier turns only."""
-    fixed: dict[str, Any] = {"configurations": decisions.configurations, "seed": seed}
-    fixed |= {"n_players": int(decisions.players.max()) + 1, "n_features": decisions.contexts.shape[1]}
-    if taken := settings.keys() & {*fixed, "name"}:
-        raise InputError(f"{min(taken)} isn't a setting that can be changed.")
-    return replay(decisions, make_selector(selector, **fixed, **settings))
 
 
 def with_propensities(log: pd.DataFrame, logging_policy: str | None, seed: int) -> pd.DataFrame:

@@ -1,13 +1,12 @@
-"""`evaluate`."""
+"""`tipbench evaluate`: a selector's value, from a log of other choices."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import tipbench
-from tipbench.cli._shared import QUIZBOWL, AsJson, Seed, Settings, parse_settings, print_json, print_table
+from tipbench.cli._shared import QUIZBOWL, AsJson, Seed, Settings, parse_settings, show
 
 
 def register(app: typer.Typer) -> None:
@@ -36,10 +35,4 @@ def evaluate(
     result = tipbench.evaluate(
         log, selector, condition=condition, logging_policy=logging_policy, settings=parse_settings(settings), seed=seed
     )
-    if as_json:
-        print_json({"selector": selector, **asdict(result)})
-        return
-    table = [(name, f"{e.value:.3f}", f"{e.low:.3f} to {e.high:.3f}") for name, e in result.estimates.items()]
-    print_table(("estimator", "mean EW", "95% interval"), table, title=selector)
-    print(f"The log itself earned {result.logged_value:.3f}.")
-    print(f"Its {result.rows:,} rows count as {result.effective_rows:,.0f} for this selector.")
+    show(result, as_json)

@@ -1,16 +1,16 @@
 """`tipbench play`: both games in a browser, for a try or for a study."""
 
 import ipaddress
+import json
 import shlex
 import sys
 from contextlib import ExitStack
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tipbench.cli._shared import STUDIES, AsJson, Overwrite, print_json, print_table, working
+from tipbench.cli._shared import STUDIES, AsJson, Overwrite, show, working
 from tipbench.core.errors import InputError, require
 
 Database = Annotated[Path, typer.Argument(help="The study's database, such as study.sqlite.", show_default=False)]
@@ -66,7 +66,7 @@ def play(
         with working("Getting the games ready"):
             server = stack.enter_context(serving(studies, database, host, port))
         if as_json:
-            print_json({"url": server.url, "database": database})
+            print(json.dumps({"url": server.url, "database": str(database)}, indent=2))
         elif study:
             print(f"The study is at {server.url}?participant=ID")
             print(f"Play is saved in {database}. Follow it with: tipbench play progress {shlex.quote(str(database))}")
@@ -88,18 +88,7 @@ def progress(database: Database, idle_minutes: IdleMinutes = 30, as_json: AsJson
     """
     from tipbench.play.controls import study_progress
 
-    counts = study_progress(database, idle_minutes=idle_minutes)
-    if as_json:
-        return print_json(asdict(counts))
-    rows = [[arm.arm or "(no arm yet)", arm.joined, arm.finished, arm.playing, arm.dropped_out] for arm in counts.arms]
-    print_table(["arm", "joined", "finished", "playing", "dropped out"], rows)
-    if counts.fault:
-        print(f"A fault has held up a game. Fix it, and start the server again: {counts.fault}")
-    if counts.coach_failures:
-        print(f"Rounds in which a coach failed or was late: {counts.coach_failures:,}. The server's log says why.")
-    if counts.in_lobby:
-        print(f"In the lobby: {counts.in_lobby}. To go ahead without more: tipbench play start {database}")
-    return print(f"Earned so far: {counts.currency}{counts.earned:,.2f}")
+    show(study_progress(database, idle_minutes=idle_minutes), as_json)
 
 
 def export(
@@ -129,14 +118,7 @@ def export(
         idle_minutes=idle_minutes,
         overwrite=overwrite,
     )
-    if as_json:
-        return print_json(asdict(exported))
-    print(*(f"Wrote {path}" for path in exported.files.values()), *exported.notes, sep="\n")
-    if payments:
-        print(f"A platform pays base_reward when you approve a submission. From {payments}, pay only the bonus column.")
-    for name in exported.files.keys() & {"kitchen", "quizbowl"}:
-        print(f"Next: tipbench analyze {shlex.quote(str(exported.files[name]))}")
-    return None
+    show(exported, as_json)
 
 
 def release(
@@ -148,12 +130,11 @@ def release(
 
     Example: `tipbench play release study.sqlite 5f3a9c`
     """
+    from tipbench.core.result import Result
     from tipbench.play.controls import release_participant
 
-    player = release_participant(database, participant)
-    if as_json:
-        return print_json({"player": player})
-    return print("Released. The next browser to open their link carries on from their place.")
+    said = "Released. The next browser to open their link carries on from their place."
+    show(Result("Release", [said], values={"player": release_participant(database, participant)}), as_json)
 
 
 def start(database: Database, as_json: AsJson = False) -> None:
@@ -161,9 +142,8 @@ def start(database: Database, as_json: AsJson = False) -> None:
 
     Example: `tipbench play start study.sqlite`
     """
+    from tipbench.core.result import Result
     from tipbench.play.controls import start_tournament
 
-    in_lobby = start_tournament(database)
-    if as_json:
-        return print_json({"in_lobby": in_lobby})
-    return print("The tournament starts now, for those in the lobby who have their page open.")
+    said = "The tournament starts now, for those in the lobby who have their page open."
+    show(Result("Start", [said], values={"in_lobby": start_tournament(database)}), as_json)

@@ -1,54 +1,49 @@
 """What a researcher can see of a study, and do to it, while its server runs."""
 
 from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
+
+import pandas as pd
 
 from tipbench.benchmarks.studies.statuses import STATUSES
 from tipbench.core.errors import InputError
+from tipbench.core.report.blocks import Block, Table
+from tipbench.core.result import Result
 from tipbench.play import enrolment
 from tipbench.play.store import opened
 
 
-@dataclass(frozen=True)
-class ArmProgress:
-    arm: str | None  # None holds those who haven't reached the draw
-    joined: int
-    finished: int
-    playing: int
-    dropped_out: int
+def study_progress(database: Path | str, *, idle_minutes: float = 30) -> Result:
+    """Count each arm's people in a database of `tipbench play`. Someone silent for `idle_minutes` has dropped out.
 
-
-@dataclass(frozen=True)
-class StudyProgress:
-    joined: int
-    arms: list[ArmProgress]
-    in_lobby: int
-    earned: float
-    currency: str
-    fault: str | None  # what last held up a game, since the server was started
-    coach_failures: int  # rounds that began with old advice, since a coach failed or was late
-
-
-def study_progress(database: Path | str, *, idle_minutes: float = 30) -> StudyProgress:
-    """Count each arm's people in a database of `tipbench play`. Someone silent for `idle_minutes` has dropped out."""
+    The last of the result's `arms`, whose name is None, holds those who haven't been given one yet. `fault` is what
+    last held up a game, and `coach_failures` counts the rounds that began with old advice.
+    """
     with opened(database, write=False) as store:
         people, studies = store.participants(), (store.setting("studies") or {}).values()
         fault = store.setting("fault")
     counts = Counter((person.arm, enrolment.status_of(person, idle_minutes)) for person in people)
-    arms = []
-    for arm in dict.fromkeys([*(arm["name"] for study in studies for arm in study["arms"]), None]):
-        by_status = {status: counts[arm, status] for status in STATUSES}
-        arms.append(ArmProgress(arm, sum(by_status.values()), **by_status))
-    return StudyProgress(
-        joined=len(people),
-        arms=arms,
-        in_lobby=sum(person.stage == "lobby" for person in people),
-        earned=round(sum(person.earned for person in people), 2),
-        currency=next((study["pay"]["currency"] for study in studies), ""),
-        fault=fault,
-        coach_failures=sum(person.state.get("coach_failures", 0) for person in people),
-    )
+    names = list(dict.fromkeys([*(arm["name"] for study in studies for arm in study["arms"]), None]))
+    arms = pd.DataFrame({status: [counts[arm, status] for arm in names] for status in STATUSES})
+    arms = pd.concat([pd.Series(names, dtype=object, name="arm"), arms.sum(axis=1).rename("joined"), arms], axis=1)
+    values = {
+        "joined": len(people),
+        "in_lobby": (in_lobby := sum(person.stage == "lobby" for person in people)),
+        "earned": (earned := round(sum(person.earned for person in people), 2)),
+        "currency": (currency := next((study["pay"]["currency"] for study in studies), "")),
+        "fault": fault,
+        "coach_failures": (failures := sum(person.state.get("coach_failures", 0) for person in people)),
+    }
+    notes = []
+    if fault:
+        notes.append(f"A fault has held up a game. Fix it, and start the server again: {fault}")
+    if failures:
+        notes.append(f"Rounds in which a coach failed or was late: {failures:,}. The server's log says why.")
+    if in_lobby:
+        notes.append(f"In the lobby: {in_lobby}. To go ahead without more: tipbench play start {database}")
+    blocks: list[Block] = [Table(arms.fillna({"arm": "(no arm yet)"})), f"Earned so far: {currency}{earned:,.2f}"]
+    rows = list(arms.itertuples(index=False, name="Arm"))
+    return Result("Progress", blocks, tables={"arms": arms}, values=values, objects={"arms": rows}, notes=notes)
 
 
 def release_participant(database: Path | str, participant: str) -> str:

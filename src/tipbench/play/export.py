@@ -1,14 +1,15 @@
 """From the database to the logs that `analyze`, `infer` and `fit` read. None of them names anyone."""
 
+import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from tipbench.benchmarks.reporting.folders import fresh_folder
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations
+from tipbench.core.report.folder import fresh_folder
+from tipbench.core.result import Result
 from tipbench.core.tables import write_table
 from tipbench.play.enrolment import status_of
 from tipbench.play.flow import FLOWS, flow_of
@@ -19,12 +20,6 @@ FORMAT_VERSION = 1  # of the participants file
 LOGS = (*FLOWS, "participants")
 
 
-@dataclass(frozen=True)
-class StudyExport:
-    files: dict[str, Path]
-    notes: list[str]  # who has a bonus that a platform's file leaves out
-
-
 def export_study(
     database: Path | str,
     out: Path | str | None = None,
@@ -33,8 +28,11 @@ def export_study(
     prolific_bonuses: Path | str | None = None,
     idle_minutes: float = 30,
     overwrite: bool = False,
-) -> StudyExport:
-    """Write a study's logs under pseudonyms to the folder `out`. The other files say who is owed what."""
+) -> Result:
+    """Write a study's logs under pseudonyms to the folder `out`. The other files say who is owed what.
+
+    The result's `files` has the path of each, by name.
+    """
     asked = {"payments": payments, "prolific_bonuses": prolific_bonuses}
     private = {name: Path(path) for name, path in asked.items() if path}
     with opened(database, write=False) as store:
@@ -46,13 +44,17 @@ def export_study(
             raise InputError(f"{blocked} can't be written: it exists, and isn't an ordinary file.")
         owed = payments_table(store, idle_minutes)
         files = export_logs(store, fresh_folder("play", out, overwrite), idle_minutes)
-    notes: list[str] = []
+    notes = []
     if payments:
         write_privately(owed, private["payments"])
+        notes.append(f"A platform pays base_reward when you approve a submission. From {payments}, pay only the bonus.")
     if prolific_bonuses:
-        lines, notes = prolific_lines(owed)
+        lines, left_out = prolific_lines(owed)
         write_privately(lines, private["prolific_bonuses"], header=False)
-    return StudyExport(files | private, [f"{prolific_bonuses} {note}" for note in notes])
+        notes += [f"{prolific_bonuses} {note}" for note in left_out]
+    steps = [f"Next: tipbench analyze {shlex.quote(str(files[game]))}" for game in FLOWS if game in files]
+    files |= private
+    return Result("Export", steps, values={"files": files}, notes=notes, written=list(files.values()))
 
 
 def export_logs(store: Store, folder: Path, idle_minutes: float) -> dict[str, Path]:

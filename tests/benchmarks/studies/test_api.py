@@ -14,8 +14,7 @@ import tipbench
 from tipbench.benchmarks.studies import games
 from tipbench.benchmarks.studies.analysis_report import analysis_result
 from tipbench.benchmarks.studies.comparison import Measure, compare_arms, in_order
-from tipbench.benchmarks.studies.design import Study
-from tipbench.benchmarks.studies.design_files import design_file
+from tipbench.benchmarks.studies.design import Study, design_file
 from tipbench.benchmarks.studies.piloting.simulator import Pool, Simulator
 from tipbench.synthetic_humans.kitchen import calibration
 from tipbench.synthetic_humans.kitchen.simulation import load_population

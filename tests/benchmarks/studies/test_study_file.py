@@ -1,7 +1,7 @@
 import pytest
 
 from tipbench.benchmarks.studies.api.study_file import load_study, parse_study
-from tipbench.benchmarks.studies.design_files import built_in_studies
+from tipbench.benchmarks.studies.design import built_in_studies
 from tipbench.benchmarks.studies.kitchen.paper import study_rounds
 from tipbench.core.errors import InputError
 

@@ -2,7 +2,7 @@
 
 import tomli_w
 
-from tipbench.benchmarks.studies.design_files import built_in_studies, design_file
+from tipbench.benchmarks.studies.design import built_in_studies, design_file
 from tipbench.benchmarks.studies.quizbowl.design import QuizbowlStudy
 from tipbench.core.errors import InputError
 from tipbench.envs.quizbowl.bank import load_bank

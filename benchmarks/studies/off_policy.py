@@ -7,14 +7,19 @@ With w = the selector's chance of the logged arm / the logged propensity, r the 
     doubly robust        mean(m(selector's choice) + w (r - m(logged arm)))
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tipbench.agents.selectors import make_selector
 from tipbench.agents.selectors.checked import CheckedSelector
 from tipbench.agents.selectors.reward_model import fit_reward_model
 from tipbench.core.errors import InputError
+from tipbench.core.report.blocks import Block, Column, Table
+from tipbench.core.result import Result
 from tipbench.core.statistics import clustered_mean
 from tipbench.core.threads import one_thread
 
@@ -45,14 +50,13 @@ class Estimate:
     high: float
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    """What a policy would have earned."""
-
-    rows: int
-    estimates: dict[str, Estimate]
-    effective_rows: float  # how many unweighted rows would be as informative
-    logged_value: float
+def chances_of(selector: str, decisions: Decisions, seed: int, settings: Mapping[str, Any]) -> np.ndarray:
+    """float (rows, arms): the selector's chances at each row, having learned from the earlier turns only."""
+    fixed: dict[str, Any] = {"configurations": decisions.configurations, "seed": seed}
+    fixed |= {"n_players": int(decisions.players.max()) + 1, "n_features": decisions.contexts.shape[1]}
+    if taken := settings.keys() & {*fixed, "name"}:
+        raise InputError(f"{min(taken)} isn't a setting that can be changed.")
+    return replay(decisions, make_selector(selector, **fixed, **settings))
 
 
 @one_thread
@@ -70,10 +74,14 @@ def replay(decisions: Decisions, selector: CheckedSelector) -> np.ndarray:
 
 
 @one_thread
-def estimate_value(decisions: Decisions, chances: np.ndarray) -> Evaluation:
+def estimate_value(
+    decisions: Decisions, chances: np.ndarray, policy: str = "The policy", outcome: str = "reward"
+) -> Result:
     """The value of the policy whose `chances` are float (rows, arms). Intervals treat players as independent.
 
     Use it for a policy or arms of your own. For a selector and a Quizbowl log, `evaluate` does the rest.
+    The result has three `estimates`, each with its `value`, `low` and `high`; the `logged_value`; the number of `rows`;
+    and the `effective_rows`, which is how many unweighted rows would be as informative.
     """
     check_decisions(decisions)
     rewards, logged = decisions.rewards, (np.arange(len(decisions.arms)), decisions.arms)
@@ -90,7 +98,15 @@ def estimate_value(decisions: Decisions, chances: np.ndarray) -> Evaluation:
         "self-normalised": _mean(rewards, players, weights),
         "doubly robust": _mean(corrected, players),
     }
-    return Evaluation(len(rewards), estimates, effective_rows, float(rewards.mean()))
+    listed = {name: asdict(estimate) for name, estimate in estimates.items()}
+    table = pd.DataFrame({"estimator": name, **estimate} for name, estimate in listed.items())
+    blocks: list[Block] = [
+        Table(table, ["estimator", Column("value", f"{outcome} (95% interval)", interval=("low", "high"))], policy),
+        f"The log itself earned {rewards.mean():.3f}. Its {len(rewards):,} rows count as {effective_rows:,.0f} here.",
+    ]
+    values = {"selector": policy, "rows": len(rewards), "estimates": listed, "effective_rows": effective_rows}
+    values["logged_value"] = float(rewards.mean())
+    return Result("Off-policy evaluation", blocks, values=values, objects={"estimates": estimates})
 
 
 def check_decisions(decisions: Decisions) -> None:
