@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 from tipbench.core.errors import invalid
-
-if TYPE_CHECKING:
-    import pandas as pd
+from tipbench.core.report.blocks import Block, Table
 
 WARNING_SEPARATOR = " | "  # in results.csv
+SHOWN_ROWS = 12  # of a table of evidence
 COLD, WARM = "cold", "warm"  # how an algorithm starts. Each division is ranked apart.
 
 Options = TypeVar("Options", bound=BaseModel)
@@ -44,27 +44,32 @@ class Evidence:
     """What a cell saw and did, for `inspect_cell`. It must pickle."""
 
     findings: Sequence[str] = ()  # sentences on why it scored as it did
-    tables: "dict[str, pd.DataFrame]" = field(default_factory=dict)  # short, with the rows that matter most first
-    logs: "dict[str, pd.DataFrame]" = field(default_factory=dict)  # a row for each move or decision
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # short, with the rows that matter most first
+    logs: dict[str, pd.DataFrame] = field(default_factory=dict)  # a row for each move or decision
     games: Any = None  # what the algorithm was given, as it was given
 
+    @property
+    def blocks(self) -> list[Block]:
+        """The findings and the short tables, for a `Result`."""
+        shown = {name: table.dropna(axis=1, how="all") for name, table in self.tables.items()}
+        return [*self.findings, *(Table(table, caption=name, most_rows=SHOWN_ROWS) for name, table in shown.items())]
 
-def no_advice_given() -> Evidence:
-    return Evidence(["The AI played alone, so nobody was advised."])
+
+AI_ALONE = Evidence(["The AI played alone, so nobody was advised."])
 
 
 @dataclass(frozen=True)
 class Outcome:
     score: float
     oracle_score: float  # the best advice's, on the same people, or NaN if it wasn't looked for
-    unaided_score: float  # with no advice, on the same people
+    unaided_score: float = 0.0  # with no advice, on the same people
     details: Mapping[str, float | str] = field(default_factory=dict)  # more columns for results.csv
     curves: Mapping[str, np.ndarray] = field(default_factory=dict)  # each by round or by question
     warnings: Sequence[str] = ()  # for a reader of the standings, worded alike in every cell that they concern
     choices: Any = None  # as JSON, all that the score takes from the algorithm. None where the track itself plays.
     warm_start: bool = False  # the track gave the algorithm earlier data, or simulated people to train on
     # Only these two may differ on a rerun.
-    seconds: float = 0.0  # the algorithm's own, by a `Stopwatch`
+    seconds: float = 0.0  # the algorithm's own. A `Scorer` needn't give them.
     timings: Mapping[str, float] = field(default_factory=dict)  # more seconds, by name
     evidence: Callable[[], Evidence] = field(default=Evidence, compare=False)  # called only when a user asks for it
 

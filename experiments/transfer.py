@@ -7,13 +7,14 @@ replayed on the other half. Each half has its own break-even prices.
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 
 from experiments import listed, main
 from tipbench.benchmarks.suites import Algorithm, read_suite
-from tipbench.benchmarks.tracks.selectors.decisions.controls import CONTROLS
+from tipbench.benchmarks.tracks.selectors.decisions.scoring import ReplayScorer
 from tipbench.benchmarks.tracks.selectors.decisions.trial import ReplayTrial, TaskOnLog
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations
@@ -77,8 +78,8 @@ def _algorithms(kind: str, names: Sequence[str]) -> list[Algorithm]:
 
 
 def _score(trial: ReplayTrial, algorithm: Algorithm) -> float:
-    if algorithm.name in CONTROLS:
-        return float(trial.gains(CONTROLS[algorithm.name](trial)).mean())
+    if control := ReplayScorer.controls.get(algorithm.name):
+        return control(SimpleNamespace(trial=trial)).score
     return trial.run(trial.selector(algorithm.name, **algorithm.settings)).score
 
 

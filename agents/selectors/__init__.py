@@ -2,12 +2,39 @@
 
 from typing import TYPE_CHECKING, Any
 
-from tipbench.agents.selectors.registry import SELECTORS as SELECTORS
+from tipbench.core.plugins import Registry
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from tipbench.agents.selectors.checked import CheckedSelector
+
+_BUILTINS = {
+    "none": ("fixed:ShowNothing", "never shows an explanation"),
+    "everything": ("fixed:ShowEverything", "always shows all five explanations"),
+    "autopilot": ("fixed:ShowAutopilot", "always shows the autopilot's buzz or wait, and nothing else"),
+    "random": ("fixed:ShowAtRandom", "any configuration, with equal chances"),
+    "linucb": ("linucb:LinUCB", "the paper's selector: a LinUCB for each player"),
+    "linucb-tuned": ("linucb:TunedLinUCB", "a LinUCB for each player, with tuned settings"),
+    "shared-linucb": ("linucb:SharedLinUCB", "one LinUCB for all players"),
+    "shared-linucb-retuned": ("linucb:RetunedSharedLinUCB", "one LinUCB for all, with settings for real decisions"),
+    "ucb": ("context_free:UCB", "upper confidence bounds on each arm's mean, without the context"),
+    "thompson": ("context_free:Thompson", "Thompson sampling on each arm's mean, without the context"),
+    "recent": ("context_free:Recent", "a control: the arm that paid best in the last few rewards, without the context"),
+    "neighbours": ("neighbours:Neighbours", "what worked for this player in the nearest contexts"),
+    "offline": ("offline:Offline", "a fixed policy, learned from another cohort's log under the random condition"),
+    "cb-linucb": ("library:LinUCB", "contextualbandits' LinUCB (extra: bandits)"),
+    "cb-lints": ("library:LinTS", "contextualbandits' linear Thompson sampling (extra: bandits)"),
+    "cb-epsilon-greedy": ("library:EpsilonGreedy", "contextualbandits' epsilon-greedy (extra: bandits)"),
+    "cb-bootstrapped": ("library:Bootstrapped", "contextualbandits' bootstrapped Thompson sampling (extra: bandits)"),
+    "pooled": ("pooled:Pooled", "ours: one hierarchical model across switches and players, which learns its own prior"),
+}
+SELECTORS = Registry(
+    "selector",
+    "tipbench.selectors",
+    {name: (f"{__package__}.{target}", description) for name, (target, description) in _BUILTINS.items()},
+    from_files=dict.fromkeys((".zip", ".d3"), f"{__package__}.saved:SavedSelector"),
+)
 
 
 def make_selector(

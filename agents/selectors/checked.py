@@ -1,4 +1,9 @@
-"""The guard around every selector: it checks what goes in and comes out, and hands over copies."""
+"""What a selector provides, and the guard around it, which checks what goes in and comes out, and hands over copies.
+
+A selector needs no base class. It is made as `Name(configurations=..., n_players=..., n_features=..., seed=...,
+**settings)`. In every method `players` and `arms` are int (n,), `contexts` is float (n, n_features) and `rewards` is
+float (n,). A player may repeat. Only `select` and `update` are needed; `CheckedSelector` describes the others.
+"""
 
 import inspect
 import io
@@ -13,8 +18,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tipbench.agents.selectors.protocol import GivesProbabilities, KeepsState, LearnsFromLog, Selector
-from tipbench.agents.selectors.registry import SELECTORS
+from tipbench.agents.selectors import SELECTORS
 from tipbench.core.errors import InputError, refuse_newer
 from tipbench.core.files import replacing
 from tipbench.core.labelled import by_label
@@ -68,7 +72,7 @@ class CheckedSelector:
         for method in ("select", "update"):
             self._having(method)
 
-    def _make(self, seed: int, defaults: Mapping[str, float]) -> Selector:
+    def _make(self, seed: int, defaults: Mapping[str, float]) -> Any:
         return SELECTORS.make(
             self.name,
             configurations=self.configurations.copy(),
@@ -91,13 +95,14 @@ class CheckedSelector:
         return self._indices(arms, "returned arms", len(players), self.n_arms)
 
     def update(self, players: ArrayLike, contexts: ArrayLike, arms: ArrayLike, rewards: ArrayLike) -> None:
+        """Learn from rewards. The arms need not be those that `select` gave."""
         rows = self._outcomes(players, contexts, arms, rewards, self.n_players)
         if len(rows[0]):
             self.unwrapped.update(*rows)
 
     def probabilities(self, players: ArrayLike, contexts: ArrayLike) -> np.ndarray:
-        """float (n, arms): the chance that `select` would give each arm now."""
-        selector: GivesProbabilities = self._having("probabilities")
+        """float (n, arms): the chance that `select` would give each arm now. It changes nothing."""
+        selector = self._having("probabilities")
         players, contexts = self._situations(players, contexts, self.n_players)
         if not len(players):
             return np.zeros((0, self.n_arms))
@@ -109,15 +114,18 @@ class CheckedSelector:
         return chances
 
     def fit_log(self, players: ArrayLike, contexts: ArrayLike, arms: ArrayLike, rewards: ArrayLike) -> None:
-        """Learn, before play, from another cohort's log under the random condition."""
-        selector: LearnsFromLog = self._having("fit_log")
+        """Learn, before play, from other people's log under the random condition. `players` numbers those people."""
+        selector = self._having("fit_log")
         rows = self._outcomes(players, contexts, arms, rewards, MAX_PLAYERS)
         if len(rows[0]):
             selector.fit_log(*rows)
 
     def to_bytes(self) -> bytes:
-        """What was learned, as a versioned .npz file with no pickle in it."""
-        selector: KeepsState = self._having("get_state")
+        """The selector's `get_state()`, as a versioned .npz file with no pickle in it.
+
+        That gives all that was learned, and the random generator's state, as named arrays of numbers or text.
+        """
+        selector = self._having("get_state")
         state = {key: np.asarray(value) for key, value in selector.get_state().items()}
         for key, value in state.items():
             if value.dtype.hasobject:
@@ -129,7 +137,7 @@ class CheckedSelector:
         return buffer.getvalue()
 
     def from_bytes(self, saved: bytes, source: str = "The saved state") -> None:
-        """Carry on from `to_bytes()` of a selector made with the same name, sizes and settings."""
+        """`set_state` from `to_bytes()` of a selector made with the same name, sizes and settings."""
         selector = self._having("set_state")
         try:
             arrays = dict(np.lib.npyio.NpzFile(io.BytesIO(saved)))

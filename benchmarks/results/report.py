@@ -13,7 +13,7 @@ from tipbench.benchmarks.results.plots import standings_figure, sweep_plot
 from tipbench.benchmarks.results.summary import INTERVALS, RANK, Summary, standings_of, worst_cells
 from tipbench.benchmarks.results.sweeps import swept_settings
 from tipbench.benchmarks.results.tables import BRIEF, paired_with, pairs_table, standings_table
-from tipbench.benchmarks.tracks.contract import Exhibit
+from tipbench.benchmarks.tracks.curves import Scores
 from tipbench.core.report.blocks import Block, Bullets, Code, Column, Figure, Note, Section, Table
 from tipbench.core.result import PAGE, Result
 
@@ -87,7 +87,7 @@ def _section(summary: Summary, curves: pd.DataFrame, results: ResultsFolder) -> 
     by_population = rows.pivot_table(measure, "algorithm", "population").loc[order]
     yield _means_table(by_population, family.digits, f"{measure.title()} by population.")
     if advisers := [name for name in order if name not in summary.references]:
-        yield from family.illustrate(_exhibit(summary, rows, curves, results.manifest, advisers))
+        yield from family.illustrate(_scores(summary, rows, curves, results.manifest, advisers))
 
     details: dict[str, list[Block]] = {"Each algorithm's worst cells": _worst(summary, rows, order, results.folder)}
     by_task = rows.pivot_table(measure, "task", "algorithm", sort=False).reindex(columns=order[:MOST_COMPARED])
@@ -102,9 +102,9 @@ def _section(summary: Summary, curves: pd.DataFrame, results: ResultsFolder) -> 
     yield from (Section(title, blocks, folded=True) for title, blocks in details.items())
 
 
-def _exhibit(
+def _scores(
     summary: Summary, rows: pd.DataFrame, curves: pd.DataFrame, manifest: Manifest, leaders: list[str]
-) -> Exhibit:
+) -> Scores:
     grids = summary.grids_in(manifest)
 
     def cell(task: str, population: str, seed: int) -> Cell:
@@ -112,7 +112,7 @@ def _exhibit(
         return grid.cell(task, population, seed, grid.algorithms[0])
 
     tasks = list(rows["task"].unique()[:MOST_PANELS])
-    return Exhibit(rows, summary.curves_in(curves), tasks, leaders[:MOST_COMPARED], cell)
+    return Scores(rows, summary.curves_in(curves), tasks, leaders[:MOST_COMPARED], cell)
 
 
 def _plots(summary: Summary, shown: pd.DataFrame, rows: pd.DataFrame, manifest: Manifest) -> Iterator[Figure]:

@@ -38,12 +38,6 @@ class PluginKind:
         return hasattr(plugin, self.method) or self.also_fits(plugin)
 
 
-def refuse_settings(algorithm: str, settings: object) -> None:
-    """For a control, which the track plays itself."""
-    if settings:
-        raise InputError(f"{algorithm!r} takes no settings.")
-
-
 def need(condition: object, explanation: str) -> None:
     """An exercise's assertion."""
     if not condition:

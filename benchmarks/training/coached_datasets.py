@@ -10,8 +10,7 @@ from gymnasium.envs.registration import EnvSpec
 from tipbench.agents.coaches.logs import log_random_coaching
 from tipbench.agents.coaches.protocol import Practice
 from tipbench.agents.datasets import Episode, EpisodeSource
-from tipbench.benchmarks.tracks.coaching.course import coach_cohort
-from tipbench.benchmarks.tracks.coaching.practice import PRACTICE_PLAYERS, practised
+from tipbench.benchmarks.tracks.coaching.course import PRACTICE_PLAYERS, coach_cohort, practised
 from tipbench.core.seeding import derive_seed
 from tipbench.envs.kitchen.coach_env import CoachEnv, Course
 from tipbench.envs.kitchen.coach_view import advice_menu, person_space

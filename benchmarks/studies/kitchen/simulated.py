@@ -9,8 +9,7 @@ import pandas as pd
 from tipbench.agents.coaches.protocol import Coach
 from tipbench.benchmarks.studies.kitchen.design import KitchenArm, KitchenStudy
 from tipbench.benchmarks.studies.kitchen.logs import KitchenLogs, renamed
-from tipbench.benchmarks.tracks.coaching.course import coach_round
-from tipbench.benchmarks.tracks.coaching.practice import ready_coach
+from tipbench.benchmarks.tracks.coaching.course import coach_round, ready_coach
 from tipbench.core.seeding import derive_seed, rng_for
 from tipbench.core.tables import write_table
 from tipbench.envs.kitchen.advice import Shown

@@ -1,30 +1,75 @@
-"""Coaching a simulated cohort, whose people all play each round together."""
+"""Making a coach ready, and coaching a simulated cohort with it. Only built-in coaches are handed the simulator."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from tipbench.agents.coaches.protocol import Briefing, Coach, get_advice
+from tipbench.agents.coaches import COACHES, OWN_COACHES
+from tipbench.agents.coaches.making import make_coach
+from tipbench.agents.coaches.protocol import Briefing, Coach, Practice, Practises, get_advice
 from tipbench.core.seeding import derive_seed
+from tipbench.core.threads import one_thread
 from tipbench.core.timing import Stopwatch
 from tipbench.envs.kitchen.advice import Shown
 from tipbench.envs.kitchen.coach_env import Pupils
-from tipbench.envs.kitchen.cohorts import Cohort, Round
+from tipbench.envs.kitchen.cohorts import Cohort, Population, Round
 from tipbench.envs.kitchen.results import Results
 from tipbench.envs.kitchen.scenario import Scenario
+from tipbench.synthetic_humans.kitchen.courses import make_course
 from tipbench.synthetic_humans.kitchen.replaying import ReplayedCohort
 
-
-def coach_cohort(people: Pupils, scenario: Scenario, coach: Coach, rounds: int, seed: int) -> float:
-    """Play the coached rounds, with people whose games are recorded. Returns the coach's own seconds."""
-    return sum(coach_round(people, scenario, coach, coached, rounds, seed) for coached in range(rounds))
+PRACTICE_PLAYERS = 2000
 
 
-def coach_round(people: Pupils, scenario: Scenario, coach: Coach, coached: int, rounds: int, seed: int) -> float:
+def ready_coach(
+    name: str,
+    scenario: str | Path | Scenario,
+    settings: Mapping[str, Any] | None = None,
+    population: str | Path | Population = "calibrated",
+    **rounds: int,
+) -> Coach:
+    """Any coach or tip algorithm. One that is trained on simulated people practises on `population`, for courses of
+    `unaided_rounds` and `coached_rounds`."""
+    return practised(name, settings or {}, Practice(make_course(scenario, population, **rounds), PRACTICE_PLAYERS))
+
+
+def practised(name: str, settings: Mapping[str, Any], practice: Practice) -> Coach:
+    return after_practice(name, make_coach(name, **settings), practice)
+
+
+@one_thread
+def after_practice(name: str, coach: Any, practice: Practice) -> Coach:
+    return coach.trained_on(practice) if practises(name) else coach
+
+
+def practises(name: str) -> bool:
+    return name in OWN_COACHES and issubclass(COACHES.load(name), Practises)
+
+
+def coach_cohort(
+    people: Pupils, scenario: Scenario, coach: Coach, rounds: int, seed: int, stopwatch: Stopwatch | None = None
+) -> None:
+    """Play the coached rounds, with people whose games are recorded."""
+    for coached in range(rounds):
+        coach_round(people, scenario, coach, coached, rounds, seed, stopwatch)
+
+
+def coach_round(
+    people: Pupils,
+    scenario: Scenario,
+    coach: Coach,
+    coached: int,
+    rounds: int,
+    seed: int,
+    stopwatch: Stopwatch | None = None,
+) -> None:
     """The same, for the round that follows `coached` of them."""
-    stopwatch, briefing = Stopwatch(), brief(people, scenario, coached, rounds)
-    with stopwatch:
+    briefing = brief(people, scenario, coached, rounds)
+    with stopwatch or Stopwatch():
         advice = get_advice(coach, briefing, derive_seed(seed, coached))
     people.step(scenario, Shown.to_each(advice, scenario))
-    return stopwatch.seconds
 
 
 def brief(people: Pupils, scenario: Scenario, coached: int, rounds: int) -> Briefing:

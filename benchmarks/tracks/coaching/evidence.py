@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tipbench.benchmarks.cells import Evidence
-from tipbench.benchmarks.reporting.formats import number
+from tipbench.core.report.blocks import number
 from tipbench.envs.kitchen.coach_env import Pupils
 from tipbench.envs.kitchen.traces import trace_frame
 

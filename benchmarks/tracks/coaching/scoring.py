@@ -1,38 +1,41 @@
 """Scoring a cell: a cohort is coached, and compared with the same people, on the same luck, left alone."""
 
-import functools
-import json
 from collections import Counter
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from tipbench.agents.coaches import OWN_COACHES
+from tipbench.agents.coaches.bandit import TipBandit
 from tipbench.agents.coaches.making import make_coach
-from tipbench.agents.coaches.protocol import Coach, Practice
+from tipbench.agents.coaches.protocol import Briefing, Coach, Practice, get_advice
 from tipbench.agents.coaches.references import practice_games
-from tipbench.benchmarks.cells import Cell, Evidence, Outcome, no_advice_given
-from tipbench.benchmarks.tracks.coaching.course import coach_cohort
+from tipbench.benchmarks.cells import AI_ALONE, Cell, Evidence, Outcome
+from tipbench.benchmarks.choices import pack, unpack
+from tipbench.benchmarks.tracks.coaching.course import (
+    PRACTICE_PLAYERS,
+    after_practice,
+    brief,
+    coach_cohort,
+    practised,
+    practises,
+)
 from tipbench.benchmarks.tracks.coaching.evidence import coaching_evidence
-from tipbench.benchmarks.tracks.coaching.practice import PRACTICE_PLAYERS, practised, practises
-from tipbench.benchmarks.tracks.coaching.recording import RecordedCoach, as_choices
-from tipbench.benchmarks.tracks.contract import Demand
-from tipbench.benchmarks.tracks.plugin_kinds import refuse_settings
+from tipbench.benchmarks.tracks.contract import Demand, Scorer
 from tipbench.benchmarks.tracks.tips.controls import OPTIMAL, optimum
-from tipbench.benchmarks.tracks.tips.setting import TIMEOUT_PLAYERS, Arrays, Setting, is_ours
+from tipbench.benchmarks.tracks.tips.scoring import TipsScorer
+from tipbench.benchmarks.tracks.tips.setting import Arrays, Setting, setting_of
 from tipbench.core.errors import InputError
 from tipbench.core.frozen import shared_cache
 from tipbench.core.seeding import derive_seed
+from tipbench.core.timing import Stopwatch
 from tipbench.envs.kitchen.advice import Shown, TipPair
-from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.coach_env import COACHED_ROUNDS, MOST_ROUNDS, UNAIDED_ROUNDS, Course, Pupils
-from tipbench.envs.kitchen.scenario import Scenario
-from tipbench.envs.kitchen.time_limit import refuse_unbeatable_limit
-from tipbench.synthetic_humans.afresh import afresh
 from tipbench.synthetic_humans.kitchen import POPULATIONS
 from tipbench.synthetic_humans.kitchen.courses import make_course
-from tipbench.synthetic_humans.kitchen.simulation import MAX_RECORDED_ASSIGNMENTS, load_population
+from tipbench.synthetic_humans.kitchen.simulation import MAX_RECORDED_ASSIGNMENTS
 
 ORACLE = "personal"
 
@@ -47,80 +50,110 @@ class CoachingOptions(BaseModel):
     population_settings: dict[str, Any] = {}
 
 
-class Classroom(NamedTuple):
-    """What the cells of one kitchen and population share."""
+class CoachingScorer(Scorer[Pupils | None]):
+    """A choice is the cohort that was coached, or None where the solver cooks."""
 
-    course: Course
-    unaided: Setting
+    controls: ClassVar = {OPTIMAL: lambda scorer: None}
+    data_hash = staticmethod(TipsScorer.data_hash)
+
+    def __init__(self, cell: Cell) -> None:
+        self.cell, self.options = cell, (options := cell.options_as(CoachingOptions))
+        rounds = options.unaided_rounds, options.coached_rounds
+        self.unaided = unaided = setting_of(self, sum(rounds), options.players)
+        if options.players * (sum(rounds) + 1) * unaided.scenario.n_assignments > MAX_RECORDED_ASSIGNMENTS:
+            raise InputError(f"That is over the limit of {MAX_RECORDED_ASSIGNMENTS:,} assignments. Use fewer players.")
+        self.course = self.shared(
+            lambda: make_course(unaided.scenario, unaided.population, *rounds), POPULATIONS, unaided, rounds
+        )
+        self.practice = Practice(self.course, options.practice_players)
+        self.cohort = options.players, derive_seed("coached cohort", unaided.scenario.fingerprint, cell.seed)
+
+    def make(self, name: str, settings: Mapping[str, Any]) -> Any:
+        return make_coach(name, **settings)
+
+    def choose(self, algorithm: Any, stopwatch: Stopwatch) -> Pupils:
+        coach = after_practice(self.cell.algorithm, algorithm, self.practice)
+        return _play(self.course, coach, *self.cohort, stopwatch)
+
+    def recorded(self, choices: dict[str, Any]) -> Pupils:
+        return _play(self.course, RecordedCoach(choices, self.course.coached_rounds), *self.cohort)
+
+    def score(self, choice: Pupils | None) -> Outcome:
+        course, practice = self.course, self.practice
+        people = _reference("no-advice", practice, *self.cohort) if choice is None else choice
+        alone = _reference_ticks("no-advice", self.unaided, practice, *self.cohort)
+        saved, coached = alone - _mean_ticks(people), slice(course.unaided_rounds, -1)
+        if choice is None:
+            saved[coached] = alone[coached] - optimum(course.scenario)
+        *_, before_last, last, _ = (shown.by_person() for shown in people.shown)
+        curves = {"ticks_saved": saved}
+        if practice.players:
+            curves["ticks_saved_oracle"] = alone - _reference_ticks(ORACLE, self.unaided, practice, *self.cohort)
+        return Outcome(
+            score=saved[-2],
+            oracle_score=curves["ticks_saved_oracle"][-2] if practice.players else np.nan,
+            details={
+                "total_saved": saved[:-1].sum(),
+                "saved_afterwards": saved[-1],
+                "unaided_ticks": alone[-2],
+                "commonest_advice": str(Counter(last).most_common(1)[0][0] or "none"),
+                "share_advised": np.not_equal(last, None).mean(),  # type: ignore[call-overload]
+                "share_two_tips": sum(isinstance(advice, TipPair) for advice in last) / len(last),
+                "share_changed": (last != before_last).mean(),
+            },
+            curves=curves,
+            warnings=[*_practice_warnings(practice.players), *self.unaided.warnings(self.cell.population)],
+            choices=None if choice is None else as_choices(people.shown[coached]),
+            warm_start=practises(self.cell.algorithm),
+            evidence=lambda: AI_ALONE if choice is None else self._evidence(people),
+        )
+
+    def _evidence(self, people: Pupils) -> Evidence:
+        names = ("no-advice", ORACLE) if self.practice.players else ("no-advice",)
+        return coaching_evidence(people, *(_reference(name, self.practice, *self.cohort) for name in names))
 
 
-def check_cell(cell: Cell) -> None:
-    options, scenario = options_of(cell), classroom_of(cell).course.scenario
-    rounds = options.unaided_rounds + options.coached_rounds + 1
-    if options.players * rounds * scenario.n_assignments > MAX_RECORDED_ASSIGNMENTS:
-        raise InputError(f"That is over the limit of {MAX_RECORDED_ASSIGNMENTS:,} assignments. Use fewer players.")
-    if cell.algorithm == OPTIMAL:
-        refuse_settings(cell.algorithm, cell.settings)
-    else:
-        make_coach(cell.algorithm, **cell.settings)
+def as_choices(rounds: Sequence[Shown]) -> dict[str, Any]:
+    """`shown` is each person's place in `advice`, round by round."""
+    texts = [np.array([str(advice or "none") for advice in shown.menu])[shown.choice] for shown in rounds]
+    advice, places = np.unique(np.concatenate(texts), return_inverse=True)
+    return {"advice": advice.tolist(), "shown": pack(places)}
+
+
+class RecordedCoach:
+    def __init__(self, choices: dict[str, Any], rounds: int) -> None:
+        self.by_round = np.array(choices["advice"])[unpack(choices["shown"])].reshape(rounds, -1)
+
+    def advise(self, briefing: Briefing, rng: np.random.Generator) -> list[str]:
+        return self.by_round[briefing.coached[0]].tolist()
 
 
 def demand(cell: Cell) -> Demand:
-    options, (course, unaided) = options_of(cell), classroom_of(cell)
-    practice, cohort = Practice(course, options.practice_players), options.players * (unaided.rounds + 1)
+    scorer = CoachingScorer(cell)
+    practice, unaided = scorer.practice, scorer.unaided
+    cohort = scorer.options.players * (unaided.rounds + 1)
     shared = practice_games(practice) + unaided.timeout_players * unaided.rounds
-    coach = make_coach(cell.algorithm, **cell.settings) if cell.algorithm in OWN_COACHES else None
-    training = coach.training_games(practice) if hasattr(coach, "training_games") else 0  # type: ignore[union-attr]
+    coach = scorer.make(cell.algorithm, cell.settings) if cell.algorithm in OWN_COACHES else None
+    training = coach.training_games(practice) if coach and hasattr(coach, "training_games") else 0
     return Demand(shared, cohort * (2 if practice.players else 1), cohort + training)
 
 
-def run_cell(cell: Cell) -> Outcome:
-    options, (course, unaided) = options_of(cell), classroom_of(cell)
-    practice, cohort = Practice(course, options.practice_players), (options.players, cohort_seed(cell))
-    plays_alone = cell.algorithm == OPTIMAL
-    if cell.choices is not None:
-        coach: Coach = RecordedCoach(cell.choices, course.coached_rounds)
-    else:
-        coach = practised("no-advice" if plays_alone else cell.algorithm, cell.settings, practice)
-    people, seconds = _play(course, coach, *cohort)
-    alone = _reference_ticks("no-advice", unaided, practice, *cohort)
-    saved = alone - _mean_ticks(people)
-    coached = slice(course.unaided_rounds, -1)
-    if plays_alone:
-        saved[coached] = alone[coached] - optimum(course.scenario)
-    *_, last_saved, kept = saved
-    *_, before_last, last, _ = (shown.by_person() for shown in people.shown)
-    details: dict[str, float | str] = {
-        "total_saved": saved[:-1].sum(),
-        "saved_afterwards": kept,
-        "unaided_ticks": alone[-2],
-        "commonest_advice": str(Counter(last).most_common(1)[0][0] or "none"),
-        "share_advised": np.not_equal(last, None).mean(),  # type: ignore[call-overload]
-        "share_two_tips": sum(isinstance(advice, TipPair) for advice in last) / len(last),
-        "share_changed": (last != before_last).mean(),
-    }
-    curves, oracle_score = {"ticks_saved": saved}, np.nan
-    if practice.players:
-        curves["ticks_saved_oracle"] = alone - _reference_ticks(ORACLE, unaided, practice, *cohort)
-        oracle_score = curves["ticks_saved_oracle"][-2]
-    warnings = [*_practice_warnings(practice.players), *unaided.warnings(cell.population)]
+def probe(cell: Cell) -> Callable[[], object]:
+    """The coach is asked about each round of a cohort that the bandit coached."""
+    scorer, briefings = CoachingScorer(cell), []
+    course = scorer.course
+    people = course.start(*scorer.cohort, record=True)
+    for coached in range(course.coached_rounds):
+        briefings.append(brief(people, course.scenario, coached, course.coached_rounds))
+        people.step(course.scenario, Shown.to_each(get_advice(TipBandit(), briefings[-1]), course.scenario))
+    name, settings, is_marked = cell.algorithm, cell.settings, practises(cell.algorithm)
 
-    def evidence() -> Evidence:
-        names = ("no-advice", ORACLE) if practice.players else ("no-advice",)
-        return coaching_evidence(people, *(_play(course, practised(name, {}, practice), *cohort)[0] for name in names))
+    def use_coach() -> None:
+        coach = cast(Coach, make_coach(name, **settings))
+        for briefing in () if is_marked else briefings:  # a built-in that practises starts warm
+            get_advice(coach, briefing)
 
-    return Outcome(
-        last_saved,
-        oracle_score,
-        unaided_score=0.0,
-        details=details,
-        curves=curves,
-        warnings=warnings,
-        choices=None if plays_alone else as_choices(people.shown[coached]),
-        warm_start=practises(cell.algorithm),
-        seconds=seconds,
-        evidence=no_advice_given if plays_alone else evidence,
-    )
+    return use_coach
 
 
 def _practice_warnings(players: int) -> list[str]:
@@ -130,37 +163,16 @@ def _practice_warnings(players: int) -> list[str]:
     return [shrunk] if players < PRACTICE_PLAYERS else []
 
 
-def options_of(cell: Cell) -> CoachingOptions:
-    return cell.options_as(CoachingOptions)
-
-
-def classroom_of(cell: Cell) -> Classroom:
-    options = options_of(cell)
-    version = POPULATIONS.version(cell.population)  # a file may be edited between runs in one process
-    settings = json.dumps(options.population_settings, sort_keys=True)
-    sizes = options.unaided_rounds, options.coached_rounds, min(options.players, TIMEOUT_PLAYERS)
-    return _classroom(load_scenario(cell.task), cell.population, settings, sizes, cell.task, version)
-
-
-def cohort_seed(cell: Cell) -> int:
-    return derive_seed("coached cohort", load_scenario(cell.task).fingerprint, cell.seed)
-
-
-@functools.lru_cache(maxsize=512)
-def _classroom(scenario: Scenario, name: str, settings: str, sizes: tuple[int, ...], *identity: object) -> Classroom:
-    refuse_unbeatable_limit(scenario)
-    population = afresh(lambda: load_population(name, **json.loads(settings)), "play")
-    *rounds, timeout_players = sizes
-    unaided = Setting(scenario, population, sum(rounds), timeout_players=timeout_players, on_disk=is_ours(name))
-    return Classroom(make_course(scenario, population, *rounds), unaided)
-
-
-def _play(course: Course, coach: Coach, players: int, seed: int) -> tuple[Pupils, float]:
-    """The whole course and then one more unaided round, with the coach's seconds."""
+def _play(course: Course, coach: Coach, players: int, seed: int, stopwatch: Stopwatch | None = None) -> Pupils:
+    """The whole course, and then one more unaided round."""
     people = course.start(players, seed, record=True)
-    seconds = coach_cohort(people, course.scenario, coach, course.coached_rounds, derive_seed("coach", seed))
+    coach_cohort(people, course.scenario, coach, course.coached_rounds, derive_seed("coach", seed), stopwatch)
     people.step(course.scenario, Shown.to_all(None, players))
-    return people, seconds
+    return people
+
+
+def _reference(name: str, practice: Practice, players: int, seed: int) -> Pupils:
+    return _play(practice.course, practised(name, {}, practice), players, seed)
 
 
 def _mean_ticks(people: Pupils) -> np.ndarray:
@@ -170,7 +182,7 @@ def _mean_ticks(people: Pupils) -> np.ndarray:
 @shared_cache(maxsize=256)
 def _reference_ticks(name: str, unaided: Setting, practice: Practice, players: int, seed: int) -> np.ndarray:
     def play() -> Arrays:
-        return {"ticks": _mean_ticks(_play(practice.course, practised(name, {}, practice), players, seed)[0])}
+        return {"ticks": _mean_ticks(_reference(name, practice, players, seed))}
 
     key = [name, practice.course.unaided_rounds, practice.players, players, seed]
     return unaided.kept("coached-references", key, play)["ticks"]

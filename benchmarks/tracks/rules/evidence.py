@@ -7,8 +7,8 @@ import pandas as pd
 
 from tipbench.agents.rules.ranking import ScoredRule
 from tipbench.benchmarks.cells import Evidence
-from tipbench.benchmarks.reporting.formats import number
 from tipbench.benchmarks.tracks.rules.people import PeopleAtWork
+from tipbench.core.report.blocks import number
 from tipbench.envs.rules.episodes import Episodes
 from tipbench.envs.rules.rules import Rule
 

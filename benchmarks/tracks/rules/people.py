@@ -1,12 +1,14 @@
-"""People at work on a problem, and what a rule truly gains them."""
+"""People at work on a problem, what a rule truly gains them, and the controls that need to know that."""
 
 import functools
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from tipbench.agents.rules import RULE_ALGORITHMS
 from tipbench.core.cache import cached_arrays
 from tipbench.envs.rules.exact import best_rule, true_gain
 from tipbench.envs.rules.problems import Problem
@@ -14,6 +16,19 @@ from tipbench.envs.rules.rules import Rule
 from tipbench.synthetic_humans.rules.people import Optimal
 
 LEAST_SHORTFALL = 0.01  # of what optimal play gains over random play, so that flawless people have a scale too
+STANDARD_POPULATIONS = ("noisy", "short-sighted", "habit-bound", "hoarding")
+CONSTANT, OPTIMAL = "constant-rule", "optimal-play"
+REFERENCES = {
+    CONSTANT: "a constant rule for each problem: of the four standard populations' best, the one that helps all most",
+    OPTIMAL: "the AI alone: the optimal policy acts, and no person does",
+}
+ALGORITHMS = RULE_ALGORITHMS.including(
+    __name__.rpartition(".")[0],
+    {
+        CONSTANT: ("people:constant_rule", REFERENCES[CONSTANT]),
+        OPTIMAL: ("people:optimal_gain", REFERENCES[OPTIMAL]),
+    },
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,3 +66,12 @@ class PeopleAtWork:
 
     def gain(self, rule: Rule | None) -> float:
         return true_gain(self.problem, self.policy, rule, self.compliance) if rule else 0.0
+
+
+def constant_rule(everyone: Sequence[PeopleAtWork]) -> Rule | None:
+    candidates = [None, *(people.best for people in everyone)]
+    return max(candidates, key=lambda rule: sum(people.gain(rule) / people.shortfall for people in everyone))
+
+
+def optimal_gain(people: PeopleAtWork) -> float:
+    return min(people.optimum - people.problem.value(people.policy), people.shortfall)

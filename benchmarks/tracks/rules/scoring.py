@@ -1,28 +1,26 @@
 """Scoring a cell: the algorithm ranks rules from a log, and its first is evaluated exactly on the same people."""
 
-import functools
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from tipbench.agents.rules.q_sources import outside_q
 from tipbench.agents.rules.ranking import ScoredRule, make_rule_algorithm, rank_rules
 from tipbench.agents.rules.search import Search
-from tipbench.benchmarks.cells import Cell, Outcome, no_advice_given
-from tipbench.benchmarks.tracks.plugin_kinds import refuse_settings
-from tipbench.benchmarks.tracks.rules.controls import (
+from tipbench.benchmarks.cells import AI_ALONE, Cell, Outcome
+from tipbench.benchmarks.tracks.contract import Scorer
+from tipbench.benchmarks.tracks.rules.evidence import rules_evidence
+from tipbench.benchmarks.tracks.rules.people import (
     CONSTANT,
     OPTIMAL,
-    REFERENCES,
     STANDARD_POPULATIONS,
+    PeopleAtWork,
     constant_rule,
     optimal_gain,
 )
-from tipbench.benchmarks.tracks.rules.evidence import rules_evidence
-from tipbench.benchmarks.tracks.rules.people import PeopleAtWork
 from tipbench.core.frozen import frozen
 from tipbench.core.seeding import derive_seed, rng_for
 from tipbench.core.timing import Stopwatch
@@ -42,76 +40,71 @@ class RulesOptions(BaseModel):
     population_settings: dict[str, Any] = {}
 
 
-def check_cell(cell: Cell) -> None:
-    people_of(cell)
-    if cell.algorithm in REFERENCES:
-        refuse_settings(cell.algorithm, cell.settings)
-    else:
-        make_rule_algorithm(cell.algorithm, **cell.settings)
+class RulesScorer(Scorer[list[ScoredRule] | None]):
+    """A choice is a ranking, or None where the optimal policy acts."""
 
+    controls: ClassVar = {CONSTANT: lambda scorer: _only(scorer.constant_rule()), OPTIMAL: lambda scorer: None}
 
-def run_cell(cell: Cell) -> Outcome:
-    people, stopwatch, plays_alone = people_of(cell), Stopwatch(), cell.algorithm == OPTIMAL
-    ranking = [] if plays_alone else _ranking(cell, stopwatch)
-    rule = ranking[0].rule if ranking else None
-    gain, best_gain = optimal_gain(people) if plays_alone else people.gain(rule), people.gain(people.best)
-    details: dict[str, float | str] = {"tip": str(rule or "none"), "best_tip": str(people.best or "none")}
-    details |= {"gain": gain, "best_gain": best_gain}
-    if ranking and (interval := ranking[0].interval):
-        details |= {
-            "claimed_gain": ranking[0].score,
-            "covered": float(interval[0] - 1e-9 <= gain <= interval[1] + 1e-9),
-        }
-    score, oracle_score = (100 * (value / people.shortfall) for value in (gain, best_gain))
-    return Outcome(
-        score,
-        oracle_score,
-        unaided_score=0.0,
-        details=details,
-        choices=None if plays_alone else [rule.action, rule.when] if rule else [],
-        seconds=stopwatch.seconds,
-        evidence=no_advice_given if plays_alone else lambda: rules_evidence(people, observed(cell)[0], ranking),
-    )
+    def __init__(self, cell: Cell) -> None:
+        self.cell, self.options = cell, cell.options_as(RulesOptions)
+        version = PROBLEMS.version(cell.task) if ":" in cell.task else None
+        self.people = self.shared(self._people, POPULATIONS, self.options.compliance, version)
 
+    def _people(self) -> PeopleAtWork:
+        problem, settings = load_problem(self.cell.task), json.loads(json.dumps(self.options.population_settings))
+        return PeopleAtWork(
+            problem, frozen(policy_of(problem, self.cell.population, **settings)), self.options.compliance
+        )
 
-def _ranking(cell: Cell, stopwatch: Stopwatch) -> list[ScoredRule]:
-    if cell.choices is not None:
-        return [ScoredRule(Rule(*cell.choices), 0.0)] if cell.choices else []
-    if cell.algorithm == CONSTANT:
-        usual = replace(cell, options={**cell.options, "population_settings": {}})
-        rule = constant_rule([people_of(replace(usual, population=name)) for name in STANDARD_POPULATIONS])
-        return [ScoredRule(rule, 0.0)] if rule else []
-    (episodes, search), seed = observed(cell), derive_seed(cell.seed, people_of(cell).problem.fingerprint)
-    with stopwatch:
-        return rank_rules(episodes, make_rule_algorithm(cell.algorithm, **cell.settings), search, seed)
+    @staticmethod
+    def data_hash(task: str) -> str:
+        return load_problem(task).fingerprint
+
+    def make(self, name: str, settings: Mapping[str, Any]) -> Any:
+        return make_rule_algorithm(name, **settings)
+
+    def observed(self) -> tuple[Episodes, Search]:
+        """Made afresh for each cell, so no algorithm can change another's."""
+        problem, options = self.people.problem, self.options
+        rng = rng_for("logged episodes", problem.fingerprint, self.cell.seed)
+        episodes = problem.play(self.people.policy, options.episodes, rng)
+        return episodes, Search(
+            compliance=options.compliance, q=outside_q(problem, episodes) if options.exact_q else None
+        )
+
+    def choose(self, algorithm: Any, stopwatch: Stopwatch) -> list[ScoredRule]:
+        episodes, search = self.observed()
+        with stopwatch:
+            return rank_rules(episodes, algorithm, search, derive_seed(self.cell.seed, self.people.problem.fingerprint))
+
+    def recorded(self, choices: list[Any]) -> list[ScoredRule]:
+        return _only(Rule(*choices) if choices else None)
+
+    def constant_rule(self) -> Rule | None:
+        usual = replace(self.cell, options={**self.cell.options, "population_settings": {}})
+        return constant_rule([RulesScorer(replace(usual, population=name)).people for name in STANDARD_POPULATIONS])
+
+    def score(self, choice: list[ScoredRule] | None) -> Outcome:
+        people, rule = self.people, choice[0].rule if choice else None
+        gain, best_gain = optimal_gain(people) if choice is None else people.gain(rule), people.gain(people.best)
+        details: dict[str, float | str] = {"tip": str(rule or "none"), "best_tip": str(people.best or "none")}
+        details |= {"gain": gain, "best_gain": best_gain}
+        if choice and (interval := choice[0].interval):
+            details["claimed_gain"] = choice[0].score
+            details["covered"] = float(interval[0] - 1e-9 <= gain <= interval[1] + 1e-9)
+        return Outcome(
+            score=100 * (gain / people.shortfall),
+            oracle_score=100 * (best_gain / people.shortfall),
+            details=details,
+            choices=None if choice is None else [rule.action, rule.when] if rule else [],
+            evidence=lambda: AI_ALONE if choice is None else rules_evidence(people, self.observed()[0], choice),
+        )
 
 
 def probe(cell: Cell) -> Callable[[], object]:
-    episodes, search = observed(cell)
+    episodes, search = RulesScorer(cell).observed()
     return lambda: rank_rules(episodes, make_rule_algorithm(cell.algorithm, **cell.settings), search)
 
 
-def people_of(cell: Cell) -> PeopleAtWork:
-    options = _options(cell)
-    # A file may be edited between runs in one process.
-    versions = POPULATIONS.version(cell.population), PROBLEMS.version(cell.task) if ":" in cell.task else None
-    settings = json.dumps(options.population_settings, sort_keys=True)
-    return _people(cell.task, cell.population, settings, options.compliance, versions)
-
-
-def observed(cell: Cell) -> tuple[Episodes, Search]:
-    """What the algorithm is given. It is made afresh for each cell, so no algorithm can change another's."""
-    people, options = people_of(cell), _options(cell)
-    problem = people.problem
-    episodes = problem.play(people.policy, options.episodes, rng_for("logged episodes", problem.fingerprint, cell.seed))
-    return episodes, Search(compliance=options.compliance, q=outside_q(problem, episodes) if options.exact_q else None)
-
-
-def _options(cell: Cell) -> RulesOptions:
-    return cell.options_as(RulesOptions)
-
-
-@functools.lru_cache(maxsize=128)
-def _people(task: str, population: str, settings: str, compliance: float, versions: object) -> PeopleAtWork:
-    problem = load_problem(task)
-    return PeopleAtWork(problem, frozen(policy_of(problem, population, **json.loads(settings))), compliance)
+def _only(rule: Rule | None) -> list[ScoredRule]:
+    return [ScoredRule(rule, 0.0)] if rule else []

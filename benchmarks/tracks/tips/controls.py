@@ -3,8 +3,7 @@
 import numpy as np
 
 from tipbench.agents.tips import TIP_ALGORITHMS
-from tipbench.benchmarks.tracks.tips.search import best_of
-from tipbench.benchmarks.tracks.tips.setting import Setting
+from tipbench.benchmarks.tracks.tips.setting import Setting, best_of
 from tipbench.core.cache import cached_arrays
 from tipbench.core.seeding import derive_seed
 from tipbench.envs.kitchen.scenario import Scenario

@@ -7,8 +7,8 @@ import pandas as pd
 
 from tipbench.agents.tips.ranking import ScoredTip
 from tipbench.benchmarks.cells import Evidence
-from tipbench.benchmarks.reporting.formats import number
 from tipbench.benchmarks.tracks.tips.setting import Setting
+from tipbench.core.report.blocks import number
 from tipbench.envs.kitchen.cohorts import Round
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.results import Results

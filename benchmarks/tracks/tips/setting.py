@@ -1,35 +1,87 @@
-"""People in a kitchen, and what every algorithm's cells there have in common. That is worked out once, and kept."""
+"""People in a kitchen, the search for their best tip, and all else that their cells work out once and share."""
 
 import functools
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from tipbench.benchmarks.tracks.tips.search import SearchStage, best_of, search_stages
+from tipbench.benchmarks.tracks.contract import Scorer
 from tipbench.core.cache import cached_arrays
+from tipbench.core.errors import InputError
 from tipbench.core.frozen import shared_cache
 from tipbench.core.seeding import derive_seed
+from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.cohorts import Cohort, Population, Round
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.results import Results, Sheets
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import try_solve
-from tipbench.envs.kitchen.time_limit import time_limit_warning
+from tipbench.envs.kitchen.time_limit import refuse_unbeatable_limit, time_limit_warning
 from tipbench.envs.kitchen.tips import CountTip, Tip, count_tips, parse_tip
+from tipbench.synthetic_humans.afresh import afresh
 from tipbench.synthetic_humans.kitchen import POPULATIONS
 from tipbench.synthetic_humans.kitchen.calibrated import CalibratedPopulation
 from tipbench.synthetic_humans.kitchen.fixed_roles import FixedRoles
 from tipbench.synthetic_humans.kitchen.routine import Routine
 from tipbench.synthetic_humans.kitchen.rule_of_thumb import RuleOfThumb
 from tipbench.synthetic_humans.kitchen.simple import SimplePopulation
-from tipbench.synthetic_humans.kitchen.simulation import last_round, record_cohort
+from tipbench.synthetic_humans.kitchen.simulation import last_round, load_population, record_cohort
 
+# At each stage, this many players try this many of the tips that are still in the lead.
+FULL_SEARCH = ((300, None), (2000, 10), (12_000, 3))
 TIMEOUT_PLAYERS = 500  # who show how often unaided games are cut off
 # Their code is ours, and their `repr` holds every parameter.
 DESCRIBED = (CalibratedPopulation, SimplePopulation, RuleOfThumb, FixedRoles, Routine)
 
 Arrays = dict[str, np.ndarray]
+
+
+class SearchStage(NamedTuple):
+    players: int
+    tips: int  # counting no tip as one
+
+
+def search_stages(scenario: Scenario, rounds: int, most_games: int | None = None) -> list[SearchStage]:
+    """The full search, or one with fewer players that fits in `most_games`. With 0 there is none."""
+    candidates = 1 + len(count_tips(scenario))
+    stages = [SearchStage(players, min(kept or candidates, candidates)) for players, kept in FULL_SEARCH]
+    full = search_games(stages, rounds)
+    if most_games is None or most_games >= full:
+        return stages
+    if 0 < most_games < (least := -(-full // stages[0].players)):
+        raise InputError(
+            f"search_games: trying every tip in {scenario.name} takes at least {least:,} games, not {most_games:,}. "
+            "Give more, or 0 to skip the search."
+        )
+    return [stage._replace(players=stage.players * most_games // full) for stage in stages if most_games]
+
+
+def best_of(
+    candidates: Sequence[Tip | None], stages: list[SearchStage], ticks: Callable[[Tip | None, int, int], float]
+) -> int:
+    """The place of the candidate with the fewest `ticks(tip, players, stage)`. The first stage tries them all."""
+    leaders = list(candidates)
+    for stage, (players, kept) in enumerate(stages):
+        leaders = sorted(leaders[: kept if stage else None], key=lambda tip: ticks(tip, players, stage))
+    return candidates.index(leaders[0])
+
+
+def search_games(stages: list[SearchStage], rounds: int) -> int:
+    return rounds * sum(stage.players * stage.tips for stage in stages)
+
+
+def search_warnings(stages: list[SearchStage]) -> list[str]:
+    if not stages:
+        return ["The search for the best tip was skipped, so there is no regret or normalised score."]
+    if stages[0].players < FULL_SEARCH[0][0]:
+        return [
+            "The search for the best tip was shrunk, and may have missed it. Regret and normalised scores are against "
+            "the tip that it found, so they may flatter every algorithm."
+        ]
+    return []
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,9 +171,19 @@ class Setting:
         return [self.scenario.fingerprint, repr(self.population), self.rounds]
 
 
-def is_ours(population: str) -> bool:
-    """Whether the name is of built-in or fitted people, and so of no plug-in."""
-    return population in POPULATIONS.builtins or population.lower().endswith(".toml")
+def setting_of(scorer: Scorer, rounds: int, scored_players: int, search_games: int | None = None) -> Setting:
+    """The setting of a cell on any track in the kitchen."""
+    cell, timeout_players = scorer.cell, min(scored_players, TIMEOUT_PLAYERS)
+    scenario, name = load_scenario(cell.task), cell.population
+
+    def build() -> Setting:
+        refuse_unbeatable_limit(scenario)
+        settings = json.dumps(cell.options.get("population_settings", {}), sort_keys=True)
+        people = afresh(lambda: load_population(name, **json.loads(settings)), "play")
+        is_ours = name in POPULATIONS.builtins or name.lower().endswith(".toml")
+        return Setting(scenario, people, rounds, search_games, timeout_players, on_disk=is_ours)
+
+    return scorer.shared(build, POPULATIONS, scenario, rounds, search_games, timeout_players)
 
 
 @shared_cache(maxsize=256)

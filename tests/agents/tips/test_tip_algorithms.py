@@ -4,7 +4,7 @@ import pytest
 import tipbench
 from tipbench.agents.tips.rule_mining import UNFILTERED
 from tipbench.benchmarks.cells import Cell
-from tipbench.benchmarks.tracks.tips import scoring as track
+from tipbench.benchmarks.tracks.tips import TRACK
 from tipbench.envs.kitchen.scenario import parse_scenario
 
 
@@ -66,7 +66,7 @@ def fixed(tmp_path):
         "    def __init__(self, tips): self.tips = tips\n"
         "    def rank(self, scenario, games, rng): return [(tip, 1) for tip in self.tips]\n"
     )
-    return lambda *tips, seed=0: track.run_cell(
+    return lambda *tips, seed=0: TRACK.run_cell(
         Cell("tips", "understaffed", "compliant", f"{tmp_path}/fixed.py:Fixed", seed, {"tips": tips})
     )
 

@@ -4,7 +4,7 @@ import tipbench
 from tipbench import InputError
 from tipbench.agents.tips.ranking import make_algorithm
 from tipbench.benchmarks.cells import Cell
-from tipbench.benchmarks.tracks.tips import scoring as track
+from tipbench.benchmarks.tracks.tips import TRACK
 from tipbench.envs.kitchen import graph, solver
 
 pytest.importorskip("torch")
@@ -68,7 +68,7 @@ def test_a_cell_names_and_scores_its_parts(tiny_file, tmp_path):
 
     def run(algorithm, settings):
         options = {"diagnose": True, "scored_players": 50, "players": 30}
-        return track.run_cell(Cell("tips", str(tiny_file), "greedy", algorithm, 1000, settings, options))
+        return TRACK.run_cell(Cell("tips", str(tiny_file), "greedy", algorithm, 1000, settings, options))
 
     exact, own, frequency = run("q-gain", {}), run("q-gain", mine), run("frequency", {})
     assert exact.details.items() >= {"expert": "exact", "estimator": "exact", "q_error": 0}.items()

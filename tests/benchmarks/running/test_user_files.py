@@ -10,7 +10,7 @@ import tipbench
 from tipbench import write_starter
 from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.running.cluster import _under
-from tipbench.benchmarks.tracks.tips.scoring import setting_of
+from tipbench.benchmarks.tracks.tips.scoring import TipsScorer
 
 GRID = """
 [[grid]]
@@ -93,10 +93,10 @@ def test_a_population_is_made_again_when_its_neighbour_is_edited(small):
     shutil.move(starter, "cooks.py")
     Path("people.py").write_text(f"from cooks import {name}")
     cell = Cell("tips", "practice", f"people.py:{name}", "random", 0)
-    before = setting_of(cell)
-    assert setting_of(cell) is before
+    before = TipsScorer(cell).setting
+    assert TipsScorer(cell).setting is before
     Path("cooks.py").write_text(Path("cooks.py").read_text() + f"\n{name}.edited = True")
-    assert setting_of(cell).population.unused.edited
+    assert TipsScorer(cell).setting.population.unused.edited
 
 
 def test_a_windows_users_files_are_laid_out_on_any_worker():

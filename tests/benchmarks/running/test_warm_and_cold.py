@@ -14,13 +14,12 @@ from tipbench.agents.coaches import references as coach_references
 from tipbench.agents.tips.vote import Vote
 from tipbench.benchmarks.authoring.simulator_use import simulator_uses
 from tipbench.benchmarks.cells import Cell
-from tipbench.benchmarks.reporting import gantt
 from tipbench.benchmarks.running import local, reuse
 from tipbench.benchmarks.running.runner import plan_run
-from tipbench.benchmarks.tracks.coaching import scoring as coaching
+from tipbench.benchmarks.tracks import coaching, contract, get_track
 from tipbench.benchmarks.tracks.rules import people as rules_people
 from tipbench.benchmarks.tracks.selectors.quizbowl import trial
-from tipbench.benchmarks.tracks.tips import scoring, setting
+from tipbench.benchmarks.tracks.tips import gantt, scoring, setting
 from tipbench.core.report.blocks import Figure
 from tipbench.core.report.figures import images_of
 from tipbench.envs.kitchen.cohorts import Round
@@ -55,8 +54,8 @@ def own_cache(tmp_path, monkeypatch):
 
 def afresh(cell):
     """What a new process would find."""
-    scoring._setting.cache_clear()
-    outcome, games = scoring.run_cell(cell), scoring.observed_games(cell)
+    contract._slot.cache_clear()
+    outcome, games = get_track("tips").run_cell(cell), scoring.TipsScorer(cell).observed()
     seen = games.moves.tobytes(), games.ticks.tolist(), games.left_idle.tolist(), dict(games.votes), list(games)
     return outcome.score, outcome.regret, outcome.details, outcome.warnings, pickle.dumps(outcome.curves), seen
 
@@ -183,8 +182,8 @@ def test_a_coachs_references_are_the_same_from_the_disk(tmp_path, monkeypatch):
     changes = [{}, {"seed": 1}, {"population": "compliant"}, *({"options": small | one} for one in options)]
 
     def outcomes():
-        coaching._classroom.cache_clear()
-        found = [coaching.run_cell(dataclasses.replace(cell, **change)) for change in changes]
+        contract._slot.cache_clear()
+        found = [coaching.TRACK.run_cell(dataclasses.replace(cell, **change)) for change in changes]
         return [(one.details, one.warnings, one.curves) for one in found]
 
     cold = outcomes()

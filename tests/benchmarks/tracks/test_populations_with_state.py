@@ -5,7 +5,7 @@ import pytest
 from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.selectors import make_trial
-from tipbench.benchmarks.tracks.tips.scoring import observed_games
+from tipbench.benchmarks.tracks.tips.scoring import TipsScorer
 
 PEOPLE = """
 import threading
@@ -61,7 +61,7 @@ def test_a_kitchen_cell_is_the_same_the_second_time(track, people):
 
 def test_the_games_that_an_algorithm_sees_are_the_same_the_second_time(people):
     cell = Cell("tips", "understaffed", people, "vote", 0, options=SMALL["tips"][1])
-    assert observed_games(cell).ticks.tolist() == observed_games(cell).ticks.tolist()
+    assert TipsScorer(cell).observed().ticks.tolist() == TipsScorer(cell).observed().ticks.tolist()
 
 
 def test_a_trial_has_the_same_people_at_every_call(people):

@@ -123,14 +123,21 @@ class ReplayTrial(SelectorTrial):
     def run(self, selector: Any, *, propensities: bool = False, stopwatch: Stopwatch | None = None) -> ReplayLog:
         """The same people and outcomes at every call."""
         task, rows, driver = self.task, self.rows, Driver(selector, len(ARMS), propensities, stopwatch)
-        players, turns, contexts, rewards = self.seats[rows], task.turns[rows], task.contexts[rows], task.rewards[rows]
+        players, contexts, rewards = self.seats[rows], task.contexts[rows], task.rewards[rows]
         arms, chances, places = np.empty(len(rows), dtype=np.int64), np.empty(len(rows)), np.arange(len(rows))
         ticks = self._ticks(rows)
         place_in_tick = places - np.searchsorted(ticks, ticks)
         for now in np.split(places, np.flatnonzero(place_in_tick % SERVED_AT_ONCE == 0)[1:]):
             arms[now], chances[now] = driver.choose(players[now], contexts[now])
             driver.teach(players[now], contexts[now], arms[now], rewards[now, arms[now]])
-        return ReplayLog(players, turns, contexts, arms, rewards[places, arms], chances, self.gains(arms))
+        return self.log_of(arms, chances)
+
+    def log_of(self, arms: np.ndarray | int, chances: np.ndarray | float = 1.0) -> ReplayLog:
+        """Of a selector that chose these arms for `rows`."""
+        task, rows = self.task, self.rows
+        arms, chances = np.full(len(rows), arms), np.full(len(rows), chances)
+        seen = self.seats[rows], task.turns[rows], task.contexts[rows]
+        return ReplayLog(*seen, arms, task.rewards[rows, arms], chances, self.gains(arms))
 
     def run_random(self) -> ReplayLog:
         return self.run(self.selector("random"), propensities=True)

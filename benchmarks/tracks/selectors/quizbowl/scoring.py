@@ -1,86 +1,60 @@
 """Scoring a cell: the selector chooses explanations for a cohort of players, and the score is their mean EW."""
 
 from dataclasses import replace
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 
-from tipbench.benchmarks.cells import Cell, Outcome
+from tipbench.benchmarks.cells import Cell, Evidence, Outcome
 from tipbench.benchmarks.choices import pack
-from tipbench.benchmarks.tracks.selectors.algorithms import check_algorithm
-from tipbench.benchmarks.tracks.selectors.driving import RecordedArms, supports
-from tipbench.benchmarks.tracks.selectors.quizbowl.evidence import quizbowl_evidence
+from tipbench.benchmarks.tracks.selectors.driving import SelectorScorer, selector_evidence
 from tipbench.benchmarks.tracks.selectors.quizbowl.play import FixedArms, Log
-from tipbench.benchmarks.tracks.selectors.quizbowl.tasks import DESIGNS, parse_task
+from tipbench.benchmarks.tracks.selectors.quizbowl.tasks import QuizbowlOptions, parse_task
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import Trial, make_trial
-from tipbench.core.errors import InputError
-from tipbench.core.timing import Stopwatch
-from tipbench.envs.quizbowl.configurations import EXPLANATIONS, Arms
-
-TASKS = {name: design.description for name, design in DESIGNS.items()}
-NOT_IN_QUIZBOWL = {"disagreement": "a Quizbowl player gives no answer before seeing the help"}
+from tipbench.envs.quizbowl.configurations import EXPLANATIONS, HANDED_OVER, Arms
+from tipbench.envs.quizbowl.context import FEATURES
 
 
-def check_cell(cell: Cell) -> None:
-    if why := NOT_IN_QUIZBOWL.get(cell.algorithm):
-        raise InputError(f"The selector {cell.algorithm!r} is for tasks on a decision log, not {cell.task}: {why}.")
-    check_algorithm(cell, _trial(cell), ("best-fixed", "ai-only"))
+def best_fixed(scorer: "QuizbowlScorer") -> Log:
+    return scorer.trial.run(FixedArms(scorer.trial.references().best_fixed_arm))
 
 
-def run_cell(cell: Cell) -> Outcome:
-    trial = _trial(cell)
-    references = trial.references()
-    stopwatch = Stopwatch()
-    details: dict[str, float] = {}
-    curves: dict[str, np.ndarray] = {}
-    selector: Any = None
-    if cell.choices is not None:
-        selector = RecordedArms(cell.choices)
-    elif cell.algorithm == "best-fixed":
-        selector = best_fixed(trial)
-    elif cell.algorithm != "ai-only":
-        with stopwatch:
-            selector = trial.selector(cell.algorithm, **cell.settings)
-    if selector is None:
-        wins, log = ai_only(trial), None
-    else:
-        log = trial.run(selector, stopwatch=stopwatch)
-        wins, (details, curves) = log.wins, _describe(log, trial.design.arms())
-    lines = {
-        "cumulative_ew": wins,
-        "cumulative_ew_oracle": references.oracle,
-        "cumulative_ew_ai_only": references.ai_only,
+def ai_only(scorer: "QuizbowlScorer") -> None:
+    """Nobody plays, so there is no log."""
+
+
+class QuizbowlScorer(SelectorScorer):
+    controls: ClassVar = {"best-fixed": best_fixed, "ai-only": ai_only}
+    refused: ClassVar = {
+        "disagreement": "It is for tasks on a decision log: a Quizbowl player gives no answer before seeing the help."
     }
-    return Outcome(
-        score=float(wins.mean()),
-        oracle_score=references.oracle_score,
-        unaided_score=references.unaided_score,
-        details={"ai_only_score": references.ai_only_score, "best_fixed_score": references.best_fixed_score, **details},
-        curves={name: line.mean(axis=0).cumsum() for name, line in lines.items()} | curves,
-        warnings=_warnings(trial, cell.population),
-        choices=None if log is None else pack(log.arms),
-        warm_start=supports(selector, "fit_log"),
-        seconds=stopwatch.seconds,
-        evidence=lambda: quizbowl_evidence(trial, log),
-    )
 
+    def __init__(self, cell: Cell) -> None:
+        cell.options_as(QuizbowlOptions)  # make_trial would take an option named task or seed for its own argument
+        self.cell, self.trial = cell, make_trial(cell.task, cell.population, cell.seed, **cell.options)
 
-def data_hash(task: str) -> str:
-    return parse_task(task)[1].content_hash
+    @staticmethod
+    def data_hash(task: str) -> str:
+        return parse_task(task)[1].content_hash
 
-
-def best_fixed(trial: Trial) -> FixedArms:
-    return FixedArms(trial.references().best_fixed_arm)
-
-
-def ai_only(trial: Trial) -> np.ndarray:
-    return trial.references().ai_only
-
-
-def _trial(cell: Cell) -> Trial:
-    if clashing := cell.options.keys() & {"task", "population", "seed"}:  # make_trial would take these for its own
-        raise InputError(f"The selectors track's options: {min(clashing)}: unknown key")
-    return make_trial(cell.task, cell.population, cell.seed, **cell.options)
+    def score(self, choice: Log | None) -> Outcome:
+        trial, references = self.trial, self.trial.references()
+        wins = references.ai_only if choice is None else choice.wins
+        details, curves = ({}, {}) if choice is None else _describe(choice, trial.design.arms())
+        lines = {"": wins, "_oracle": references.oracle, "_ai_only": references.ai_only}
+        return Outcome(
+            score=float(wins.mean()),
+            oracle_score=references.oracle_score,
+            unaided_score=references.unaided_score,
+            details={"ai_only_score": references.ai_only_score, "best_fixed_score": references.best_fixed_score}
+            | details,
+            curves={f"cumulative_ew{whose}": line.mean(axis=0).cumsum() for whose, line in lines.items()} | curves,
+            warnings=_warnings(trial, self.cell.population),
+            choices=None if choice is None else pack(choice.arms),
+            warm_start=self.learns_from_log,
+            evidence=lambda: quizbowl_evidence(trial, choice),
+        )
 
 
 def _warnings(trial: Trial, population: str) -> list[str]:
@@ -104,3 +78,26 @@ def _describe(log: Log, arms: Arms) -> tuple[dict[str, float], dict[str, np.ndar
             curves[name] = is_lone[log.last_arms].mean(axis=0)
             details[name] = float(curves[name].mean())
     return details, curves
+
+
+def quizbowl_evidence(trial: Trial, log: Log | None) -> Evidence:
+    """Without a log, the guesser played alone. Where a selector chooses again in mid-question, its last arm counts."""
+    arms, references, oracle = trial.design.arms(), trial.references(), trial.run_oracle()
+    names = arms.names
+    if log is None and HANDED_OVER not in names:
+        names.append(HANDED_OVER)
+    players, turns = map(np.asarray, np.indices(references.oracle.shape))
+    columns: dict[str, np.ndarray] = {"player": players, "turn": turns + 1, "question": trial.sitting().questions}
+    if log is None:
+        columns |= {"arm": np.full(turns.shape, names.index(HANDED_OVER)), "reward": references.ai_only}
+    else:
+        columns |= {"arm": log.last_arms, "reward": log.wins, "correct": log.correct, "position": log.position}
+    columns |= {"oracle_arm": oracle.last_arms, "oracle_reward": oracle.wins}
+    columns["unaided_reward"] = references.unaided
+    evidence = selector_evidence(pd.DataFrame({name: values.ravel() for name, values in columns.items()}), names)
+    if log is None:
+        return evidence
+    seen = pd.DataFrame(log.contexts, columns=[*FEATURES, "second choice"][: trial.n_features])
+    seen = pd.DataFrame({"player": log.players, "turn": log.turns + 1, "arm": log.arms}).join(seen)
+    evidence.logs["contexts"] = seen
+    return evidence

@@ -8,7 +8,7 @@ from tipbench.benchmarks.running.runner import plan_run
 from tipbench.benchmarks.suites import Algorithm
 from tipbench.benchmarks.suites.objects import name_object
 from tipbench.benchmarks.tracks.coaching import TRACK
-from tipbench.benchmarks.tracks.coaching.scoring import cohort_seed
+from tipbench.benchmarks.tracks.coaching.scoring import CoachingScorer
 from tipbench.benchmarks.tracks.tips.starters.my_cooks import MyCooks
 from tipbench.benchmarks.tracks.tips.starters.my_tips import MyTips
 from tipbench.envs.kitchen.cohorts import Round
@@ -44,7 +44,7 @@ def test_the_three_figures_are_those_of_plain_play(algorithm):
 
     def ticks(tip):
         rounds = [Round(kitchen, shown) for shown in (None, None, tip, tip, tip, tip, None)]
-        cohort = load_population("calibrated").play(rounds, 40, cohort_seed(asked))
+        cohort = load_population("calibrated").play(rounds, *CoachingScorer(asked).cohort)
         return np.array([results.ticks.mean() for results in cohort.results])
 
     saved, outcome = ticks(None) - ticks(tipbench.parse_tip(TIP)), TRACK.run_cell(asked)

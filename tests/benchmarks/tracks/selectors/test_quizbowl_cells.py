@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from tipbench.benchmarks.cells import Cell
-from tipbench.benchmarks.tracks.selectors import make_trial
-from tipbench.benchmarks.tracks.selectors.algorithms import ALGORITHMS
-from tipbench.benchmarks.tracks.selectors.quizbowl import scoring as track
+from tipbench.benchmarks.tracks.selectors import TRACK, make_trial
+from tipbench.benchmarks.tracks.selectors.driving import ALGORITHMS
 from tipbench.benchmarks.tracks.selectors.quizbowl.oracle import FOLDS, Oracle, fit_oracle
 from tipbench.benchmarks.tracks.selectors.quizbowl.play import FixedArms, play
+from tipbench.benchmarks.tracks.selectors.quizbowl.tasks import DESIGNS
 from tipbench.core.errors import InputError
 from tipbench.envs.quizbowl import context
 from tipbench.envs.quizbowl.bank import load_bank
@@ -46,19 +46,19 @@ def test_no_selector_is_ahead_when_explanations_have_no_effect():
     names = [
         name for name in ALGORITHMS.builtins if name not in ("ai-only", "disagreement") and not name.startswith("cb-")
     ]
-    outcomes = [track.run_cell(cell(name, population="no-effect")) for name in names]
+    outcomes = [TRACK.run_cell(cell(name, population="no-effect")) for name in names]
     assert {outcome.score for outcome in outcomes} == {outcomes[0].unaided_score} == {outcomes[0].oracle_score}
     assert len({outcome.details["explanations_shown"] for outcome in outcomes}) > 3
 
 
 def test_a_cell_is_a_pure_function_and_algorithms_share_its_references():
-    first, none, again = (track.run_cell(cell(name)) for name in ("linucb", "none", "linucb"))
+    first, none, again = (TRACK.run_cell(cell(name)) for name in ("linucb", "none", "linucb"))
     assert (first.score, first.details, first.oracle_score) == (again.score, again.details, none.oracle_score)
-    assert none.score == first.unaided_score != track.run_cell(cell("none", seed=1001)).score
+    assert none.score == first.unaided_score != TRACK.run_cell(cell("none", seed=1001)).score
     assert first.curves["cumulative_ew"][-1] == pytest.approx(60 * first.score)
-    assert track.run_cell(cell("best-fixed")).score == first.details["best_fixed_score"]
-    assert track.run_cell(cell("ai-only")).score == first.details["ai_only_score"]
-    shown = track.run_cell(cell("autopilot")).curves
+    assert TRACK.run_cell(cell("best-fixed")).score == first.details["best_fixed_score"]
+    assert TRACK.run_cell(cell("ai-only")).score == first.details["ai_only_score"]
+    shown = TRACK.run_cell(cell("autopilot")).curves
     assert (shown["shown_autopilot"].min(), shown["shown_evidence"].max()) == (1, 0)
 
 
@@ -83,11 +83,11 @@ def test_the_oracle_learns_nothing_about_a_question_from_that_question():
 def test_the_oracle_is_exact_for_a_plug_in_population_with_a_known_best(tmp_path):
     (tmp_path / "people.py").write_text(PLUG_IN)
     name = f"{tmp_path}/people.py:HalfLikeAutopilot"
-    outcome = track.run_cell(cell(population=name))
+    outcome = TRACK.run_cell(cell(population=name))
     assert outcome.oracle_score == pytest.approx(0.999352 - 0.092241 - 1.149034 + 0.609840)
     assert outcome.score == pytest.approx(outcome.oracle_score / 2, abs=0.02)
     with pytest.raises(InputError, match=r"Players\.attempt must return"):
-        track.run_cell(cell(population=name, population_settings={"late": True}))
+        TRACK.run_cell(cell(population=name, population_settings={"late": True}))
 
 
 def test_contexts_do_not_depend_on_whether_guesses_are_right():
@@ -115,7 +115,7 @@ def test_contexts_describe_the_halfway_update_and_the_players_past():
         assert features["mean position"] == pytest.approx(log.position[past].mean())
 
 
-@pytest.mark.parametrize("task", list(track.TASKS))
+@pytest.mark.parametrize("task", list(DESIGNS))
 def test_logs_hold_true_propensities_and_counterfactuals(task):
     trial = make_trial(task, seed=1000, players=6, questions=20)
     log = trial.run_random(every_arm=True)
@@ -126,9 +126,9 @@ def test_logs_hold_true_propensities_and_counterfactuals(task):
 
 
 def test_a_bank_smaller_than_the_sitting_repeats_its_questions():
-    outcome = track.run_cell(cell(task="experts@demo", population="overload"))
+    outcome = TRACK.run_cell(cell(task="experts@demo", population="overload"))
     assert 0 < outcome.score < outcome.oracle_score < 1
-    assert track.data_hash("experts@demo") == load_bank("demo").content_hash != track.data_hash("experts")
+    assert TRACK.data_hash("experts@demo") == load_bank("demo").content_hash != TRACK.data_hash("experts")
 
 
 def test_handing_over_scores_as_the_guesser_alone():
@@ -170,7 +170,7 @@ def test_the_number_of_highlighted_words_matters_and_the_mixed_cohort_is_mixed()
 )
 def test_bad_cells_are_refused(bad, message):
     with pytest.raises(InputError, match=message):
-        track.check_cell(bad)
+        TRACK.check_cell(bad)
 
 
 @pytest.mark.parametrize("arm", [-1, 20, 0.5, True])

@@ -3,18 +3,17 @@
 from pathlib import Path
 
 from tipbench.benchmarks.cells import Outcome
-from tipbench.benchmarks.reporting import pages
-from tipbench.benchmarks.tracks.contract import Audit, Controls, TaskFamily, Track
+from tipbench.benchmarks.tracks.contract import Controls, Scorer, TaskFamily, Track
 from tipbench.benchmarks.tracks.plugin_kinds import PluginKind, Starter
 from tipbench.core.errors import unknown_name
 from tipbench.core.plugins import Registry
 from tipbench.core.seeding import digest, rng_for
 
 MEANS = {"low": 3.0, "high": 7.0}
-ESTIMATORS = Registry(
+GUESSERS = Registry(
     "mean guesser",
     "tipbench.mean_guessers",
-    {"average": (f"{__name__}:Average", "the sample's mean"), "zero": (f"{__name__}:Zero", "always 0")},
+    {"average": (f"{__name__}:Average", "the sample's mean"), "zero": (f"{__name__}:zero", "always 0")},
 )
 
 
@@ -23,50 +22,54 @@ class Average:
         return sample.mean()
 
 
-class Zero:
-    def guess(self, sample):
-        return 0.0
+def zero(scorer):
+    return 0.0
 
 
-def check_cell(cell):
-    if cell.task not in MEANS:
-        raise unknown_name("task", cell.task, MEANS)
-    ESTIMATORS.make(cell.algorithm, **cell.settings)
+class MeanScorer(Scorer):
+    controls = {"zero": zero}  # noqa: RUF012
 
+    def __init__(self, cell):
+        if cell.task not in MEANS:
+            raise unknown_name("task", cell.task, MEANS)
+        self.cell, self.mean = cell, MEANS[cell.task]
 
-def run_cell(cell):
-    mean = MEANS[cell.task]
-    if (guess := cell.choices) is None:
-        guess = ESTIMATORS.make(cell.algorithm, **cell.settings).guess(rng_for(cell.seed).normal(mean, 1, 50))
-    return Outcome(score=mean - abs(guess - mean), oracle_score=mean, unaided_score=0.0, choices=guess)
+    @staticmethod
+    def data_hash(task):
+        return digest(MEANS[task])
+
+    def make(self, name, settings):
+        return GUESSERS.make(name, **settings)
+
+    def choose(self, algorithm, stopwatch):
+        sample = rng_for(self.cell.seed).normal(self.mean, 1, 50)
+        with stopwatch:
+            return algorithm.guess(sample)
+
+    def score(self, choice):
+        return Outcome(score=self.mean - abs(choice - self.mean), oracle_score=self.mean, choices=choice)
 
 
 FAMILY = TaskFamily(
     title="Toy means",
     description="Guess a mean.",
     caveat="The numbers are made up.",
-    score="distance closed",
-    digits=1,
-    score_range=(-100, 100),
-    least_headroom=0.1,
+    scorer=MeanScorer,
     populations=("normal",),
-    illustrate=lambda exhibit: [pages.paragraph(f"The toy's leader is {exhibit.algorithms[0]}.")],
+    score="distance closed",
+    illustrate=lambda scores: [f"The toy's leader is {scores.algorithms[0]}."],
 )
 TRACK = Track(
     algorithm=PluginKind(
         name="mean-guesser",
-        registry=ESTIMATORS,
+        registry=GUESSERS,
         method="guess",
         starter=Starter(Path(__file__).with_name("my_guess.py"), "MyGuess"),
-        exercise=lambda name, settings, case: ESTIMATORS.make(name, **settings).guess(rng_for(case).random(5 + case)),
+        exercise=lambda name, settings, case: GUESSERS.make(name, **settings).guess(rng_for(case).random(5 + case)),
         cases=("on five numbers", "on six"),
     ),
-    check_cell=check_cell,
-    run_cell=run_cell,
-    data_hash=lambda task: digest(MEANS[task]),
     family=lambda task: FAMILY,
-    catalogue=lambda: {"mean_guessers": ESTIMATORS.descriptions()},
-    audit=Audit(probe=lambda cell: lambda: None),
     controls=Controls("zero", "zero", "exact"),
     references={"zero": "a guess that ignores its data"},
+    catalogue=lambda: {"mean_guessers": GUESSERS.descriptions()},
 )

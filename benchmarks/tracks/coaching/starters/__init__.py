@@ -1,1 +1,0 @@
-"""What `tipbench new` copies. Each file stands alone, as a user's would."""
