@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tipbench.core.errors import InputError
+from tipbench.core.formats import Format
 from tipbench.core.numbers import MISSING
 from tipbench.core.schemas import Schema
 from tipbench.core.tables import Source, Table, fold_label
@@ -36,7 +37,7 @@ SCHEMA = Schema(
     numbers=(*CHANCES, "propensity", "seconds"),
     prefix=CONTEXT_PREFIX,
     person="person",
-    version=("format", FORMAT_VERSION),
+    format=Format("a decision log", FORMAT_VERSION, "format"),
 )
 NOTHING_SHOWN = (*MISSING, "no", "n", "false", "0", "0.0")
 ROUNDING = 0.011  # a third may be typed as 0.33

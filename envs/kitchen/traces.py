@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tipbench.core.errors import InputError
+from tipbench.core.formats import Format
 from tipbench.core.schemas import Schema
 from tipbench.core.tables import BLANK, Source, Table, fold, fold_label, write_table
 from tipbench.envs.kitchen.advice import Advice, parse_advice
@@ -50,7 +51,7 @@ def read_games(path: Path | str, scenario: Scenario | str | Path) -> Games:
 
 
 def read_trace_table(source: Source, extra_columns: Sequence[str] = ()) -> Table:
-    table = Schema(REQUIRED, (*OPTIONAL, *extra_columns), version=("format_version", FORMAT_VERSION)).read(source)
+    table = Schema(REQUIRED, (*OPTIONAL, *extra_columns), format=Format("a trace", FORMAT_VERSION)).read(source)
     table.ids("player")
     return table
 

@@ -13,12 +13,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from tipbench.core.errors import InputError
+from tipbench.core.formats import Format
 from tipbench.core.schemas import Schema
 from tipbench.core.tables import Source, Table, fold, write_table
 from tipbench.envs.quizbowl.configurations import EXPLANATIONS, standard_configurations
 from tipbench.envs.quizbowl.scoring import expected_wins
 
-FORMAT_VERSION = 1
+FORMAT = Format("a Quizbowl log", 1, "format")
 SWITCHES = tuple(fold(name) for name in EXPLANATIONS)
 REQUIRED = ("player", "question", "turn", "words", "buzz", "correct")
 MAX_FEATURES = 512
@@ -82,10 +83,10 @@ def write_log(
 ) -> None:
     """`leavers` has the player and condition of each person who left before the end of their first question."""
     heard = log.heard.astype("Int64")
-    rows = log.assign(buzz=heard.where(log.buzzed), cut_short=heard.mask(log.buzzed), format=FORMAT_VERSION)
+    rows = log.assign(buzz=heard.where(log.buzzed), cut_short=heard.mask(log.buzzed), format=FORMAT.version)
     rows = rows.astype(dict.fromkeys(("correct", "guess_shown", *SWITCHES), int))
     if leavers is not None and len(leavers):
-        rows = pd.concat([rows.astype(object), leavers.assign(turn=0, format=FORMAT_VERSION)], ignore_index=True)
+        rows = pd.concat([rows.astype(object), leavers.assign(turn=0, format=FORMAT.version)], ignore_index=True)
     write_table(rows[[name for name in (*REQUIRED, *OPTIONAL, *extra_columns, *CONTEXT_COLUMNS) if name in rows]], path)
 
 
@@ -95,9 +96,7 @@ def read_log(source: Source) -> pd.DataFrame:
 
 def read_log_table(source: Source, extra_columns: Sequence[str] = ()) -> Table:
     optional = (*OPTIONAL, *extra_columns)
-    return Schema(REQUIRED, optional, prefix="context_", person="player", version=("format", FORMAT_VERSION)).read(
-        source
-    )
+    return Schema(REQUIRED, optional, prefix="context_", person="player", format=FORMAT).read(source)
 
 
 def log_and_leavers(table: Table) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from tipbench.core.errors import InputError, refuse_newer
+from tipbench.core.errors import InputError
 from tipbench.core.files import read_text
+from tipbench.core.formats import Format
 from tipbench.core.tables import BLANK, HEADER_SEARCH_LINES, Source, Table, fold, parse_table, read_table
 
 CONDITION_SYNONYMS = ("arm", "treatment")
@@ -29,15 +30,15 @@ class Schema:
     prefix: str | None = None  # of any number of further columns, whose names are folded
     others: bool = False  # whether every other column is kept, as it is spelled
     person: str | None = None  # the column of people, in a log whose `condition` may go by a synonym
-    version: tuple[str, int] | None = None  # the column of the format's version, and the newest that is known
+    format: Format | None = None  # whose key is the column of its version
     max_rows: int | None = None
 
     def read(self, source: Source, called: str = "The data frame", ignore: Collection[str] = ()) -> Table:
         """`ignore` names columns that the user knows to be none of the schema's."""
         table = self._cells(source, called)
-        if self.version and self.version[0] in table:
-            versions = table.numbers(self.version[0], allow_empty=True)
-            refuse_newer(table.source, np.nanmax(versions, initial=0), self.version[1])
+        if self.format and self.format.key in table:
+            versions = table.numbers(self.format.key, allow_empty=True)
+            self.format.check_version(table.source, np.nanmax(versions, initial=0))
         names = self._names(table)
         for name, count in pd.Series(list(names.values())).value_counts().items():
             if count > 1:
@@ -55,7 +56,7 @@ class Schema:
 
     def _cells(self, source: Source, called: str) -> Table:
         optional = [*self.optional, *self.aliases, *(CONDITION_SYNONYMS if self.person else ())]
-        optional += self.version[:1] if self.version else ()
+        optional += [self.format.key] if self.format else ()
         texts, others = {*self.required, *optional} - set(self.numbers), self.others or bool(self.prefix)
 
         def is_number(name: str) -> bool:
@@ -70,7 +71,7 @@ class Schema:
 
     def _names(self, table: Table) -> dict[str, str]:
         """The schema's name for each of the table's columns that it knows."""
-        known = {*self.required, *self.optional, *(self.version[:1] if self.version else ())}
+        known = {*self.required, *self.optional, *([self.format.key] if self.format else ())}
         names = {name: name for name in table.rows if name in known}
         names |= {name: fold(name) for name in table.rows if self._has_prefix(name)}
         conditions = [name for name in CONDITION_SYNONYMS if self.person and _is_condition(table, name, self.person)]
