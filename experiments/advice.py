@@ -3,7 +3,7 @@
 import pandas as pd
 
 from experiments import listed, main
-from tipbench.envs.decisions.studies import load_log
+from tipbench.envs.public_studies import load_log
 from tipbench.synthetic_humans.decisions.held_out import held_out_losses
 
 

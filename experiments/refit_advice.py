@@ -9,7 +9,7 @@ import tomli_w
 from tipbench.core.files import read_toml, write_text
 from tipbench.core.seeding import rng_for
 from tipbench.envs.decisions.log import NO_EXPLANATION, column, person_starts
-from tipbench.envs.decisions.studies import load_log, public_studies
+from tipbench.envs.public_studies import load_log, public_studies
 from tipbench.synthetic_humans.decisions.fitting import fit_people
 from tipbench.synthetic_humans.decisions.people import AdviceTakers
 from tipbench.synthetic_humans.decisions.trials import SeenTrials

@@ -21,8 +21,8 @@ from tipbench.core.files import check_destinations
 from tipbench.core.report.figures import literal, new_figure
 from tipbench.core.seeding import rng_for
 from tipbench.envs.decisions.log import split_people
-from tipbench.envs.decisions.studies import load_log
 from tipbench.envs.decisions.task import KINDS, NO_CARRY_OVER
+from tipbench.envs.public_studies import load_log
 from tipbench.synthetic_humans.decisions.fitting import fit_one_rate, fit_people
 
 ALWAYS_NIL = ("none", "ai-only")  # in every world, so they would flatter a correlation

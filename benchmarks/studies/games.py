@@ -12,7 +12,7 @@ from tipbench.core.errors import InputError
 from tipbench.core.report.blocks import Table
 from tipbench.core.result import Result
 from tipbench.core.tables import kind_of_table
-from tipbench.envs.decisions.studies import log_path
+from tipbench.envs.public_studies import log_path
 
 # Each game's module defines GAME, and is imported only when it is needed.
 GAMES = {name: f"tipbench.benchmarks.studies.{name}.game" for name in ("kitchen", "quizbowl", "decisions")}

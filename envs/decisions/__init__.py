@@ -1,1 +1,1 @@
-"""Logs of real people taking advice: their format, and the public studies that come in it."""
+"""Logs of real people taking advice, and the task of replaying them."""

@@ -41,8 +41,6 @@ from .benchmarks.training.datasets import make_datasets as make_datasets
 from .benchmarks.training.train import train as train
 from .core.errors import InputError as InputError
 from .core.result import Result as Result
-from .envs.decisions.download import download_studies as download_studies
-from .envs.decisions.studies import load_log as load_log
 from .envs.kitchen.catalogue import load_scenario as load_scenario
 from .envs.kitchen.games import Games as Games
 from .envs.kitchen.generator import generate_scenario as generate_scenario
@@ -53,6 +51,8 @@ from .envs.kitchen.tips import count_tips as count_tips
 from .envs.kitchen.tips import parse_tip as parse_tip
 from .envs.kitchen.traces import read_games as read_games
 from .envs.kitchen.traces import write_traces as write_traces
+from .envs.public_studies import download_studies as download_studies
+from .envs.public_studies import load_log as load_log
 from .envs.quizbowl.bank import describe_bank as describe_bank
 from .envs.quizbowl.bank import load_bank as load_bank
 from .envs.quizbowl.configurations import standard_configurations as standard_configurations

@@ -6,8 +6,8 @@ from typing import Any
 
 from tipbench.core.seeding import rng_for
 from tipbench.envs.decisions.env import DecisionsEnv, DecisionsVectorEnv
-from tipbench.envs.decisions.studies import load_log
 from tipbench.envs.decisions.task import DecisionTask, make_task, split_name
+from tipbench.envs.public_studies import load_log
 from tipbench.synthetic_humans.decisions.populations import REPLAY, load_advice_takers
 
 

@@ -15,7 +15,7 @@ from tipbench.benchmarks.suites.versions import data_hashes, record_version, tra
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import make_trial
 from tipbench.core.seeding import digest
-from tipbench.envs.decisions.studies import public_studies
+from tipbench.envs.public_studies import public_studies
 from tipbench.leaderboard.entries import SHIPPED, read_entry
 
 PINS = Path(__file__).with_name("pinned_scores.json")

@@ -5,7 +5,7 @@ import pytest
 import tipbench
 from tipbench.benchmarks.suites import load_suite
 from tipbench.benchmarks.suites.versions import suite_at
-from tipbench.envs.decisions.studies import public_studies
+from tipbench.envs.public_studies import public_studies
 from tipbench.leaderboard.board import listings_of, rank_entries, ranked_entries
 from tipbench.leaderboard.entries import SHIPPED, read_entries
 from tipbench.leaderboard.signing import maintainers

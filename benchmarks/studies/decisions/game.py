@@ -13,7 +13,7 @@ from tipbench.core.report.blocks import Column, Table, number
 from tipbench.core.result import Result
 from tipbench.envs.decisions.log import REQUIRED, log_hash, make_log
 from tipbench.envs.decisions.reading import read_log
-from tipbench.envs.decisions.studies import public_studies
+from tipbench.envs.public_studies import public_studies
 from tipbench.synthetic_humans.decisions.fitting import estimate_people, rows_to_fit
 from tipbench.synthetic_humans.decisions.held_out import held_out_losses
 

@@ -11,8 +11,7 @@ from tipbench.benchmarks.running.runner import plan_run
 from tipbench.benchmarks.suites import builtin_suites, load_suite
 from tipbench.benchmarks.tracks import get_track
 from tipbench.core.errors import InputError
-from tipbench.envs.decisions.download import cache_study
-from tipbench.envs.decisions.studies import public_studies
+from tipbench.envs.public_studies import cache_study, public_studies
 
 SELECTOR_GRID = """
 [[grid]]

@@ -23,7 +23,7 @@ from tipbench.envs.decisions.log import (
     write_log,
 )
 from tipbench.envs.decisions.reading import read_log
-from tipbench.envs.decisions.studies import load_log
+from tipbench.envs.public_studies import load_log
 
 CLEAN = """\
 person,trial,explanation,options,advice_right,own_agrees,own_right,final_agrees,final_right,own_belief,context_x

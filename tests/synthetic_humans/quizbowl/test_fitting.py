@@ -7,7 +7,7 @@ from experiments.refit_quizbowl import calibrate
 from tipbench.benchmarks.tracks.selectors import make_trial
 from tipbench.benchmarks.tracks.selectors.quizbowl.play import FixedArms
 from tipbench.core.errors import InputError
-from tipbench.envs.decisions.download import download_studies
+from tipbench.envs.public_studies import download_studies
 from tipbench.envs.quizbowl.bank import load_bank
 from tipbench.envs.quizbowl.configurations import WITHHELD
 from tipbench.envs.quizbowl.logs import make_log

@@ -19,8 +19,8 @@ from tipbench.core.threads import one_thread
 from tipbench.core.timing import Stopwatch
 from tipbench.envs.decisions.log import log_hash
 from tipbench.envs.decisions.reading import read_log
-from tipbench.envs.decisions.studies import log_path
 from tipbench.envs.decisions.task import ARMS, CONFIGURATIONS, DecisionTask, make_task, split_name
+from tipbench.envs.public_studies import log_path
 from tipbench.synthetic_humans.decisions.people import AdviceTakers
 from tipbench.synthetic_humans.decisions.populations import REPLAY, load_advice_takers
 

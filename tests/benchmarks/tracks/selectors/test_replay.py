@@ -17,8 +17,8 @@ from tipbench.benchmarks.tracks.selectors import TRACK, make_trial
 from tipbench.benchmarks.tracks.selectors.decisions.ceiling import fit_ceiling
 from tipbench.benchmarks.tracks.selectors.decisions.trial import ReplayTrial, TaskOnLog
 from tipbench.envs.decisions.log import make_log, write_log
-from tipbench.envs.decisions.studies import public_studies
 from tipbench.envs.decisions.task import make_task
+from tipbench.envs.public_studies import public_studies
 from tipbench.synthetic_humans.decisions.fitting import fit_people
 
 
@@ -201,7 +201,7 @@ def test_pooled_earns_most_of_the_ceiling(kind, confidences, make_up):
 
 @pytest.mark.parametrize(("name", "control", "ceiling"), [("cards", 0.058, 0.100), ("exam", 0.078, 0.052)])
 def test_the_public_studies_give_the_prototypes_figures(name, control, ceiling, shared):
-    log = public_studies()[name].convert(shared / "decisions")
+    log = public_studies()[name].log_from(shared / "decisions")
     decisions, disputes = (ReplayTrial(TaskOnLog(log, kind), None, 0, 1000) for kind in ("decisions", "disputes"))
     assert decisions.gains(2 * decisions.task.disagrees[decisions.rows]).mean() == pytest.approx(control, abs=0.001)
     assert decisions.gains(decisions.ceiling_arms()).mean() > control

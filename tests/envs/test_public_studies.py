@@ -4,6 +4,7 @@ import csv
 import hashlib
 import shutil
 import threading
+from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -11,9 +12,8 @@ import pandas as pd
 import pytest
 
 from tipbench.core.errors import InputError
-from tipbench.envs.decisions.download import cache_study, download_studies
 from tipbench.envs.decisions.log import log_hash
-from tipbench.envs.decisions.studies import SourceFile, load_log, public_studies
+from tipbench.envs.public_studies import SourceFile, cache_study, download_studies, load_log, public_studies
 
 MADE_UP = b"""UID,Query,Correctness,Method,ClassifierCorrectness,ConfidenceScore,Comment
 zed,a.jpg,1,ResNet-50,0,0.6,"two
@@ -32,11 +32,11 @@ def empty_cache(monkeypatch, tmp_path):
 def mirror(monkeypatch, tmp_path):
     """A made-up study, the file that a loopback server gives for it, and that server's address."""
     source = SourceFile(path="data/rows.csv", size=len(MADE_UP), sha256=hashlib.sha256(MADE_UP).hexdigest())
-    study = public_studies()["birds"].model_copy(update={"files": (source,)})
+    study = replace(public_studies()["birds"], files=[source])
     file = tmp_path / "site" / study.repository / study.commit / source.path
     file.parent.mkdir(parents=True)
     file.write_bytes(MADE_UP)
-    study = study.model_copy(update={"log_hash": log_hash(study.convert(tmp_path / "site"))})
+    study = replace(study, log_hash=log_hash(study.log_from(tmp_path / "site")))
     monkeypatch.setenv("no_proxy", "*")
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -80,7 +80,7 @@ def test_the_command_converts_a_folder_and_gives_credit(cli, shared, tmp_path):
     shutil.copytree(shared / "decisions" / "exam", tmp_path / "mine")
     printed = cli("download", "exam", "--from", "mine").stdout
     assert all(fact in printed for fact in ("2,802", "Zhang", "MIT"))
-    assert "group_A.csv" in cli("download", "--from", "mine", code=2).stderr
+    assert "group_A.csv" in cli("download", "cards", "--from", "mine", code=2).stderr
 
 
 @pytest.mark.parametrize(
