@@ -30,7 +30,7 @@ ENDINGS = {ending.label: int(ending) for ending in Ending} | {"": UNSTATED}
 NO_TIP = (*map(fold, BLANK), "none", "control")
 
 
-def read_games(path: Path | str, scenario: Scenario | str | Path) -> Games:
+def read_games(path: Source, scenario: Scenario | str | Path) -> Games:
     """The games played in one kitchen. Where the file names its scenarios, the others' rounds are left out.
 
     A name stands for the kitchen that was played under it, which may be an edited file beside the trace. The

@@ -25,6 +25,7 @@ REQUIRED = ("player", "question", "turn", "words", "buzz", "correct")
 MAX_FEATURES = 512
 CONTEXT_COLUMNS = tuple(f"context_{number + 1}" for number in range(MAX_FEATURES))
 OPTIONAL = ("condition", "cut_short", *SWITCHES, "guess_shown", "propensity", "ew", "room", "round", "format")
+IN_MEMORY = ("heard", "buzzed", "position", "arm")
 NO_CONDITION = "all"
 
 
@@ -82,12 +83,18 @@ def write_log(
     log: pd.DataFrame, path: Path | str, leavers: pd.DataFrame | None = None, extra_columns: Sequence[str] = ()
 ) -> None:
     """`leavers` has the player and condition of each person who left before the end of their first question."""
-    heard = log.heard.astype("Int64")
-    rows = log.assign(buzz=heard.where(log.buzzed), cut_short=heard.mask(log.buzzed), format=FORMAT.version)
-    rows = rows.astype(dict.fromkeys(("correct", "guess_shown", *SWITCHES), int))
+    rows = (
+        _as_saved(log).assign(format=FORMAT.version).astype(dict.fromkeys(("correct", "guess_shown", *SWITCHES), int))
+    )
     if leavers is not None and len(leavers):
         rows = pd.concat([rows.astype(object), leavers.assign(turn=0, format=FORMAT.version)], ignore_index=True)
     write_table(rows[[name for name in (*REQUIRED, *OPTIONAL, *extra_columns, *CONTEXT_COLUMNS) if name in rows]], path)
+
+
+def _as_saved(log: pd.DataFrame) -> pd.DataFrame:
+    heard = log.heard.astype("Int64")
+    rows = log.assign(buzz=heard.where(log.buzzed), cut_short=heard.mask(log.buzzed))
+    return rows.drop(columns=list(IN_MEMORY), errors="ignore")
 
 
 def read_log(source: Source) -> pd.DataFrame:
@@ -95,8 +102,11 @@ def read_log(source: Source) -> pd.DataFrame:
 
 
 def read_log_table(source: Source, extra_columns: Sequence[str] = ()) -> Table:
-    optional = (*OPTIONAL, *extra_columns)
-    return Schema(REQUIRED, optional, prefix="context_", person="player", format=FORMAT).read(source)
+    """A data frame may have the file's columns, or be a log as it is in memory."""
+    if isinstance(source, pd.DataFrame) and {"heard", "buzzed"} <= set(source):
+        source = _as_saved(source)
+    optional, numbers = (*OPTIONAL, *extra_columns), ("ew", "propensity")
+    return Schema(REQUIRED, optional, numbers=numbers, prefix="context_", person="player", format=FORMAT).read(source)
 
 
 def log_and_leavers(table: Table) -> tuple[pd.DataFrame, pd.DataFrame]:
