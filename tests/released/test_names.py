@@ -1,4 +1,4 @@
-"""Every name, command and option that the docs and starters of release 0.1.0 show, but for the changelog's breaks."""
+"""Every name, command and option that the docs and starters of each release show, but for the changelog's breaks."""
 
 import importlib
 
@@ -8,14 +8,20 @@ import typer
 from tipbench.cli import build_app
 
 NAMES = {
-    "tipbench": """CountTip Games InputError Scenario ScoredTip Training check_plugin count_tips expert_game
-        generate_scenario load_d3rlpy load_scenario make_sb3_env make_selector parse_tip rank_tips read_games run
-        simulate solve standard_configurations standings start_wandb to_d3rlpy train_estimator train_expert
-        write_d3rlpy write_minari write_traces""",
+    "tipbench": """Briefing Condition CountTip Decisions Episodes Games InputError PolicyCoach Problem Rule Scenario
+        ScoredRule ScoredTip Search Sight Sights Training add_entry analyze build_bank build_leaderboard calibrate
+        check_entries check_plugin clone compare count_tips describe_bank download_qanta download_studies estimate_value
+        evaluate expert_game export_study fit generate_scenario infer inspect_cell list_names load_bank load_d3rlpy
+        load_log load_problem load_scenario load_study make_datasets make_sb3_env make_selector parse_tip pilot predict
+        problem_from_env rank_tips read_episodes read_games read_results release_participant replicate run simulate
+        simulate_episodes simulate_log solve standard_configurations standings start_tournament start_wandb
+        study_progress to_d3rlpy train train_estimator train_expert verify_entries write_d3rlpy write_minari
+        write_starter write_traces""",
     "tipbench.agents.experts": "Expert",
     "tipbench.agents.experts.rollouts": "ticks_to_go",
     "tipbench.agents.guessers.build": "build_bank",
     "tipbench.agents.guessers.splits": "split_questions",
+    "tipbench.benchmarks.suites.versions": "record_version",
     "tipbench.benchmarks.tracks.selectors": "make_trial",
     "tipbench.envs.kitchen.cohorts": "Cohort Round",
     "tipbench.envs.kitchen.plans": "quota_of",
@@ -27,41 +33,48 @@ NAMES = {
     "tipbench.envs.quizbowl.questions": "read_questions",
     "tipbench.envs.quizbowl.tournament": "",
     "tipbench.envs.sb3": "SB3VecEnv",
+    "tipbench.synthetic_humans.kitchen.play": "Intent Styles play_games",
+    "tipbench.synthetic_humans.kitchen.simulation": "start_cohort",
     "tipbench.synthetic_humans.kitchen.voting": "Ballot",
     "tipbench.synthetic_humans.quizbowl.fit_log": "fit_population",
 }
 OPTIONS = {
-    "analyze": "--control --json --length --out --scenario --study --tip",
+    "analyze": "--control --json --length --out --overwrite --scenario --study --tip",
     "bank build": """--guesser --json --known-answers-only --min-questions --no-text --out --overwrite --sample --seed
         --set --test --test-year --train --tune""",
-    "bank download": "--out --url",
-    "bank show": "",
-    "calibrate": "--leave-out --out",
-    "check": "--kind --set",
-    "compare": "--focus --latex --leaderboard --markdown",
-    "dataset": "--format --out --overwrite --players --seed --standard --traces",
-    "evaluate": "--condition --selector",
-    "fit": "--out",
-    "infer": "--algorithm --scenario --set",
-    "leaderboard add": "--author --built-in --code --method --name --overwrite --track",
-    "leaderboard build": "--entries --markdown --top",
-    "leaderboard check": "",
-    "leaderboard verify": "--bank --cells --kitchens --record --seed",
-    "list": "",
-    "new": "",
-    "pilot": """--json --no-sensitivity --out --players --pool --population --rounds --scenario --selector --study --tip
-        --trials""",
-    "play": "--database --host --study",
-    "play export": "--idle-minutes --out --payments",
-    "play progress": "",
-    "play release": "",
-    "play start": "",
-    "replicate": "--game",
-    "run": """--algorithm --baselines --jobs --out --overwrite --population --resume --scheduler --seed --set --suite
-        --time-limit --track --wandb""",
-    "simulate": "--out --phase --players --population --rounds --scenario --seed --study",
-    "solve": "--tip",
-    "train": "--device --expert --games --model --out --players --population --wandb",
+    "bank download": "--json --out --overwrite --url",
+    "bank show": "--json",
+    "calibrate": "--json --leave-out --out --overwrite --seed",
+    "check": "--json --kind --set",
+    "clone": "--json --out --overwrite --scenario --seed --source",
+    "compare": "--focus --json --latex --leaderboard --markdown --overwrite",
+    "dataset": "--format --json --no-show-tip --out --overwrite --players --seed --standard --traces",
+    "download": "--from --json",
+    "evaluate": "--condition --json --logging-policy --seed --selector --set",
+    "fit": "--bank --json --out --overwrite --scenario --seed --study",
+    "infer": """--actions --algorithm --compliance --features --json --max-conditions --out --overwrite --predicate --q
+        --scenario --seed --set""",
+    "inspect": "--algorithm --json --out --overwrite --population --row --seed --task --track",
+    "leaderboard add": "--algorithm --author --built-in --code --division --json --method --name --overwrite --track",
+    "leaderboard build": "--entries --json --markdown --out --overwrite --top",
+    "leaderboard check": "--json",
+    "leaderboard verify": "--bank --cells --jobs --json --kitchens --record --seed",
+    "list": "--json",
+    "new": "--json --overwrite",
+    "pilot": """--json --no-sensitivity --out --overwrite --players --pool --population --rounds --scenario --seed
+        --selector --study --tip --trials""",
+    "play": "--bank --database --host --json --scenario --selector --study",
+    "play export": "--idle-minutes --json --out --overwrite --payments --prolific-bonuses",
+    "play progress": "--idle-minutes --json",
+    "play release": "--json",
+    "play start": "--json",
+    "predict": "--json --out --overwrite --population",
+    "replicate": "--game --json --out --overwrite --seed",
+    "run": """--algorithm --baselines --dry-run --jobs --json --out --overwrite --population --resume --scheduler --seed
+        --set --suite --sweep --task --time-limit --track --wandb""",
+    "simulate": "--json --out --overwrite --phase --players --population --rounds --scenario --seed --study --tip",
+    "solve": "--json --tip",
+    "train": "--device --expert --games --json --model --out --overwrite --players --population --seed --set --wandb",
 }
 
 

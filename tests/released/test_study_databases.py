@@ -1,39 +1,8 @@
-"""Each database has people who finished and one in mid-game. A browser's key is the id, padded with dashes."""
+"""Each database has people who finished and one in mid-game."""
 
-import itertools
-import json
-import subprocess
-import sys
-from contextlib import contextmanager
-
-import httpx
 import pandas as pd
 import pytest
 from pytest import approx
-
-
-class Browser:
-    def __init__(self, url, participant):
-        self.url, self.headers = f"{url}api/", {"Authorization": f"Bearer {participant:-<48}"}
-
-    def ask(self, path, body=None):
-        method = "POST" if body else "GET"
-        reply = httpx.request(method, self.url + path, json=body, headers=self.headers, timeout=120, trust_env=False)
-        return reply.raise_for_status().json()
-
-    def do(self, kind, **details):
-        step = self.ask("view")["step"]
-        return self.ask("move", {"request": f"after-{step}", "step": step, "action": {"kind": kind, **details}})
-
-
-@contextmanager
-def serving(name):
-    command = [sys.executable, "-m", "tipbench", "play", "--study", f"{name}-study.toml", "--port", "0", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield json.loads("".join(itertools.takewhile(lambda line: line != "}\n", server.stdout)) + "}")["url"]
-        finally:
-            server.kill()
 
 
 @pytest.mark.parametrize(
@@ -48,37 +17,40 @@ def test_progress_and_payments(command, name, earned, code):
     assert (pay["earned"].tolist(), pay.loc["finished-1", "completion_code"]) == (approx(earned), code)
 
 
-def test_a_kitchen_study_resumes(command):
-    with serving("kitchen") as url:
-        assert Browser(url, "finished-1").ask("view")["code"] == "C1A2B3"
-        player = Browser(url, "mid-game")
-        board = player.ask("join", {"participant": "mid-game", "agreed": True})["board"]
-        assert (board["tick"], [worker["times"] for worker in board["workers"]]) == (12, [[2, 8, None], [3, 12, None]])
-        player.do("assign", worker="sous-chef", order=1, subtask="plate")
-        assert player.do("skip")["board"]["served"] == 1
+@pytest.mark.slow
+def test_a_kitchen_study_resumes(command, serve):
+    browser = serve("kitchen")
+    assert browser("finished-1").ask("view")["code"] == "C1A2B3"
+    player = browser("mid-game")
+    board = player.ask("join", {"participant": "mid-game", "agreed": True})["board"]
+    assert (board["tick"], [worker["times"] for worker in board["workers"]]) == (12, [[2, 8, None], [3, 12, None]])
+    player.do("assign", worker="sous-chef", order=1, subtask="plate")
+    assert player.do("skip")["board"]["served"] == 1
     command("play export kitchen-study.sqlite --out logs")
     arms = command("analyze logs/kitchen.csv --study kitchen-study.toml")["arms"]
     assert sorted(arm["mean"] for arm in arms) == [38, 39]
 
 
-def test_a_solo_quizbowl_study_resumes(command):
-    with serving("solo") as url:
-        player = Browser(url, "mid-game")
-        view = player.do("buzz")
-        assert view["words"] == ["This", "man", "patented", "a", "device", "for"]
-        assert view["advice"]["guess"] == "Leonardo da Vinci"
-        assert player.do("answer", text="Abraham Lincoln")["totals"] == {"points": 20, "right": 2, "played": 2}
-        assert player.do("continue")["room"]["turn"] == 3
+@pytest.mark.slow
+def test_a_solo_quizbowl_study_resumes(command, serve):
+    browser = serve("solo")
+    player = browser("mid-game")
+    view = player.do("buzz")
+    assert view["words"] == ["This", "man", "patented", "a", "device", "for"]
+    assert view["advice"]["guess"] == "Leonardo da Vinci"
+    assert player.do("answer", text="Abraham Lincoln")["totals"] == {"points": 20, "right": 2, "played": 2}
+    assert player.do("continue")["room"]["turn"] == 3
     command("play export solo-study.sqlite --out logs")
     assert sorted(pd.read_csv("logs/quizbowl.csv")["buzz"]) == [6, 8, 10, 12, 16]
 
 
-def test_a_tournament_resumes(command):
-    with serving("rooms") as url:
-        player, rival = Browser(url, "mid-game"), Browser(url, "rival")
-        assert (player.ask("view")["room"]["answering"], rival.ask("view")["totals"]["points"]) == (True, 10)
-        assert player.do("answer", text="Isaac Newton")["totals"] == {"points": 5, "right": 1, "played": 2}
-        player.do("continue")
-        assert rival.do("continue")["code"]
+@pytest.mark.slow
+def test_a_tournament_resumes(command, serve):
+    browser = serve("rooms")
+    player, rival = browser("mid-game"), browser("rival")
+    assert (player.ask("view")["room"]["answering"], rival.ask("view")["totals"]["points"]) == (True, 10)
+    assert player.do("answer", text="Isaac Newton")["totals"] == {"points": 5, "right": 1, "played": 2}
+    player.do("continue")
+    assert rival.do("continue")["code"]
     command("play export rooms-study.sqlite --out logs")
     assert command("analyze logs/quizbowl.csv")["arms"][0]["completed"] == 4
