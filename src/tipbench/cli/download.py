@@ -2,12 +2,16 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import tipbench
-from tipbench.cli._shared import STUDIES, AsJson, print_json, print_table, working
+from tipbench.cli._shared import STUDIES, AsJson, show, working
+
+if TYPE_CHECKING:
+    from tipbench.core.result import Result
+    from tipbench.envs.public_studies import CachedStudy
 
 
 def register(app: typer.Typer) -> None:
@@ -15,14 +19,14 @@ def register(app: typer.Typer) -> None:
 
 
 def download(
-    names: Annotated[list[str] | None, typer.Argument(help="cards, exam, birds or imagenet; all by default.")] = None,
+    names: Annotated[list[str] | None, typer.Argument(help="Studies, such as cards or dates; all by default.")] = None,
     folder: Annotated[
         Path | None, typer.Option("--from", help="Convert the studies' files in this folder, and download nothing.")
     ] = None,
     url: Annotated[str | None, typer.Option(help="A mirror of raw.githubusercontent.com.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Get the public studies of real people taking an AI's advice (12 MB), and cache them as decision logs.
+    """Get the public studies of real people taking advice (about 25 MB), and cache them as logs.
 
     Each file comes from a pinned commit, and its hash is checked. After that a study's name stands for its log.
 
@@ -30,15 +34,32 @@ def download(
     """
     with working("Getting the studies"):
         studies = tipbench.download_studies(names or (), folder=folder, url=url)
-    if as_json:
-        print_json({"studies": [asdict(study) for study in studies]})
-        return
-    rows = [
-        [study.name, f"{study.people:,}", f"{study.trials:,}", study.path, "already there" * study.was_cached]
-        for study in studies
+    show(_result(studies, was_everything_asked=not names), as_json)
+
+
+def _result(studies: "list[CachedStudy]", was_everything_asked: bool) -> "Result":
+    import pandas as pd
+
+    from tipbench.core.report.blocks import Bullets, Column, Table
+    from tipbench.core.result import Result
+    from tipbench.envs.public_studies import public_studies
+
+    rows, notes = pd.DataFrame(map(asdict, studies)), []
+    if was_everything_asked and (absent := sorted(public_studies().keys() - set(rows.name))):
+        notes.append(
+            f"Left out, for want of their files or the extra `data`: {', '.join(absent)}. Name one to see why."
+        )
+    columns = [
+        Column("name", "study"),
+        "people",
+        "trials",
+        Column("path", "log"),
+        Column("was_cached", "already there"),
     ]
-    print_table(["study", "people", "trials", "log", ""], rows)
-    print("If you use these data, credit their authors and keep to their licences:")
-    for study in studies:
-        print(f"  {study.name}: {study.credit}. Licence: {study.licence}.\n    {study.source}")
-    print(f"Next: tipbench analyze {studies[0].name}")
+    blocks = [
+        Table(rows, columns),
+        "If you use these data, credit their authors and keep to their licences:",
+        Bullets(f"{study.name}: {study.credit}. Licence: {study.licence}. {study.source}" for study in studies),
+        f"Next: tipbench analyze {studies[0].name}",
+    ]
+    return Result("Public studies", blocks, tables={"studies": rows}, notes=notes)
