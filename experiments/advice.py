@@ -4,7 +4,7 @@ import pandas as pd
 
 from experiments import listed, main
 from tipbench.envs.public_studies import load_log
-from tipbench.synthetic_humans.decisions.held_out import held_out_losses
+from tipbench.synthetic_humans.decisions.fitting import held_out_losses
 
 
 def held_out_log_loss(logs: str | list[str] = "cards,exam,birds,imagenet", seed: int = 0) -> pd.DataFrame:

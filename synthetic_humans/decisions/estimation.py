@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import approx_fprime, minimize
 from scipy.special import expit, log_expit
 
+from tipbench.core.statistics import t_margin
 from tipbench.synthetic_humans.decisions.priors import NormalPrior, Place
 
 DIGITS = 4
@@ -62,7 +63,7 @@ def estimate(
         hess=lambda scores: derivatives(tuple(scores))[1],
         options={"gtol": 0.002 * len(outcomes) ** 0.5, "initial_trust_radius": 2.0, "maxiter": 30},
     )
-    margins = 1.96 * np.sqrt(np.diag(np.linalg.inv(best.hess)))
+    margins = t_margin(np.sqrt(np.diag(np.linalg.inv(best.hess))), np.inf)
     value, low, high = (
         {place: round(end, DIGITS) for place, end in linked(best.x + side * margins).items()} for side in (0, -1, 1)
     )

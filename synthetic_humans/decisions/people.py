@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import tomli_w
-from pydantic import ValidationError
 from scipy.special import expit
 
-from tipbench.core.errors import InputError, invalid, refuse_newer
-from tipbench.core.files import read_toml, write_text
+from tipbench.core.files import write_text
+from tipbench.core.formats import Format
 from tipbench.core.jit import kernel
 from tipbench.envs.decisions.log import column
 from tipbench.synthetic_humans.decisions.parameters import AdviceModel
 from tipbench.synthetic_humans.decisions.tracking import follow_chances
 from tipbench.synthetic_humans.decisions.trials import TRAITS, SeenTrials
 
-GAME, FORMAT_VERSION = "decisions", 1
+FORMAT = Format("people fitted to a decision log", version=1, key="version", marks={"game": "decisions"})
 HEADING = "# People who take advice. docs/decisions.md in tipbench says what each number means.\n"
 
 
@@ -43,21 +42,12 @@ class AdviceTakers(AdviceModel):
 
     def save(self, path: Path | str, fit: Mapping[str, Any] | None = None) -> None:
         """`fit` tells a reader how the numbers were found. It isn't read back."""
-        content = {"game": GAME, "version": FORMAT_VERSION, **self.model_dump(), **({"fit": fit} if fit else {})}
+        content = {**FORMAT.header, **self.model_dump(), **({"fit": fit} if fit else {})}
         write_text(path, HEADING + tomli_w.dumps(content))
 
 
 def load_people(path: Path | str) -> AdviceTakers:
-    content = read_toml(path)
-    game, version = content.pop("game", None), content.pop("version", None)
-    if game != GAME or not isinstance(version, int):
-        raise InputError(f'{path}: not people fitted to a decision log. Their file begins with game = "{GAME}".')
-    refuse_newer(path, version, FORMAT_VERSION)
-    content.pop("fit", None)
-    try:
-        return AdviceTakers.model_validate(content)
-    except ValidationError as error:
-        raise invalid(path, error) from error
+    return FORMAT.load(path, AdviceTakers, without=["fit"])
 
 
 def _right_without_advice(log: pd.DataFrame, rng: np.random.Generator) -> np.ndarray:

@@ -15,7 +15,7 @@ from tipbench.core.tables import write_table
 from tipbench.core.threads import one_thread
 from tipbench.envs.decisions.reading import read_log
 from tipbench.envs.public_studies import log_path
-from tipbench.synthetic_humans.decisions.held_out import log_losses
+from tipbench.synthetic_humans.decisions.fitting import log_losses
 from tipbench.synthetic_humans.decisions.people import AdviceTakers, load_people
 
 

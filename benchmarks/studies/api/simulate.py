@@ -10,14 +10,18 @@ from tipbench.benchmarks.studies.api.arguments import refuse_below
 from tipbench.benchmarks.studies.api.study_file import load_study
 from tipbench.benchmarks.studies.design import built_in_studies
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
+from tipbench.benchmarks.studies.kitchen.simulator import UNSOLVED
 from tipbench.benchmarks.studies.quizbowl.trials import log_of
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import make_trial
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations
+from tipbench.core.report.blocks import Column, Table
+from tipbench.core.result import Result
 from tipbench.core.threads import one_thread
 from tipbench.envs.kitchen.cohorts import Population, repeated_rounds
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.scenario import Scenario
+from tipbench.envs.kitchen.solver import try_solve
 from tipbench.envs.kitchen.tips import Tip
 from tipbench.envs.kitchen.traces import write_traces
 from tipbench.envs.quizbowl.logs import write_log
@@ -107,6 +111,21 @@ def simulate(
     if out:
         write_traces(games, out)
     return games if study else games[0]
+
+
+def simulation_result(played: Games | list[Games], out: Path) -> Result:
+    """What the command says of the log that `simulate` wrote."""
+    cohort = played if isinstance(played, list) else [played]
+    by_round = {int(number): games.take(games.round == number) for games in cohort for number in set(games.round)}
+    rounds = pd.DataFrame(
+        {"round": number, "scenario": games.scenario.name, "tip": games.tip[0], "mean_ticks": games.ticks.mean()}
+        for number, games in sorted(by_round.items())
+    )
+    columns = ["round", "scenario", "tip", Column("mean_ticks", format=".2f")]
+    table = Table(rounds, columns, f"The games of {len(by_round[1]):,} players")
+    notes = [] if all(try_solve(games.scenario) for games in cohort) else [UNSOLVED]
+    values = {"out": out, "players": len(by_round[1])}
+    return Result("Simulated games", [table], tables={"rounds": rounds}, values=values, notes=notes, written=[out])
 
 
 @one_thread

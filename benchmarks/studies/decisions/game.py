@@ -14,8 +14,7 @@ from tipbench.core.result import Result
 from tipbench.envs.decisions.log import REQUIRED, log_hash, make_log
 from tipbench.envs.decisions.reading import read_log
 from tipbench.envs.public_studies import public_studies
-from tipbench.synthetic_humans.decisions.fitting import estimate_people, rows_to_fit
-from tipbench.synthetic_humans.decisions.held_out import held_out_losses
+from tipbench.synthetic_humans.decisions.fitting import estimate_people, held_out_losses, rows_to_fit
 
 SCORED = {"disputes": "where they first disagreed", "all": "over all trials"}
 

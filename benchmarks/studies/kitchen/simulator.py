@@ -20,6 +20,7 @@ from tipbench.synthetic_humans.kitchen.simulation import load_population
 SAMPLE_PLAYERS = 1000  # an arm
 LARGEST_COHORT, COACHED_POOL = 400, 4000
 FEWEST_COHORTS, MOST_COHORTS = 3, 20  # a coach takes nearly as long over a small cohort as over a large one
+UNSOLVED = "A kitchen is too large to solve, so these people played it without looking ahead."
 _OUTCOMES = ("ticks", "finished")
 
 
@@ -79,7 +80,7 @@ class KitchenSimulator(Simulator):
         if any(self.learners):
             notes.append("Simulated people play each round together. A coach will know less when real ones start.")
         if not all(map(try_solve, set(self.kitchens))):
-            notes.append("A kitchen is too large to solve, so these people played it without looking ahead.")
+            notes.append(UNSOLVED)
         return notes
 
     def write_sample_log(self, people: Any, path: Path, seed: int) -> None:

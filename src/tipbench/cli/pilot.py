@@ -1,18 +1,23 @@
-"""`pilot`."""
+"""`pilot` and `simulate`."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import tipbench
 from tipbench.cli._shared import STUDIES, AsJson, Overwrite, Seed, show, working
+from tipbench.cli.kitchen import SCENARIO_HELP, TipOption
+from tipbench.core.errors import InputError
 
 STUDY_HELP = "A study file, or a paper's design: normal or disrupted (kitchen), crowd or experts (Quizbowl)."
 
 
 def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel=STUDIES)(pilot)
+    for command in (pilot, simulate):
+        app.command(rich_help_panel=STUDIES)(command)
 
 
 def pilot(
@@ -40,7 +45,7 @@ def pilot(
 
     Example: `tipbench pilot --study disrupted --tip server:cook:2 --players 250`
     """
-    with working("Simulating") as progress:
+    with working("Simulating") as progress, redirect_stdout(sys.stderr):  # a plug-in may print
         result = tipbench.pilot(
             study,
             scenario=scenario,
@@ -59,3 +64,37 @@ def pilot(
             progress=progress,
         )
     show(result, as_json)
+
+
+def simulate(
+    out: Annotated[Path, typer.Option(help="The trace file to write, as CSV.")],
+    study: Annotated[str | None, typer.Option(help="A study file, or a paper's design: normal or disrupted.")] = None,
+    scenario: Annotated[str | None, typer.Option(help=f"Instead of a study: {SCENARIO_HELP}")] = None,
+    rounds: Annotated[int | None, typer.Option(min=1, max=1000, help="With --scenario; 3 by default.")] = None,
+    population: Annotated[
+        str | None, typer.Option(help="A name from `tipbench list`, or a fitted file; calibrated by default.")
+    ] = None,
+    players: Annotated[int | None, typer.Option(min=1, help="180 by default, or an arm of your study file.")] = None,
+    tip: TipOption = None,
+    phase: Annotated[int, typer.Option(min=1, max=2, help="Phase 1 of a study shows no tip in any round.")] = 2,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write the games of a simulated cohort.
+
+    The same seed gives the same people, whatever the tip. A study with no tip is its control arm.
+
+    Example: `tipbench simulate --study disrupted --tip server:cook:2 --players 250 --out games.csv`
+    """
+    if not (study or scenario):
+        raise InputError("Give either --study, or --scenario with --rounds.")
+
+    from tipbench.benchmarks.studies.api.simulate import simulation_result
+
+    options: dict[str, Any] = {"scenario": scenario, "study": study, "rounds": rounds, "tip": tip, "phase": phase}
+    with working("Simulating"), redirect_stdout(sys.stderr):
+        played = tipbench.simulate(
+            population=population, players=players, seed=seed, out=out, overwrite=overwrite, **options
+        )
+    show(simulation_result(played, out), as_json)

@@ -14,6 +14,7 @@ from tipbench.synthetic_humans.kitchen.population_file import calibrated
 from tipbench.synthetic_humans.kitchen.simulation import simulate
 
 
+@pytest.mark.slow
 def test_two_hundred_players_recover_a_known_population():
     errors = recovery_errors(seed=1000)
     # A round's mean over 100 players has a standard error of about 0.3 tick, and a share's of 0.05.
@@ -24,6 +25,7 @@ def test_two_hundred_players_recover_a_known_population():
     assert errors.loc["gain of the tip shown", "after"] < 0.4
 
 
+@pytest.mark.slow
 def test_the_fit_finds_that_people_ignore_a_tip():
     deaf = calibrated(openness=-8, self_reliance=0)
     arms = [
@@ -66,6 +68,7 @@ def test_too_few_players_are_refused():
         fit_logs([simulate("understaffed", "noisy", players=5)], calibrated())
 
 
+@pytest.mark.slow
 def test_a_quizbowl_fit_can_be_piloted(tmp_path):
     arms = [{"name": name, "selector": name} for name in ("none", "everything")]
     study = load_study("crowd").revised(arms=arms, players=10, questions=20)

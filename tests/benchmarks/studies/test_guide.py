@@ -4,11 +4,13 @@ import json
 import re
 import shlex
 
+import pytest
 from typer.testing import CliRunner
 
 from tipbench.cli import build_app
 
 
+@pytest.mark.slow
 def test_the_guide_runs_from_question_to_analysis(repository, tmp_path, monkeypatch):
     guide = (repository / "docs/studies.md").read_text(encoding="utf-8").split("## The study file")[0]
     (tmp_path / "study.toml").write_text(re.search(r"```toml\n(.*?)```", guide, re.S)[1])

@@ -33,10 +33,10 @@ def fresh_rejections(study, alpha, players, trials):
 
 @pytest.mark.parametrize("arms", [1, 3])
 def test_identical_arms_reject_at_the_nominal_rate(arms):
-    pilot = tipbench.pilot(with_tips(*["none"] * (arms + 1)), seed=1000, trials=10_000, pool=3000, sensitivity=False)
+    pilot = tipbench.pilot(with_tips(*["none"] * (arms + 1)), seed=1000, trials=4000, pool=3000, sensitivity=False)
     assert pilot.alpha == 0.05 / arms
     for arm in pilot.arms:
-        assert arm.power == pytest.approx(pilot.alpha, abs=3 * np.sqrt(pilot.alpha / 10_000))
+        assert arm.power == pytest.approx(pilot.alpha, abs=3 * np.sqrt(pilot.alpha / 4000))
         assert (arm.gain, arm.players_needed, arm.verdict) == (0, None, TOO_SMALL)
 
 

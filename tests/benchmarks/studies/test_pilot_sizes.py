@@ -15,6 +15,7 @@ SCORES = stats.norm.ppf(np.linspace(0, 1, 10_001)[1:-1])
 QUICK = {"pool": 3000, "trials": 200, "seed": 1000}
 
 
+@pytest.mark.slow
 def test_the_advised_sizes_have_their_power_at_the_real_effects_and_are_not_lavish():
     table = pilot_sizes()
     assert list(table.index) == [("normal", "algorithm"), ("disrupted", "algorithm"), ("disrupted", "baseline")]

@@ -144,7 +144,7 @@ def test_a_long_log_is_fitted_on_peoples_first_trials(monkeypatch, people, trial
     ("old", "new", "message"),
     [
         ("version = 1", "version = 2", "Upgrade"),
-        ('game = "decisions"', 'game = "quizbowl"', "not people fitted to a decision log"),
+        ('game = "decisions"', 'game = "quizbowl"', "isn't people fitted to a decision log"),
         ("persistence = 0.99", "persistence = nan", "persistence"),
         ("rapport", "raport", "weights.raport: unknown key"),
     ],
