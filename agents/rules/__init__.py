@@ -14,12 +14,12 @@ RULE_ALGORITHMS = Registry(
             f"{__name__}.q_gain:QGainRules",
             "the paper's method: the rule that most raises Q on people's episodes",
         ),
-        "frequency": (f"{__name__}.frequency:FrequencyRules", "the paper's baseline: what the expert does most often"),
+        "frequency": (f"{__name__}.baselines:FrequencyRules", "the paper's baseline: what the expert does most often"),
         "tree": (
-            f"{__name__}.tree:DistilledTree",
+            f"{__name__}.baselines:DistilledTree",
             "the leaves of a shallow tree that imitates the expert, as in VIPER",
         ),
-        "random": (f"{__name__}.chance:RandomRule", "any rule, at random"),
+        "random": (f"{__name__}.baselines:RandomRule", "any rule, at random"),
     },
 )
 DEFAULT_RULE_ALGORITHM = "lookahead"

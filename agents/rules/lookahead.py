@@ -3,7 +3,7 @@
 1. Learn from the log what actions pay, where they lead and how people choose (`model/structure.py`).
 2. Follow each promising rule forward in that model, with people going on as they do (`model/climbing.py`).
 3. Cross-fit: choose again without each fold of the episodes, and measure that choice on the fold (`model/held_out.py`).
-   That shows how much choosing flatters a rule, and whether any gain is left (`support.py`).
+   That shows how much choosing flatters a rule, and whether any gain is left (`evidence.py`).
 """
 
 import itertools
@@ -14,14 +14,14 @@ import numpy as np
 from pydantic import ConfigDict, Field
 from pydantic.dataclasses import dataclass
 
+from tipbench.agents.rules.evidence import Claims, HeldOutEvidence, assumptions, people_of, supported, with_q
 from tipbench.agents.rules.model.climbing import Choice, RuleSpace, climb
 from tipbench.agents.rules.model.fitted import FittedModel
 from tipbench.agents.rules.model.guided import features_of, guided_by, guided_gains
 from tipbench.agents.rules.model.held_out import credit_errors, held_out_gains, model_errors
+from tipbench.agents.rules.model.log import BinnedLog
 from tipbench.agents.rules.model.structure import Structure
-from tipbench.agents.rules.ranking import ScoredRule, unlike
-from tipbench.agents.rules.search import Search, bin_episodes
-from tipbench.agents.rules.support import Claims, HeldOutEvidence, assumptions, people_of, supported, with_q
+from tipbench.agents.rules.ranking import ScoredRule, Search, unlike
 from tipbench.envs.rules.episodes import Episodes
 from tipbench.envs.rules.rules import Rule
 
@@ -30,7 +30,7 @@ FEW = 0.05  # of the episodes
 MAX_CHOOSING = 100_000  # decisions; of a log with twice as many, the rest only measure
 
 
-class Halves(NamedTuple):
+class Split(NamedTuple):
     choosing: np.ndarray  # the decisions of some episodes
     measuring: np.ndarray  # and of the others
 
@@ -44,15 +44,15 @@ class Lookahead:
         if episodes.count < MIN_EPISODES:
             return []
         episodes, search = _within_reach(episodes, search)
-        splits, (scales, codes), q = self._split(episodes, rng), bin_episodes(episodes), search.q
+        splits, log, q = self._split(episodes, rng), BinnedLog(episodes), search.q
         rows = splits[0].choosing if len(splits) == 1 else np.arange(len(episodes))
         columns = search.columns(episodes)
         made = [column for column in columns if episodes.features.columns[column] in search.predicates]
         wanted = [
             *(made if search.features is None else columns),
-            *([] if q is None else features_of(q, scales, codes)),
+            *([] if q is None else features_of(q, log)),
         ]
-        form = Structure(episodes, scales, codes, rows, wanted)
+        form = Structure(log, rows, wanted)
         if q is None and not form.actions_matter:
             return []
         space, model = RuleSpace(form, search, columns), FittedModel(form, rows)
@@ -74,7 +74,7 @@ class Lookahead:
             tip._replace(note=" ".join([tip.note, *assumptions(tip.rule, episodes, form)]).strip()) for tip in distinct
         ]
 
-    def _split(self, episodes: Episodes, rng: np.random.Generator) -> list[Halves]:
+    def _split(self, episodes: Episodes, rng: np.random.Generator) -> list[Split]:
         """By player, where there are enough."""
         unit = people_of(episodes)
         unit = unit if unit.max() >= 4 * self.folds else np.arange(episodes.count)
@@ -84,7 +84,7 @@ class Lookahead:
             held_out = [turn >= max(MIN_EPISODES - 2, count * MAX_CHOOSING / len(episodes))]
         else:
             held_out = [turn % self.folds == fold for fold in range(min(self.folds, count))]
-        return [Halves(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in held_out]
+        return [Split(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in held_out]
 
 
 def _within_reach(episodes: Episodes, search: Search) -> tuple[Episodes, Search]:
@@ -111,7 +111,7 @@ def _leaders(
     model: FittedModel, space: RuleSpace, most: int | None = None, witnesses: int = MIN_EPISODES
 ) -> list[Choice]:
     """Rules that gain in the model, differ from each other, and ask for something that the log has seen done."""
-    episodes, rows = space.form.episodes, model.rows
+    episodes, rows = space.form.log.episodes, model.rows
 
     def seen_done(choice: Choice, applies: np.ndarray) -> bool:
         doing = episodes.action[rows[applies]] == choice.action
@@ -123,7 +123,7 @@ def _leaders(
     return list(itertools.islice(unlike(entry for entry in regions if seen_done(entry[0], entry[2])), most))
 
 
-def _cross_fit(model: FittedModel, space: RuleSpace, choices: list[Choice], splits: list[Halves]) -> HeldOutEvidence:
+def _cross_fit(model: FittedModel, space: RuleSpace, choices: list[Choice], splits: list[Split]) -> HeldOutEvidence:
     gains, chosen_afresh, untried, advice = [], [], [], space.advice(choices)
     for split in splits:
         fitted = model if len(splits) == 1 else FittedModel(model.form, split.choosing)
@@ -133,8 +133,8 @@ def _cross_fit(model: FittedModel, space: RuleSpace, choices: list[Choice], spli
         chosen_afresh.append(measured[:, len(choices) :].sum(axis=1))
         untried.append(fitted.untried(advice))
     # What the model is unsure of shrinks with the episodes that correct it.
-    errors = model_errors(model, advice) * np.sqrt(model.count / model.form.episodes.count)
-    episodes, measured = model.form.episodes, np.concatenate([split.measuring for split in splits])
+    errors = model_errors(model, advice) * np.sqrt(model.count / model.form.log.episodes.count)
+    episodes, measured = model.form.log.episodes, np.concatenate([split.measuring for split in splits])
     return HeldOutEvidence(
         np.vstack(gains),
         people_of(episodes)[episodes.episode[measured[episodes.step[measured] == 0]]],

@@ -10,7 +10,8 @@ from .agents.experts.rollouts import expert_game as expert_game
 from .agents.experts.training import train_expert as train_expert
 from .agents.learning import Training as Training
 from .agents.rules.ranking import ScoredRule as ScoredRule
-from .agents.rules.search import Search as Search
+from .agents.rules.ranking import Search as Search
+from .agents.rules.ranking import make_rule_algorithm as make_rule_algorithm
 from .agents.selectors import make_selector as make_selector
 from .agents.tips.ranking import ScoredTip as ScoredTip
 from .agents.tips.ranking import rank_tips as rank_tips
@@ -76,6 +77,6 @@ from .play.controls import study_progress as study_progress
 from .play.export import export_study as export_study
 from .synthetic_humans.kitchen.sights import Sight as Sight
 from .synthetic_humans.kitchen.sights import Sights as Sights
-from .synthetic_humans.rules.simulation import simulate_episodes as simulate_episodes
+from .synthetic_humans.rules import simulate_episodes as simulate_episodes
 
 __version__: str

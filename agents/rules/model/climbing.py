@@ -8,7 +8,7 @@ import numpy as np
 from tipbench.agents.rules.candidates import ALWAYS, Candidates, leading
 from tipbench.agents.rules.model.fitted import Advice, FittedModel
 from tipbench.agents.rules.model.structure import Structure
-from tipbench.agents.rules.search import Search
+from tipbench.agents.rules.ranking import Search
 
 WORK = 3e6  # steps × cells × rules in one batch
 ROUNDS = 2
@@ -26,14 +26,14 @@ class RuleSpace:
 
     def __init__(self, form: Structure, search: Search, columns: Sequence[int]) -> None:
         self.form, self.compliance = form, search.compliance
-        self.columns = [column for column in columns if column in (*form.relevant, form.step_column)]
-        self.actions = search.action_numbers(form.episodes)
-        self.candidates = Candidates([form.scales[column] for column in self.columns], search.max_conditions)
-        self.grid = np.vstack([form.cells_in(period) for period in range(form.period.max() + 1)])[:, self.columns]
+        self.columns = [column for column in columns if column in (*form.relevant, form.log.step_column)]
+        self.actions = search.action_numbers(form.log.episodes)
+        self.candidates = Candidates([form.log.scales[column] for column in self.columns], search.max_conditions)
+        self.grid = np.vstack([form.cells_in(period) for period in range(form.log.period.max() + 1)])[:, self.columns]
         conditions = np.arange(len(self.candidates.feature))
-        is_timed = np.append(self.columns, -1)[self.candidates.feature] == form.step_column
+        is_timed = np.append(self.columns, -1)[self.candidates.feature] == form.log.step_column
         self._in_cell = self.candidates.holds(conditions, form.cells[:, self.columns]) | is_timed
-        self._at_step = self.candidates.holds(conditions, self.grid[form.period * len(form.cells)]) | ~is_timed
+        self._at_step = self.candidates.holds(conditions, self.grid[form.log.period * len(form.cells)]) | ~is_timed
 
     def advice(self, choices: Sequence[Choice]) -> Advice:
         action, first, second = np.array(choices).T
@@ -42,9 +42,9 @@ class RuleSpace:
 
     def holds(self, choice: Choice, rows: np.ndarray) -> np.ndarray:
         """For each of these decisions: the rule's conditions hold, and its action is legal."""
-        codes = self.form.codes[rows[:, None], self.columns]
+        codes = self.form.log.codes[rows[:, None], self.columns]
         holds = self.candidates.holds(np.array([choice.first, choice.second]), codes).all(axis=1)
-        return holds & self.form.episodes.allowed[rows, choice.action]
+        return holds & self.form.log.episodes.allowed[rows, choice.action]
 
 
 def climb(model: FittedModel, space: RuleSpace) -> dict[Choice, float]:
@@ -80,9 +80,9 @@ def _propose(
 ) -> list[Choice]:
     form, candidates = model.form, space.candidates
     advantage = model.tried * (q - (model.policy * q).sum(axis=1, keepdims=True)) - model.doubt
-    starts = np.flatnonzero(np.diff(form.period, prepend=-1))
+    starts = np.flatnonzero(np.diff(form.log.period, prepend=-1))
     by_period = np.add.reduceat(advantage * form.legal.T * model.visits[:, None], starts)
-    untimed = np.append(space.columns, -1)[candidates.feature] != form.step_column
+    untimed = np.append(space.columns, -1)[candidates.feature] != form.log.step_column
     simplicity, proposed = 1 - PER_CONDITION * candidates.length, []
     for action in actions:
         sums = candidates.sums(space.grid, by_period[:, action].ravel())

@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from tipbench.agents.rules.model.log import BinnedLog, sums_to_come
+from tipbench.agents.rules.model.regression import Basis, Ridge, Term, gram_of
 from tipbench.envs.rules.episodes import Episodes
 
 PLAYERS, TIME, ORDER, EPISODES = "who played", "when", "the order of play", "each episode's own level"
@@ -20,7 +22,8 @@ TOGETHER = 2.0  # the same, for one of two signs
 MIN_CONTRASTS = 5  # decisions or episodes that can be compared with another of their group
 MOST_RETURN = 0.25  # where this share of the episodes aren't a player's first, players are allowed for unasked
 LEAST_BLOCK = 5  # episodes
-SWEEPS = 12
+SWEEPS, BACKFITS = 12, 6
+MAX_TENDENCIES = 8  # actions
 
 
 class Controls(NamedTuple):
@@ -32,23 +35,50 @@ class Controls(NamedTuple):
     at_end: np.ndarray  # the same for an episode's last decision alone, where a total may be paid
     within: np.ndarray  # from the decision's own episode
 
+    @property
+    def on_rewards(self) -> np.ndarray:
+        return np.hstack([self.across, self.at_end, self.within])
+
     @staticmethod
     def none(decisions: int) -> "Controls":
         return Controls([], (), *(np.zeros((decisions, 0)),) * 3)
 
 
 def find_controls(
+    log: BinnedLog,
+    rows: np.ndarray,
+    reward: np.ndarray,
+    reward_terms: dict[Term, float],
+    choice_terms: dict[Term, float],
+) -> Controls:
+    """For the groupings that show in people's choices. The terms are those found without any controls."""
+    episodes, common = log.episodes, log.commonest_actions(MAX_TENDENCIES)
+    chosen, surplus = episodes.action[:, None] == common, reward[:, None] - reward.mean()
+    basis = Basis(log.scales, log.codes[rows], choice_terms)
+    design = basis.design(log.codes)
+    ridge = Ridge(basis, gram_of(design))
+    usual = design @ ridge.solve(design.T @ chosen)
+    pays = log.predict(reward_terms, rows, surplus[rows], (log.with_action(log.codes, action) for action in common))
+    expected = (usual * pays).sum(axis=1, keepdims=True) / np.maximum(usual.sum(axis=1, keepdims=True), 1e-9)
+
+    def surprises_within(groups: list[np.ndarray]) -> np.ndarray:
+        """How a choice departs from its state's: toward each action, the usual one, and the one that seems to pay."""
+        surprise = chosen - usual
+        for _ in range(BACKFITS if groups else 0):
+            surprise -= design @ ridge.solve(design.T @ (surprise - _group_levels(surprise, groups)))
+        quality = (surprise * (pays - expected)).sum(axis=1) / (surplus.std() or 1)
+        return np.column_stack([surprise, (surprise * usual).sum(axis=1), quality])
+
+    return _controls(episodes, surprises_within, np.column_stack([surplus - expected, log.to_come(reward)]))
+
+
+def _controls(
     episodes: Episodes, surprises_within: Callable[[list[np.ndarray]], np.ndarray], outcomes: np.ndarray
 ) -> Controls:
-    """For the groupings that show in people's choices.
-
-    `surprises_within(groups)` has a column for each way in which a choice may depart from the one that its state leads
-    to within those groups. `outcomes` has the reward and the reward to come, less what was to be expected.
-    """
     found, surprises = Controls.none(len(episodes)), _standardised(surprises_within([]))
     groups, names = [], []
     for name, group in _groupings(episodes):
-        met = pd.factorize(group.astype(np.int64) * episodes.count + episodes.episode)[0]
+        met = _pairs(episodes, group)
         returns = met.max() - group.max()
         if returns < MIN_CONTRASTS or not group.any() or not _varies_within(episodes, group):
             continue
@@ -59,19 +89,19 @@ def find_controls(
             names.append(name)
     if groups:
         surprises, last = _standardised(surprises_within(groups)), episodes.is_last
-        found = found._replace(groups=groups, across=_standardised(group_levels(surprises, groups)))
+        found = found._replace(groups=groups, across=_standardised(_group_levels(surprises, groups)))
         if episodes.horizon > 1:
             at_end = np.zeros(surprises.shape)
-            at_end[last] = group_levels(episodes.totals(surprises), [group[last] for group in groups])
+            at_end[last] = _group_levels(episodes.totals(surprises), [group[last] for group in groups])
             found = found._replace(at_end=_standardised(at_end))
 
     can_stand_in = not episodes.pays_only_at_the_end and _varies_within(episodes, episodes.episode)
     both = np.column_stack([surprises, outcomes[:, 0]])
-    usual = [mean_elsewhere(episodes, group, both) for group in groups] or [np.zeros(both.shape)]
+    usual = [_mean_elsewhere(episodes, group, both) for group in groups] or [np.zeros(both.shape)]
     if can_stand_in and all(_has_own_level(episodes, both, level) for level in usual):
         names.append(EPISODES)
         own = [episodes.episode]
-        found = found._replace(within=_standardised(group_levels(surprises_within(own), own)))
+        found = found._replace(within=_standardised(_group_levels(surprises_within(own), own)))
     return found._replace(names=tuple(dict.fromkeys(names)))
 
 
@@ -80,7 +110,7 @@ def foretold(episodes: Episodes, groups: list[np.ndarray], residuals: np.ndarray
     total, last = np.zeros(len(episodes)), episodes.is_last
     parts = [last & ~episodes.cut_off] if episodes.pays_only_at_the_end else [np.ones(len(episodes), bool), last]
     for group in groups:
-        met = pd.factorize(group.astype(np.int64) * episodes.count + episodes.episode)[0]
+        met = _pairs(episodes, group)
         for part in parts:
             both = np.column_stack([(residuals - total) * part, part])
             others, count = (_sums(group, both) - _sums(met, both)).T
@@ -89,17 +119,16 @@ def foretold(episodes: Episodes, groups: list[np.ndarray], residuals: np.ndarray
     return total
 
 
-def mean_elsewhere(episodes: Episodes, group: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _mean_elsewhere(episodes: Episodes, group: np.ndarray, values: np.ndarray) -> np.ndarray:
     """For each decision, each column's mean over its group's other episodes; 0 if there are none."""
-    met = pd.factorize(group.astype(np.int64) * episodes.count + episodes.episode)[0]
+    met = _pairs(episodes, group)
     counts = np.bincount(group)[group] - np.bincount(met)[met]
     return (_sums(group, values) - _sums(met, values)) / np.maximum(counts, 1)[:, None]
 
 
-def sums_to_come(episodes: Episodes, values: np.ndarray) -> np.ndarray:
-    """For each decision, the sum over it and the rest of its episode."""
-    onward = np.cumsum(values[::-1], axis=0)[::-1]
-    return onward - (onward - values)[episodes.is_last][episodes.episode]
+def _pairs(episodes: Episodes, group: np.ndarray) -> np.ndarray:
+    """A number for each group in each episode."""
+    return pd.factorize(group.astype(np.int64) * episodes.count + episodes.episode)[0]
 
 
 def _groupings(episodes: Episodes) -> Iterator[tuple[str, np.ndarray]]:
@@ -168,7 +197,7 @@ def _sums(group: np.ndarray, values: np.ndarray) -> np.ndarray:
     return sums[group]
 
 
-def group_levels(values: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
+def _group_levels(values: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
     """The least-squares fit of centred `values` by a level for each group of each grouping."""
     left = centred = values - values.mean(axis=0)
     for group in groups * (SWEEPS if len(groups) > 1 else 1):

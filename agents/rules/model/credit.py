@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from tipbench.agents.rules.model.ridge import LEAST_NOISE, SPREADS, TUNING_ROUNDS
+from tipbench.agents.rules.model.log import BinnedLog
+from tipbench.agents.rules.model.regression import LEAST_NOISE, SPREADS, TUNING_ROUNDS, Basis, Term
 from tipbench.agents.rules.model.selection import (
     EVIDENCE,
     RECHECKED,
@@ -19,8 +20,7 @@ from tipbench.agents.rules.model.selection import (
     extensions,
     joint_terms,
 )
-from tipbench.agents.rules.model.terms import Basis, Term
-from tipbench.envs.rules.episodes import STEP, Episodes
+from tipbench.envs.rules.episodes import Episodes
 from tipbench.envs.rules.scales import Scale
 
 MIN_EPISODES, MAX_EPISODES = 10, 4000
@@ -58,19 +58,14 @@ class _Part(NamedTuple):
     summed: bool  # over the episode; otherwise of its last decision alone
 
 
-def fit_credit(
-    episodes: Episodes,
-    scales: list[Scale],
-    codes: np.ndarray,
-    rows: np.ndarray,
-    columns: Sequence[int],
-    controls: np.ndarray,
-) -> Credit | None:
-    """None unless the earlier steps explain the final reward beyond the last. The action is the last of `columns`."""
+def fit_credit(log: BinnedLog, episodes: Episodes, rows: np.ndarray, controls: np.ndarray) -> Credit | None:
+    """None unless the earlier steps explain the final reward beyond the last."""
+    scales, codes, columns = log.scales, log.codes, log.causes
     if not episodes.pays_only_at_the_end:
         return None
     rows = rows[_paid(episodes)[episodes.episode[rows]]]
-    rows = rows[np.isin(episodes.episode[rows], _some(np.unique(episodes.episode[rows])))]
+    some = np.random.default_rng(0).permutation(np.unique(episodes.episode[rows]))[:MAX_EPISODES]
+    rows = rows[np.isin(episodes.episode[rows], some)]
     final = episodes.reward[rows[episodes.is_last[rows]]]
     if len(final) < MIN_EPISODES or not np.ptp(final):
         return None
@@ -88,8 +83,7 @@ def fit_credit(
     # A sum can't tell an action from the states in which people take it, and effects too small to be chosen add up.
     # So a table of all that bears on either comes in, with a prior that the data may not shrink away.
     choices = choose_terms(scales, totals.codes, np.eye(len(episodes.actions))[episodes.action[rows]], columns[:-1])
-    step = list(episodes.features).index(STEP)
-    table = _table(scales, columns[-1], [*summed, *(term.without(step) for term in choices)])
+    table = _table(scales, columns[-1], [*summed, *(term.without(log.step_column) for term in choices)])
     spreads = {part.term: spread for part, spread in fit.spreads.items() if part.summed}
     least = UNCHOSEN * sum(spread for term, spread in spreads.items() if term.columns)
     spare = [table, table.without(columns[-1]), *(Term((split, table.splits[-1])) for split in table.splits[:-1])]
@@ -108,10 +102,6 @@ def _table(scales: list[Scale], action: int, terms: Sequence[Term]) -> Term:
         finer = table.split(column, scales[column].size if scales[column].size <= 12 else 4)
         table = finer if finer.size <= MAX_GROUPS else table
     return table
-
-
-def _some(episodes: np.ndarray) -> np.ndarray:
-    return np.random.default_rng(0).permutation(episodes)[:MAX_EPISODES]
 
 
 class _Totals:

@@ -11,8 +11,9 @@ import numpy as np
 
 from tipbench.agents.rules.model.climbing import Choice, RuleSpace
 from tipbench.agents.rules.model.fitted import FittedModel
+from tipbench.agents.rules.model.log import BinnedLog
+from tipbench.agents.rules.model.regression import columns_of
 from tipbench.agents.rules.model.selection import choose_terms
-from tipbench.envs.rules.scales import Scale
 
 
 def advantages_of(q: np.ndarray) -> np.ndarray:
@@ -20,18 +21,17 @@ def advantages_of(q: np.ndarray) -> np.ndarray:
     return np.where(np.isfinite(q), q - q.max(axis=1, keepdims=True), 0)
 
 
-def features_of(q: np.ndarray, scales: list[Scale], codes: np.ndarray) -> list[int]:
+def features_of(q: np.ndarray, log: BinnedLog) -> list[int]:
     """Those that Q's advantages depend on."""
-    terms = choose_terms(scales, codes, advantages_of(q), range(len(scales)))
-    return [column for term in terms for column in sorted(term.columns)]
+    return columns_of(choose_terms(log.scales, log.codes, advantages_of(q), range(log.n_features)))
 
 
 def guided_by(model: FittedModel, q: np.ndarray, *, only_tried: bool = False) -> FittedModel:
     """The model with Q's advantages as its rewards."""
     form, guided = model.form, copy.copy(model)
-    places, cells = form.episodes.step * len(form.cells) + form.cell, len(form.cells)
+    places, cells = form.log.episodes.step * len(form.cells) + form.cell, len(form.cells)
     sums, counts = (
-        np.stack([np.bincount(places, each, form.horizon * cells).reshape(-1, cells) for each in values.T], axis=1)
+        np.stack([np.bincount(places, each, form.log.horizon * cells).reshape(-1, cells) for each in values.T], axis=1)
         for values in (advantages_of(q), np.isfinite(q))
     )
     at_any_step = sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
@@ -45,7 +45,7 @@ def guided_by(model: FittedModel, q: np.ndarray, *, only_tried: bool = False) ->
 
 def guided_gains(guided: FittedModel, space: RuleSpace, choices: list[Choice], q: np.ndarray) -> np.ndarray:
     """(episodes, rules): each rule's gain along each episode's own steps."""
-    form, episodes, advantages = guided.form, guided.form.episodes, advantages_of(q)
+    form, episodes, advantages = guided.form, guided.form.log.episodes, advantages_of(q)
     rows, asked = np.arange(len(episodes)), np.array([choice.action for choice in choices])
     gains = advantages[:, asked] - advantages[rows, episodes.action, None]
     for backup in guided.backward(space.advice(choices)):
@@ -53,7 +53,7 @@ def guided_gains(guided: FittedModel, space: RuleSpace, choices: list[Choice], q
         gains[now] += later[asked, form.cell[now, None], np.arange(len(asked))]
         gains[now] -= later[episodes.action[now], form.cell[now]]
     gains *= np.column_stack([space.holds(choice, rows) for choice in choices]) * guided.tried[asked].T[form.cell]
-    weights = form.weights[episodes.step]
+    weights = form.log.weights[episodes.step]
     gains = episodes.totals(space.compliance * weights[:, None] * gains)
     # No rule can win back more than people lose.
     lost, means = -weights @ advantages[rows, episodes.action] / episodes.count, gains.mean(axis=0)

@@ -12,8 +12,7 @@ from scipy import sparse
 
 from tipbench.agents.rules.model.climbing import Choice, RuleSpace
 from tipbench.agents.rules.model.fitted import Advice, Backup, FittedModel
-from tipbench.agents.rules.model.ridge import Ridge
-from tipbench.agents.rules.model.terms import Basis
+from tipbench.agents.rules.model.regression import Basis, Ridge
 
 LOOSENED = 10  # the weights are shrunk this much less than the model, so that they can undo its shrinkage
 CHUNK = 50_000
@@ -28,17 +27,17 @@ def held_out_gains(model: FittedModel, space: RuleSpace, choices: Sequence[Choic
     later = np.array([backup.coefficients for backup in backups])
     by_row = []
     for part in np.array_split(rows, -(-len(rows) // CHUNK)):
-        codes, step, action = form.codes[part], form.episodes.step[part], form.episodes.action[part]
+        codes, step, action = form.log.codes[part], form.log.episodes.step[part], form.log.episodes.action[part]
         rewards, moves, picks = (basis.design(codes, part) for basis in (form.reward, form.moves, form.choice))
-        gains = (rewards @ reward_weights) * (form.episodes.reward[part, None] - rewards @ model.reward_fit)
+        gains = (rewards @ reward_weights) * (form.earned[part, None] - rewards @ model.reward_fit)
 
-        surprises = np.eye(form.n_actions)[action] - picks @ model.choice_fit
+        surprises = np.eye(form.log.n_actions)[action] - picks @ model.choice_fit
         gains += sum(surprises[:, [each]] * (picks @ weights) for each, weights in enumerate(choice_weights))
 
-        stride = min(form.horizon, -(-len(part) * form.horizon // MAX_PASSES))
+        stride = min(form.log.horizon, -(-len(part) * form.log.horizon // MAX_PASSES))
         for phase in range(stride):
-            some = np.flatnonzero((part % stride == phase) & form.shows_next[part])
-            leaving, arrived, goes_on = moves[some], form.next_cell[part[some]], form.goes_on[part[some], None]
+            some = np.flatnonzero((part % stride == phase) & form.log.shows_next[part])
+            leaving, arrived, goes_on = moves[some], form.next_cell[part[some]], form.log.goes_on[part[some], None]
             for backup in backups[phase::stride]:
                 surprise = backup.ahead[arrived] * goes_on - leaving @ backup.coefficients
                 gains[some] += stride * (leaving @ move_weights[backup.step]) * surprise
@@ -46,13 +45,13 @@ def held_out_gains(model: FittedModel, space: RuleSpace, choices: Sequence[Choic
         for number, choice in enumerate(choices):
             asked = space.holds(choice, part) & model.tried[choice.action, form.cell[part]]
             some = np.flatnonzero(asked & (action != choice.action))
-            changed = form.with_action(codes[some], choice.action)
+            changed = form.log.with_action(codes[some], choice.action)
             now = (form.reward.design(changed, part[some]) - rewards[some]) @ model.reward_fit[:, 0]
             moved = form.moves.design(changed, part[some]) - moves[some]
             afterwards = _at_steps(moved, later[..., number], step[some])
-            gains[some, number] += space.compliance * form.weights[step[some]] * (now + afterwards)
+            gains[some, number] += space.compliance * form.log.weights[step[some]] * (now + afterwards)
         by_row.append(gains)
-    return np.add.reduceat(np.vstack(by_row), np.flatnonzero(form.episodes.step[rows] == 0))
+    return np.add.reduceat(np.vstack(by_row), np.flatnonzero(form.log.episodes.step[rows] == 0))
 
 
 def _loosened(basis: Basis, gram: sparse.csr_array) -> Ridge:
@@ -84,7 +83,7 @@ def _forward(
     model: FittedModel, advice: Advice, backups: list[Backup]
 ) -> Iterator[tuple[Backup, np.ndarray, np.ndarray]]:
     """By step, what the rules add to an episode's decisions (actions × cells, rules) and visits (cells, rules)."""
-    told, extra = np.eye(model.form.n_actions)[advice.action].T[:, None], np.zeros(advice.cells.shape)
+    told, extra = np.eye(model.form.log.n_actions)[advice.action].T[:, None], np.zeros(advice.cells.shape)
     for backup in backups:
         usual, visits = model.policy[backup.step][..., None], model.visits[backup.step][:, None]
         shift = (extra * usual + (visits + extra) * backup.follows * (told - usual)).reshape(-1, len(advice.action))
@@ -107,4 +106,4 @@ def _weights(
         for_moves.append(model.count * move_ridge.solve(form.move_grid[step].T @ shift))
     reward_weights = _loosened(form.reward, model.reward_gram).solve(model.count * np.asarray(for_rewards))
     choice_weights = _loosened(form.choice, model.choice_gram).solve(model.count * np.asarray(for_choices))
-    return reward_weights, for_moves, np.hsplit(choice_weights, form.n_actions)
+    return reward_weights, for_moves, np.hsplit(choice_weights, form.log.n_actions)

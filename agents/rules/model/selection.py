@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tipbench.agents.rules.model.ridge import LEAST_NOISE, SPREADS, Ridge, gram_of, tune_spreads
-from tipbench.agents.rules.model.terms import FLAT, Basis, Term
+from tipbench.agents.rules.model.regression import FLAT, LEAST_NOISE, SPREADS, Basis, Ridge, Term, gram_of, tune_spreads
 from tipbench.core.jit import kernel
 from tipbench.envs.rules.scales import Scale
 

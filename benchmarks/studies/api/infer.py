@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from tipbench.agents.rules import DEFAULT_RULE_ALGORITHM
 from tipbench.agents.rules.q_sources import with_q
-from tipbench.agents.rules.ranking import make_rule_algorithm, rank_rules
-from tipbench.agents.rules.search import Search
+from tipbench.agents.rules.ranking import Search, make_rule_algorithm, rank_rules
 from tipbench.agents.tips import DEFAULT_ALGORITHM
 from tipbench.benchmarks.studies.api.arguments import Out, check_folder, open_folder
 from tipbench.benchmarks.studies.rules.answer import InferredRules, describe, notes_on

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tipbench.agents.rules.ranking import ScoredRule
-from tipbench.agents.rules.search import Search
+from tipbench.agents.rules.ranking import ScoredRule, Search
 from tipbench.benchmarks.reporting.formats import number, percent, with_interval
 from tipbench.benchmarks.reporting.text_tables import TextTable
 from tipbench.benchmarks.studies.rules.losses import SAMPLE, loss_map

@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pandas as pd
 
-from tipbench.agents.rules.scoring import expert_q
-from tipbench.agents.rules.search import Search
+from tipbench.agents.rules.q_gain import expert_q
+from tipbench.agents.rules.ranking import Search
 from tipbench.envs.rules.episodes import Episodes
 from tipbench.envs.rules.rules import plain_number
 

@@ -13,7 +13,7 @@ from tipbench.core.cache import cached_arrays
 from tipbench.envs.rules.exact import best_rule, true_gain
 from tipbench.envs.rules.problems import Problem
 from tipbench.envs.rules.rules import Rule
-from tipbench.synthetic_humans.rules.people import Optimal
+from tipbench.synthetic_humans.rules import Optimal
 
 LEAST_SHORTFALL = 0.01  # of what optimal play gains over random play, so that flawless people have a scale too
 STANDARD_POPULATIONS = ("noisy", "short-sighted", "habit-bound", "hoarding")

@@ -8,8 +8,7 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from tipbench.agents.rules.q_sources import outside_q
-from tipbench.agents.rules.ranking import ScoredRule, make_rule_algorithm, rank_rules
-from tipbench.agents.rules.search import Search
+from tipbench.agents.rules.ranking import ScoredRule, Search, make_rule_algorithm, rank_rules
 from tipbench.benchmarks.cells import AI_ALONE, Cell, Outcome
 from tipbench.benchmarks.tracks.contract import Scorer
 from tipbench.benchmarks.tracks.rules.evidence import rules_evidence
@@ -27,8 +26,7 @@ from tipbench.core.timing import Stopwatch
 from tipbench.envs.rules.catalogue import PROBLEMS, load_problem
 from tipbench.envs.rules.episodes import Episodes
 from tipbench.envs.rules.rules import Rule
-from tipbench.synthetic_humans.rules import POPULATIONS
-from tipbench.synthetic_humans.rules.simulation import policy_of
+from tipbench.synthetic_humans.rules import POPULATIONS, policy_of
 
 
 class RulesOptions(BaseModel):

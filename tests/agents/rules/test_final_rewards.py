@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import tipbench
+from tipbench.agents.rules.model.log import BinnedLog
 from tipbench.agents.rules.model.structure import Structure
-from tipbench.agents.rules.search import bin_episodes
 
 
 def paid_at_the_end(lengths, step_cost=0):
@@ -19,7 +19,7 @@ def paid_at_the_end(lengths, step_cost=0):
 
 def structure_of(log):
     episodes = tipbench.read_episodes(log)
-    return episodes, Structure(episodes, *bin_episodes(episodes), np.arange(len(episodes)))
+    return episodes, Structure(BinnedLog(episodes), np.arange(len(episodes)))
 
 
 @pytest.mark.parametrize(("lengths", "step_cost"), [([8] * 300, 0), ([4, 8, 12] * 100, 0.5)])
@@ -34,14 +34,14 @@ def test_a_total_paid_at_the_end_gives_the_gain_of_all_its_steps(lengths, step_c
 def test_sharing_out_keeps_each_episodes_total():
     episodes, form = structure_of(paid_at_the_end([3, 6] * 50))
     assert form.credit is not None
-    shared = form.credit.shared_out(episodes, form.codes)
+    shared = form.credit.shared_out(episodes, form.log.codes)
     np.testing.assert_allclose(episodes.totals(shared), episodes.totals(episodes.reward), atol=1e-9)
 
 
 @pytest.mark.parametrize("name", ["frozen-lake", "blackjack"])
 def test_rewards_that_the_last_state_explains_stay_where_they_are(name):
     episodes, form = structure_of(tipbench.simulate_episodes(name, episodes=400))
-    np.testing.assert_array_equal(form.episodes.reward, episodes.reward)
+    np.testing.assert_array_equal(form.earned, episodes.reward)
 
 
 @pytest.mark.parametrize("algorithm", ["lookahead", "q-gain", "frequency", "tree"])
@@ -54,5 +54,5 @@ def test_rewards_that_nothing_changes_give_no_tip(algorithm):
 def test_no_lump_is_left_for_the_last_actions_to_take_credit_for():
     log = paid_at_the_end([8] * 300)
     log = log.assign(reward=log.reward + 100 * (log.step == 7))
-    earned = structure_of(log)[1].episodes.reward
+    earned = structure_of(log)[1].earned
     assert earned[log.step == 7].mean() == pytest.approx(earned[log.step < 7].mean(), abs=0.1)

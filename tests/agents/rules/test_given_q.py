@@ -9,7 +9,7 @@ from tipbench import Rule, Search
 from tipbench.agents.rules.q_sources import with_q
 from tipbench.agents.rules.ranking import rank_rules
 from tipbench.envs.rules.exact import true_gain
-from tipbench.synthetic_humans.rules.simulation import policy_of
+from tipbench.synthetic_humans.rules import policy_of
 
 
 def played(name, population, episodes, **settings):

@@ -7,13 +7,12 @@ import pytest
 
 import tipbench
 from tipbench import Condition, InputError, Rule, Search, load_problem, read_episodes, simulate_episodes
-from tipbench.agents.rules.model.ridge import Ridge, gram_of
-from tipbench.agents.rules.model.terms import Basis, Term
+from tipbench.agents.rules.model.regression import Basis, Ridge, Term, gram_of
 from tipbench.agents.rules.q_sources import outside_q
 from tipbench.agents.rules.ranking import rank_rules
 from tipbench.envs.rules.exact import best_rule, true_gain
 from tipbench.envs.rules.scales import bin_features
-from tipbench.synthetic_humans.rules.simulation import policy_of
+from tipbench.synthetic_humans.rules import policy_of
 
 
 def logged(name, population, episodes):

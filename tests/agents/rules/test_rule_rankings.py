@@ -5,7 +5,9 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
+import tipbench
 from tipbench import InputError
+from tipbench.agents.rules import RULE_ALGORITHMS
 from tipbench.agents.rules.ranking import rank_rules
 from tipbench.envs.rules.episode_files import read_episodes
 from tipbench.envs.rules.rules import Rule
@@ -50,3 +52,13 @@ def test_anything_else_is_refused_with_its_cause(returned, cause):
 )
 def test_a_sentence_gives_ranges_and_numbers_as_a_person_would(when, words):
     assert Rule("go", when).sentence() == f'If {words}, choose "go".'
+
+
+@pytest.mark.parametrize("name", RULE_ALGORITHMS.builtins)
+def test_a_plug_in_can_wrap_any_built_in_through_public_names(name):
+    class FirstOnly:
+        def rank_rules(self, episodes, search, rng):
+            return tipbench.make_rule_algorithm(name).rank_rules(episodes, search, rng)[:1]
+
+    log = read_episodes(tipbench.simulate_episodes("generated-900", episodes=40))
+    assert rank_rules(log, FirstOnly()) == [rank_rules(log, name)[0]]

@@ -29,7 +29,7 @@ from tipbench.leaderboard.probe import ANSWERS, imports_simulator
 from tipbench.synthetic_humans.kitchen import STANDARD_POPULATIONS
 from tipbench.synthetic_humans.kitchen.population_file import CALIBRATED_FILE
 from tipbench.synthetic_humans.kitchen.simulation import last_round, load_population
-from tipbench.synthetic_humans.rules.simulation import policy_of
+from tipbench.synthetic_humans.rules import policy_of
 
 SMALL = {"players": 20, "scored_players": 50, "search_games": 2000}
 SUITE = """[[grid]]

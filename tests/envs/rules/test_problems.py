@@ -9,7 +9,7 @@ from tipbench import Condition, InputError, Problem, Rule, load_problem, problem
 from tipbench.envs.rules.exact import best_rule, true_gain
 from tipbench.envs.rules.problems import dense_transitions
 from tipbench.envs.rules.scales import bin_features
-from tipbench.synthetic_humans.rules.simulation import policy_of
+from tipbench.synthetic_humans.rules import policy_of
 
 
 def small_problem(seed):

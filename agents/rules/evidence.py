@@ -121,14 +121,14 @@ def assumptions(rule: Rule, episodes: Episodes, form: Structure) -> Iterator[str
     """Sentences on what the rule's gain rests on, where the log can't show it."""
     applies, taken = episodes.applies(rule), episodes.action == episodes.action_number(rule.action)
     did_both = episodes.totals(applies & taken) * episodes.totals(applies & ~taken)
-    at_once = not episodes.pays_only_at_the_end and form.action_column in form.reward_columns
+    at_once = not episodes.pays_only_at_the_end and form.actions_pay
     if PLAYERS not in form.controls.names and not (at_once and np.count_nonzero(did_both) >= MIN_CONTRASTS):
         yield (
             "The log can't separate skill from action here, so the gain rests on the assumption that those who took "
             "the action would otherwise have done as well as the rest. Several episodes from each named player, with "
             "varied choices, would test that."
         )
-    if not form.lengths_are_steered and not form.goes_on[form.shows_next].all():
+    if not form.lengths_are_steered and not form.log.goes_on[form.log.shows_next].all():
         yield "Actions showed no effect on how long an episode lasts, so the gain assumes that they have none."
     if episodes.cut_off.any():
         yield f"Some episodes were cut off. The gain is for one that runs to its end, or for {episodes.horizon} steps."

@@ -1,24 +1,35 @@
-"""`tree`: a shallow decision tree distilled from the expert, as in VIPER (Bastani, Pu and Solar-Lezama, 2018).
-
-As there, a state weighs as much as its best action beats its worst. VIPER also plays each tree to gather more states;
-a log can't be played, so this one learns from people's. Each leaf is a rule, and the paper's equation ranks them.
-"""
+"""The baselines: two that imitate the expert, and a control."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from tipbench.agents.rules.candidates import Candidates
-from tipbench.agents.rules.ranking import ScoredRule
-from tipbench.agents.rules.scoring import expert_policy, expert_q, score_rules
-from tipbench.agents.rules.search import Search, bin_episodes
+from tipbench.agents.rules.q_gain import expert_policy, expert_q, rank_by_equation, score_rules
+from tipbench.agents.rules.ranking import ScoredRule, Search, bin_episodes
 from tipbench.envs.rules.episodes import Episodes
 from tipbench.envs.rules.rules import Condition, Rule
 
+UNIT = "A score here counts the decisions in an episode that would newly agree with the expert, and not reward."
 MAX_STATES = 20_000
 
 
+class FrequencyRules:
+    """The paper's baseline: `q-gain` with Q replaced by how often the expert takes that action there."""
+
+    def rank_rules(self, episodes: Episodes, search: Search, rng: np.random.Generator) -> list[ScoredRule]:
+        q = expert_q(episodes, search)
+        how_often = np.where(np.isfinite(q), expert_policy(q), -np.inf)
+        return [entry._replace(note=UNIT) for entry in rank_by_equation(episodes, search, how_often)]
+
+
 class DistilledTree:
+    """A shallow decision tree distilled from the expert, as in VIPER (Bastani, Pu and Solar-Lezama, 2018).
+
+    As there, a state weighs as much as its best action beats its worst. VIPER also plays each tree to gather more
+    states; a log can't be played, so this one learns from people's. Each leaf is a rule, ranked as by `q-gain`.
+    """
+
     def rank_rules(self, episodes: Episodes, search: Search, rng: np.random.Generator) -> list[ScoredRule]:
         from sklearn.tree import DecisionTreeClassifier
 
@@ -57,3 +68,12 @@ def _questions(conditions: list[Condition]) -> Iterator[tuple[int, Condition, Co
             yield number, condition, condition._replace(op="!=")
         elif condition.op == "<=":
             yield number, condition, next(lower_bounds)
+
+
+class RandomRule:
+    def rank_rules(self, episodes: Episodes, search: Search, rng: np.random.Generator) -> list[ScoredRule]:
+        scales = bin_episodes(episodes)[0]
+        choices = [scales[column].conditions for column in rng.permutation(search.columns(episodes))]
+        when = [conditions[rng.integers(len(conditions))] for conditions in choices if conditions]
+        action = episodes.actions[rng.choice(search.action_numbers(episodes))]
+        return [ScoredRule(Rule(action, tuple(when[: search.max_conditions])), 0.0)]

@@ -1,14 +1,34 @@
-"""Each kind of person misjudges the actions' worth in one way, and then chooses with noise."""
+"""People in any known problem. A population's `policy(problem)` gives their chances: (steps, states, actions).
 
-from typing import Annotated
+Each kind misjudges the actions' worth in one way, and then chooses with noise. They are assumed, not fitted to anyone.
+"""
 
+from typing import Annotated, Any
+
+import gymnasium
 import numpy as np
+import pandas as pd
 from pydantic import ConfigDict, Field
 from pydantic.dataclasses import dataclass
 from scipy.special import softmax
 
+from tipbench.core.errors import InputError
+from tipbench.core.plugins import Registry
+from tipbench.core.seeding import rng_for
+from tipbench.envs.rules.catalogue import load_problem
 from tipbench.envs.rules.problems import Problem
 
+POPULATIONS = Registry(
+    "population",
+    "tipbench.rule_populations",
+    {
+        "noisy": (f"{__name__}:Noisy", "know each action's worth, and choose with noise"),
+        "short-sighted": (f"{__name__}:ShortSighted", "discount what comes later"),
+        "habit-bound": (f"{__name__}:HabitBound", "fall back on the action that is most often right"),
+        "hoarding": (f"{__name__}:Hoarding", "undervalue a reward now, and save for later"),
+        "optimal": (f"{__name__}:Optimal", "never err, so no rule helps: a control"),
+    },
+)
 Share = Annotated[float, Field(ge=0, le=1)]
 Noise = Annotated[float, Field(gt=0, le=1000)]
 STRICT = ConfigDict(extra="forbid")
@@ -74,3 +94,31 @@ def _typical_mistake(problem: Problem, worth: np.ndarray) -> float:
     if not mistakes.any():
         return 1.0
     return float(np.quantile(costs[mistakes], 0.5, weights=visits[mistakes], method="inverted_cdf"))
+
+
+def policy_of(problem: Problem, population: str, /, **settings: Any) -> np.ndarray:
+    """A population's chances of each action, checked: (steps, states, actions)."""
+    people, shape = POPULATIONS.make(population, **settings), (problem.horizon, *problem.shape)
+    if not callable(getattr(people, "policy", None)):
+        raise InputError(f"The population {population!r} has no method policy(problem).")
+    policy = np.asarray(people.policy(problem), float)
+    if (
+        policy.shape != shape
+        or (policy < 0).any()
+        or policy[:, ~problem.legal].any()
+        or not np.allclose(policy.sum(2), 1)
+    ):
+        raise InputError(
+            f"The population {population!r} must give {shape} chances that add up to 1 over legal actions."
+        )
+    return policy
+
+
+def simulate_episodes(
+    problem: str | Problem | gymnasium.Env, population: str = "noisy", *, episodes: int = 400, seed: int = 0
+) -> pd.DataFrame:
+    """Simulated people's unaided episodes of a problem, in the columns of an episode file."""
+    if not 1 <= episodes <= 1_000_000:
+        raise InputError(f"episodes must be from 1 to 1,000,000, but is {episodes}.")
+    known = load_problem(problem)
+    return known.play(policy_of(known, population), episodes, rng_for("simulated episodes", seed)).to_frame()

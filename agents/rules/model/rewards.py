@@ -1,0 +1,49 @@
+"""What each decision earned: its logged reward, less what is due to who played and when, plus what it earned later."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tipbench.agents.rules.model.carry_over import carry_over
+from tipbench.agents.rules.model.confounders import Controls, find_controls, foretold
+from tipbench.agents.rules.model.credit import Credit, fit_credit
+from tipbench.agents.rules.model.log import BinnedLog
+from tipbench.agents.rules.model.regression import Basis, Ridge, Term, gram_of
+from tipbench.agents.rules.model.selection import choose_terms
+
+
+class Rewards(NamedTuple):
+    earned: np.ndarray  # by decision
+    terms: dict[Term, float]  # that predict it
+    controls: Controls
+    credit: Credit | None  # the part that was moved from later steps
+
+
+def attribute_rewards(log: BinnedLog, rows: np.ndarray, choice_terms: dict[Term, float]) -> Rewards:
+    def with_terms(earned: np.ndarray, controls: Controls, credit: Credit | None) -> Rewards:
+        terms = choose_terms(
+            log.scales, log.codes[rows], earned[rows, None], log.causes, [log.by_action], controls.on_rewards[rows]
+        )
+        return Rewards(earned, terms, controls, credit)
+
+    def shared_out(reward: np.ndarray, controls: Controls) -> Rewards:
+        episodes = replace(log.episodes, reward=reward)
+        credit = fit_credit(log, episodes, rows, controls.on_rewards)
+        return with_terms(credit.shared_out(episodes, log.codes) if credit else reward, controls, credit)
+
+    found = shared_out(log.episodes.reward, Controls.none(len(log.episodes)))
+    if (controls := find_controls(log, rows, found.earned, found.terms, choice_terms)).names:
+        found = shared_out(log.episodes.reward - _levels(log, rows, found, controls), controls)
+    so_far = Basis(log.scales, log.codes[rows], {log.by_action: 1.0} | found.terms, controls.on_rewards)
+    if not log.episodes.pays_only_at_the_end and (moved := carry_over(log, rows, found.earned, so_far)):
+        found = with_terms(moved[0], controls, moved[1])
+    return found
+
+
+def _levels(log: BinnedLog, rows: np.ndarray, pooled: Rewards, controls: Controls) -> np.ndarray:
+    """Each player's and period's own level of reward."""
+    basis = Basis(log.scales, log.codes[rows], pooled.terms, np.hstack([controls.across, controls.at_end]))
+    design, reward = basis.design(log.codes, np.arange(len(log.codes))), pooled.earned[:, None] - pooled.earned.mean()
+    fit = Ridge(basis, gram_of(design[rows])).solve(design[rows].T @ reward[rows])
+    return foretold(log.episodes, controls.groups, (reward - design @ fit)[:, 0])
