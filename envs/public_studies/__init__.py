@@ -18,6 +18,7 @@ import pandas as pd
 
 from tipbench.core.cache import cache_folder
 from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.files import download_file
 from tipbench.core.tables import Source, read_table, write_table
 from tipbench.envs.decisions.log import log_hash, make_log, write_log
 from tipbench.envs.decisions.reading import read_log
@@ -181,8 +182,6 @@ def _cached(study: PublicStudy) -> pd.DataFrame | None:
 
 
 def _fetched(study: PublicStudy, url: str) -> pd.DataFrame:
-    from tipbench.core.download import download_file
-
     with tempfile.TemporaryDirectory() as folder:  # the originals hold people's ids and comments, so they aren't kept
         for file in study.files:
             address = f"{url.rstrip('/')}/{study.repository}/{study.commit}/{file.path}"

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tipbench.core.download import Received, download_file
 from tipbench.core.errors import unknown_name
+from tipbench.core.files import Received, download_file
 from tipbench.envs.quizbowl.questions import MAX_CHARACTERS
 
 QANTA_ADDRESS = "https://s3-us-west-2.amazonaws.com/pinafore-us-west-2/qanta-jmlr-datasets"

@@ -40,7 +40,7 @@ def download(
 def _result(studies: "list[CachedStudy]", was_everything_asked: bool) -> "Result":
     import pandas as pd
 
-    from tipbench.core.report.blocks import Bullets, Column, Table
+    from tipbench.core.report.blocks import Block, Bullets, Column, Table
     from tipbench.core.result import Result
     from tipbench.envs.public_studies import public_studies
 
@@ -49,14 +49,14 @@ def _result(studies: "list[CachedStudy]", was_everything_asked: bool) -> "Result
         notes.append(
             f"Left out, for want of their files or the extra `data`: {', '.join(absent)}. Name one to see why."
         )
-    columns = [
+    columns: list[Column | str] = [
         Column("name", "study"),
         "people",
         "trials",
         Column("path", "log"),
         Column("was_cached", "already there"),
     ]
-    blocks = [
+    blocks: list[Block] = [
         Table(rows, columns),
         "If you use these data, credit their authors and keep to their licences:",
         Bullets(f"{study.name}: {study.credit}. Licence: {study.licence}. {study.source}" for study in studies),

@@ -84,10 +84,10 @@ class Format:
 
         source = source or file
         with self.reporting_damage(source):
-            with np.lib.npyio.NpzFile(io.BytesIO(file) if isinstance(file, bytes) else file) as stored:
-                if sum(member.file_size for member in stored.zip.infolist()) > MAX_UNPACKED_BYTES:
+            with io.BytesIO(file) if isinstance(file, bytes) else Path(file).open("rb") as stored:
+                if sum(member.file_size for member in zipfile.ZipFile(stored).infolist()) > MAX_UNPACKED_BYTES:
                     raise InputError(f"{source}: unpacked, it is over the limit of {MAX_UNPACKED_BYTES // 2**30} GiB.")
-                arrays = dict(stored)
+                arrays = dict(np.lib.npyio.NpzFile(stored))
             about = arrays.pop(header)
             yield self.check(source, json.loads(str(about) if about.dtype.kind == "U" else about.tobytes())), arrays
 

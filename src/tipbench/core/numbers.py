@@ -77,7 +77,7 @@ def are_numbers(texts: Sequence[str], counts: np.ndarray) -> bool:
 def parse_numbers(texts: Sequence[str], separator: str, is_decimal: Callable[[str], bool] = lambda _: False) -> Numbers:
     """Read a column's different texts. `is_decimal` says whether the file's other columns prove a mark decimal."""
     values = _floats(texts)
-    if is_missing([texts[place] for place in np.flatnonzero(np.isnan(values))]).all():
+    if is_missing([texts[place] for place in np.flatnonzero(np.isnan(values)).tolist()]).all():
         proven = any("." in text and not _EITHER.fullmatch(text) for text in texts)
         if proven or separator == "," or not any("." in text for text in texts):
             return Numbers(values, mark="." if proven else "")
@@ -117,7 +117,7 @@ def _decimal_mark(
     proof: dict[str, int] = {}
     for place, cell in enumerate(cells):
         if len(cell.readings) == 1:
-            proof.setdefault(*cell.readings, place)
+            proof.setdefault(next(iter(cell.readings)), place)
     if len(proof) == 2:
         (first, one), (second, other) = proof.items()
         raise UnclearNumberError(

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,7 @@ FLAG_WORDS = dict.fromkeys(("true", "t", "yes", "y"), "1") | dict.fromkeys(("fal
 FORMULA = r"'*[=+\-@\t\r]"
 NEGATIVE_NUMBER = r"-\d+(\.\d+)?(e[+-]?\d+)?"  # runs nothing, and must stay a number
 
-Source = Path | str | pd.DataFrame
+Source: TypeAlias = Path | str | pd.DataFrame
 
 
 @dataclass(frozen=True)
