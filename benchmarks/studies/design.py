@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
-from tipbench.core.errors import InputError, invalid, refuse_newer, unknown_name
+from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.files import read_toml
+from tipbench.core.formats import Format
 from tipbench.core.tables import fold_label
 
-FORMAT_VERSION = 1
+FORMAT = Format("a study")
 MAX_ARMS, MAX_ROUNDS, MAX_PLAYERS = 100, 100, 1_000_000
 CONTROL = "control"
 DESIGNS = Path(__file__).parent / "designs"
@@ -41,7 +42,7 @@ class StudyArm(DesignPart):
 class Study(DesignPart):
     """What the designs of all games have."""
 
-    format_version: int = Field(FORMAT_VERSION, ge=1)
+    format_version: int = Field(FORMAT.version, ge=1)
     title: Name = "Study"
     consent: str = ""
     completion_code: str = ""
@@ -57,11 +58,7 @@ class Study(DesignPart):
     @classmethod
     def parse(cls, document: Mapping[str, Any], source: object = "The study") -> Self:
         """Check what a study file holds. Errors name `source`."""
-        refuse_newer(source, document.get("format_version"), FORMAT_VERSION)
-        try:
-            return cls.model_validate(document)
-        except ValidationError as error:
-            raise invalid(source, error) from error
+        return FORMAT.parse(source, document, cls)
 
     def revised(self, **changes: Any) -> Self:
         """With the changes that aren't None, checked again."""

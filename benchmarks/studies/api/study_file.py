@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tipbench.benchmarks.studies.design import FORMAT_VERSION, read_design
+from tipbench.benchmarks.studies.design import FORMAT, read_design
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.benchmarks.studies.quizbowl.design import QuizbowlStudy
-from tipbench.core.errors import InputError, refuse_newer, unknown_name
+from tipbench.core.errors import InputError, unknown_name
 
 AnyStudy = KitchenStudy | QuizbowlStudy
 GAMES: dict[str, type[AnyStudy]] = {"kitchen": KitchenStudy, "quizbowl": QuizbowlStudy}
@@ -19,7 +19,7 @@ def load_study(source: str | Path | AnyStudy) -> AnyStudy:
 
 
 def parse_study(document: Mapping[str, Any], source: object = "The study") -> AnyStudy:
-    refuse_newer(source, document.get("format_version"), FORMAT_VERSION)  # which may have other games
+    FORMAT.check(source, document)  # since a newer format may have other games
     if (game := str(document.get("game", "kitchen"))) not in GAMES:
         raise InputError(f"{source}: game: {unknown_name('game', game, GAMES)}")
     return GAMES[game].parse(document, source)

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tipbench.core.errors import InputError, refuse_newer
+from tipbench.core.errors import InputError
+from tipbench.core.formats import Format
 
 SCHEMA_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"tipb")
@@ -98,7 +99,7 @@ class Store:
             self._connection.executescript(SCHEMA)
         if self.value("PRAGMA application_id") != APPLICATION_ID:
             raise InputError(f"{self.path}: not a database of `tipbench play`.")
-        refuse_newer(self.path, self.value("PRAGMA user_version"), SCHEMA_VERSION)
+        Format("a study's database", SCHEMA_VERSION).check_version(self.path, self.value("PRAGMA user_version"))
         if create:
             self.execute("PRAGMA journal_mode = WAL")
         self.execute("PRAGMA synchronous = FULL")
