@@ -9,8 +9,6 @@ import inspect
 import io
 import json
 import numbers
-import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -19,12 +17,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tipbench.agents.selectors import SELECTORS
-from tipbench.core.errors import InputError, refuse_newer
+from tipbench.core.errors import InputError
 from tipbench.core.files import replacing
+from tipbench.core.formats import Format
 from tipbench.core.labelled import by_label
 from tipbench.core.seeding import digest
 
-STATE_VERSION = 1
+STATE = Format("a selector's state", key="version")
 HEADER = "tipbench header"
 MAX_PLAYERS = 10**6
 MAX_FEATURES = 10**4
@@ -139,15 +138,10 @@ class CheckedSelector:
     def from_bytes(self, saved: bytes, source: str = "The saved state") -> None:
         """`set_state` from `to_bytes()` of a selector made with the same name, sizes and settings."""
         selector = self._having("set_state")
-        try:
-            arrays = dict(np.lib.npyio.NpzFile(io.BytesIO(saved)))
-            header = json.loads(str(arrays.pop(HEADER)))
-        except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, EOFError, NotImplementedError) as error:
-            raise InputError(f"{source}: not a selector's state, or damaged.") from error
-        refuse_newer(source, header["version"], STATE_VERSION)
-        for key, value in json.loads(self._header()).items():
-            if key not in ("version", "defaults") and header[key] != value:
-                raise InputError(f"{source}: it was saved with {key} {header[key]!r}, not {value!r}.")
+        with STATE.arrays(saved, HEADER, source) as (header, arrays):
+            for key, value in json.loads(self._header()).items():
+                if key not in ("version", "defaults") and header[key] != value:
+                    raise InputError(f"{source}: it was saved with {key} {header[key]!r}, not {value!r}.")
         defaults = header.get("defaults", FIRST_DEFAULTS.get(self.name, {}))
         if defaults != self._defaults:
             selector = self._make(0, defaults)
@@ -168,7 +162,7 @@ class CheckedSelector:
 
     def _header(self) -> str:
         header = {
-            "version": STATE_VERSION,
+            **STATE.header,
             "selector": self.name.rpartition(":")[2],  # a plug-in's file may move
             "configurations": digest(self.configurations.tolist())[:12],
             "n_players": self.n_players,

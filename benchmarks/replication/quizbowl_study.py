@@ -52,7 +52,7 @@ def run_study(population: str, seed: int, number: int) -> dict[str, GroupResult]
         else:
             dealt = deal_questions(trial.pool, trial.n_questions, rng)
             questions = rng.permuted(np.tile(dealt, (trial.n_players, 1)), axis=1)
-            log, ai_only = play(trial.sitting(questions), selector), autopilot_wins(trial.bank)[questions]
+            log, ai_only = play(trial.session(questions), selector), autopilot_wins(trial.bank)[questions]
         wins = {name: log.wins[conditions == name].mean(axis=0) for name in names} | {AI_ONLY: ai_only.mean(axis=0)}
         shown = trial.configurations[log.last_arms[conditions == "selective"]]
         results[group] = GroupResult(wins, shown.mean(axis=0), float(shown.all(axis=2).mean()))

@@ -53,19 +53,19 @@ def guesser(name: str, settings: Settings, case: int) -> object:
 def quizbowl_population(name: str, settings: Settings, case: int) -> object:
     task = ("crowd", "mid-question")[case]
     trial = make_trial(task, name, EXERCISE_SEED, players=8 - case, questions=10, population_settings=settings)
-    sitting = trial.sitting()
+    session = trial.session()
     arms = np.full(trial.n_players, len(trial.configurations) - 1)
     need(
-        np.array_equal(sitting.attempt(sitting.everyone, arms), sitting.attempt(sitting.everyone, arms)),
+        np.array_equal(session.attempt(session.everyone, arms), session.attempt(session.everyone, arms)),
         "attempt() gave two answers to one question. It must change nothing: fix each player's luck by their seed.",
     )
-    traits = np.asarray(sitting.cohort.traits(), dtype=float)
+    traits = np.asarray(session.cohort.traits(), dtype=float)
     need(
         traits.ndim == 2 and len(traits) == trial.n_players and np.isfinite(traits).all(),
         f"traits() must give finite numbers with a row a player, and gave shape {traits.shape}.",
     )
     make_trial("teaming", name, EXERCISE_SEED, players=8, questions=10, population_settings=settings).run_random()
-    return play_fixed(sitting, arms).tolist(), trial.run_random(every_arm=True).wins.tolist()
+    return play_fixed(session, arms).tolist(), trial.run_random(every_arm=True).wins.tolist()
 
 
 def _makes_selector(plugin: object) -> bool:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -114,6 +116,6 @@ def test_a_state_that_is_damaged_newer_or_anothers_is_refused(monkeypatch):
         make("linucb").from_bytes(saved[:-40])
     with pytest.raises(InputError, match="n_players 6, not 7"):
         make("linucb", n_players=7).from_bytes(saved)
-    monkeypatch.setattr(checked, "STATE_VERSION", 0)
+    monkeypatch.setattr(checked, "STATE", replace(checked.STATE, version=0))
     with pytest.raises(InputError, match="newer"):
         make("linucb").from_bytes(saved)

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tipbench.benchmarks.tracks import TRACKS
 
 SESSION = """
@@ -25,6 +27,7 @@ tipbench.build_leaderboard(entries="entries")
 """
 
 
+@pytest.mark.slow
 def test_a_toy_track_runs_reports_and_appears_on_the_site(repository, tmp_path):
     package = shutil.copytree(repository / "src" / "tipbench", tmp_path / "copy" / "tipbench")
     shutil.copytree(repository / "benchmarks", package / "benchmarks")

@@ -53,24 +53,24 @@ def test_no_arm_is_best_for_most_cohorts():
     best = []
     for seed in range(1000, 1012):
         trial = make_trial("teaming@bert", "drawn-overload", seed, questions=60)
-        best.append(np.argmax([play_fixed(trial.sitting(), np.full(60, arm)).mean() for arm in range(22)]))
+        best.append(np.argmax([play_fixed(trial.session(), np.full(60, arm)).mean() for arm in range(22)]))
     assert np.bincount(best).max() <= 6
 
 
 def test_the_lone_arms_are_the_ai_alone_and_the_player_alone():
     trial = make_trial("teaming", "drawn", 1000, players=8, questions=30)
-    sitting = trial.sitting()
-    handed, withheld = (play_fixed(trial.sitting(), np.full(8, arm)) for arm in (HAND_OVER, WITHHOLD))
-    assert handed == pytest.approx(autopilot_wins(trial.bank)[sitting.questions])
-    everyone, first = np.arange(8), sitting.questions[:, 0]
-    words, correct = sitting.cohort.attempt_alone(everyone, first, np.zeros(8, int))
+    session = trial.session()
+    handed, withheld = (play_fixed(trial.session(), np.full(8, arm)) for arm in (HAND_OVER, WITHHOLD))
+    assert handed == pytest.approx(autopilot_wins(trial.bank)[session.questions])
+    everyone, first = np.arange(8), session.questions[:, 0]
+    words, correct = session.cohort.attempt_alone(everyone, first, np.zeros(8, int))
     assert withheld[:, 0] == pytest.approx(expected_wins(correct, words / trial.bank.n_words[first]))
-    assert not np.array_equal(withheld, play_fixed(trial.sitting(), np.zeros(8, int)))
+    assert not np.array_equal(withheld, play_fixed(trial.session(), np.zeros(8, int)))
 
 
 @pytest.mark.parametrize("task", ["teaming", "teaming@bert"])
 def test_no_question_comes_back_in_a_later_turn(task):
-    questions = make_trial(task, seed=1000).sitting().questions
+    questions = make_trial(task, seed=1000).session().questions
     assert sum(len(set(turn)) for turn in questions.T) == len(np.unique(questions)) >= 150
 
 
@@ -84,14 +84,14 @@ def test_a_question_is_on_the_same_side_in_both_banks():
 def test_a_plug_ins_cohorts_are_drawn_too(tmp_path):
     starter = Path(tipbench.write_starter("quizbowl-population", tmp_path).rpartition(":")[0])
     starter.write_text(starter.read_text().replace("    def recruit(", DRAWS + "    def recruit("))
-    delays = [make_trial("teaming", f"{starter}:MyPlayers", seed).sitting().cohort.delay.max() for seed in (1, 2, 1)]
+    delays = [make_trial("teaming", f"{starter}:MyPlayers", seed).session().cohort.delay.max() for seed in (1, 2, 1)]
     assert delays[0] == delays[2] != delays[1]
 
 
 @pytest.mark.parametrize("bank", ["tfidf", "bert"])
 def test_nothing_that_trains_a_selector_holds_a_scored_question(bank):
     trials = [make_trial(f"{task}@{bank}", seed=0) for task in ("teaming", "crowd")]
-    scored = np.unique(np.concatenate([trial.sitting().questions.ravel() for trial in trials]))
+    scored = np.unique(np.concatenate([trial.session().questions.ravel() for trial in trials]))
     assert not np.isin(trials[0].others_log().questions, scored).any()
     seen = {row.tobytes() for row in question_features(trials[0].bank)[scored, :8].astype(np.float32)}
     for split, overlaps in (({}, False), ({"split": "scoring"}, True)):

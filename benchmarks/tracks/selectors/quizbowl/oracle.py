@@ -37,12 +37,12 @@ def fit_oracle(log: Log) -> dict[str, np.ndarray]:
 
 
 class Oracle:
-    def __init__(self, model: dict[str, np.ndarray], sitting: Session) -> None:
-        self.model, self.sitting = model, sitting
+    def __init__(self, model: dict[str, np.ndarray], session: Session) -> None:
+        self.model, self.session = model, session
 
     def select(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
-        traits = (self.sitting.traits(players) - self.model["centre"]) / self.model["scale"]
-        weights, fold = self.model["weights"], self.sitting.current(players) % FOLDS
+        traits = (self.session.traits(players) - self.model["centre"]) / self.model["scale"]
+        weights, fold = self.model["weights"], self.session.current(players) % FOLDS
         by_fold = _inputs(traits, contexts) @ weights[min(_stage(contexts)[0], len(weights) - 1)]
         return by_fold[fold, np.arange(len(players))].argmax(axis=1)
 

@@ -1,4 +1,4 @@
-"""Running a selector through a sitting, and the log that it leaves."""
+"""Running a selector through a session, and the log that it leaves."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -60,7 +60,7 @@ class FixedArms:
 
 @one_thread
 def play(
-    sitting: Session,
+    session: Session,
     selector: Any,
     *,
     chooses_again: bool = False,
@@ -70,12 +70,12 @@ def play(
     stopwatch: Stopwatch | None = None,
 ) -> Log:
     """Play every question. `referee(turn, attempts)` says what becomes of the attempts when players compete."""
-    everyone, driver = sitting.everyone, Driver(selector, len(sitting.arms), propensities, stopwatch)
+    everyone, driver = session.everyone, Driver(selector, len(session.arms), propensities, stopwatch)
     decisions: list[dict[str, np.ndarray]] = []
     results = []
 
     def decide(players: np.ndarray, turn: int, stage: int, after_word: np.ndarray) -> tuple[np.ndarray, Buzzes]:
-        contexts = sitting.contexts(players, CONTEXTS_AT[stage] if chooses_again else 0.5)
+        contexts = session.contexts(players, CONTEXTS_AT[stage] if chooses_again else 0.5)
         if chooses_again:
             contexts = np.column_stack([contexts, np.full(len(players), stage)])
         arms, chances = driver.choose(players, contexts)
@@ -84,18 +84,18 @@ def play(
             {
                 "players": players,
                 "turns": np.full(len(players), turn),
-                "questions": sitting.current(players),
+                "questions": session.current(players),
                 "contexts": contexts,
                 "arms": arms,
                 "propensities": chances,
-                "arm_rewards": _every_arm(sitting, players, after_word) if every_arm else unknown,
-                "traits": sitting.traits(players) if every_arm else unknown,
+                "arm_rewards": _every_arm(session, players, after_word) if every_arm else unknown,
+                "traits": session.traits(players) if every_arm else unknown,
             }
         )
-        return arms.copy(), sitting.attempt(players, arms, after_word)
+        return arms.copy(), session.attempt(players, arms, after_word)
 
-    for turn in range(sitting.questions.shape[1]):
-        first_decision, n_words = len(decisions), sitting.n_words(everyone)
+    for turn in range(session.questions.shape[1]):
+        first_decision, n_words = len(decisions), session.n_words(everyone)
         arms, buzzes = decide(everyone, turn, 0, np.zeros_like(everyone))
         if chooses_again:
             switch = (SECOND_CHOICE_AT * n_words).astype(np.int64)
@@ -104,7 +104,7 @@ def play(
                 buzzes.words[reading], buzzes.correct[reading] = later
         if referee:
             buzzes = referee(turn, buzzes)
-        wins = sitting.finish(everyone, arms, buzzes)
+        wins = session.finish(everyone, arms, buzzes)
         for decision in decisions[first_decision:]:
             decision["rewards"] = wins[decision["players"]]
             driver.teach(*(decision[name] for name in ("players", "contexts", "arms", "rewards")))
@@ -117,14 +117,14 @@ def play(
     )
 
 
-def play_fixed(sitting: Session, arms: np.ndarray) -> np.ndarray:
+def play_fixed(session: Session, arms: np.ndarray) -> np.ndarray:
     """(players, turns): the EW when each player keeps one arm. Quicker than `play`, as it builds no contexts."""
-    everyone = sitting.everyone
+    everyone = session.everyone
     return np.column_stack(
-        [sitting.finish(everyone, arms, sitting.attempt(everyone, arms)) for _ in sitting.questions.T]
+        [session.finish(everyone, arms, session.attempt(everyone, arms)) for _ in session.questions.T]
     )
 
 
-def _every_arm(sitting: Session, players: np.ndarray, after_word: np.ndarray) -> np.ndarray:
-    rows, arms = np.indices((len(players), len(sitting.arms))).reshape(2, -1)
-    return sitting.wins(players[rows], sitting.attempt(players[rows], arms, after_word[rows])).reshape(len(players), -1)
+def _every_arm(session: Session, players: np.ndarray, after_word: np.ndarray) -> np.ndarray:
+    rows, arms = np.indices((len(players), len(session.arms))).reshape(2, -1)
+    return session.wins(players[rows], session.attempt(players[rows], arms, after_word[rows])).reshape(len(players), -1)

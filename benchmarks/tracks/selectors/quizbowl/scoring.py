@@ -59,7 +59,7 @@ class QuizbowlScorer(SelectorScorer):
 
 def _warnings(trial: Trial, population: str) -> list[str]:
     if trial.design.arms().withholds.any() and not hasattr(
-        replace(trial, n_players=1).sitting().cohort, "attempt_alone"
+        replace(trial, n_players=1).session().cohort, "attempt_alone"
     ):
         return [f"{population} has no attempt_alone(), so its players still see a guess that is withheld."]
     return []
@@ -87,7 +87,7 @@ def quizbowl_evidence(trial: Trial, log: Log | None) -> Evidence:
     if log is None and HANDED_OVER not in names:
         names.append(HANDED_OVER)
     players, turns = map(np.asarray, np.indices(references.oracle.shape))
-    columns: dict[str, np.ndarray] = {"player": players, "turn": turns + 1, "question": trial.sitting().questions}
+    columns: dict[str, np.ndarray] = {"player": players, "turn": turns + 1, "question": trial.session().questions}
     if log is None:
         columns |= {"arm": np.full(turns.shape, names.index(HANDED_OVER)), "reward": references.ai_only}
     else:

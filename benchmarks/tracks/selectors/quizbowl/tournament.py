@@ -34,7 +34,7 @@ def play_tournament(
     rng = rng_for("tournament", trial.purpose, trial.seed)
     dealt = deal_questions(trial.pool, QUALIFYING_QUESTIONS + trial.n_questions, rng)
     qualifying, questions = np.hsplit(np.tile(dealt, (trial.n_players, 1)), [QUALIFYING_QUESTIONS])
-    skill = play_fixed(trial.sitting(qualifying), np.zeros(trial.n_players, dtype=int)).sum(axis=1)
+    skill = play_fixed(trial.session(qualifying), np.zeros(trial.n_players, dtype=int)).sum(axis=1)
     round_of = np.arange(trial.n_questions) * min(tournament.ROUNDS, trial.n_questions) // trial.n_questions
     buzzed, earned = np.zeros(questions.shape, bool), np.zeros(questions.shape)
     beaten_at = np.empty(questions.shape)
@@ -50,7 +50,7 @@ def play_tournament(
         beaten_at[:, turn] = _first_right_rival(rooms[:, turn], attempts)
         return buzzes
 
-    log = play(trial.sitting(questions), selector, propensities=propensities, referee=referee)
+    log = play(trial.session(questions), selector, propensities=propensities, referee=referee)
     ai_buzz = trial.bank.words_read[questions, trial.bank.autopilot_buzz[questions]]
     ai_only = autopilot_wins(trial.bank, trial.curve)[questions] * np.heaviside(beaten_at - ai_buzz, 0.5)
     return Tournament(log, buzzed, rooms, np.broadcast_to(round_of + 1, rooms.shape), ai_only)

@@ -107,7 +107,7 @@ class Trial(SelectorTrial):
         centre = self.population.centre.model_dump() if isinstance(self.population, DrawnPeople) else None
         return derive_seed("drawn cohort", self.purpose, self.design.name, self.bank.content_hash, centre, self.seed)
 
-    def sitting(self, questions: np.ndarray | None = None) -> Session:
+    def session(self, questions: np.ndarray | None = None) -> Session:
         """The trial's people, before their first question. By default each has their own draw of questions."""
         rng = rng_for("Quizbowl cohort", self.purpose, self.design.name, self.bank.content_hash, self.seed)
         people = self.population
@@ -132,14 +132,14 @@ class Trial(SelectorTrial):
     ) -> Log:
         """The same people, questions and luck at every call."""
         asked: dict[str, Any] = {"propensities": propensities, "every_arm": every_arm, "stopwatch": stopwatch}
-        return play(self.sitting(), selector, chooses_again=self.design.chooses_again, **asked)
+        return play(self.session(), selector, chooses_again=self.design.chooses_again, **asked)
 
     def run_random(self, *, every_arm: bool = False) -> Log:
         return self.run(self.selector("random"), propensities=True, every_arm=every_arm)
 
     def run_oracle(self) -> Log:
-        sitting = self.sitting()
-        return play(sitting, Oracle(self.rehearsed(), sitting), chooses_again=self.design.chooses_again)
+        session = self.session()
+        return play(session, Oracle(self.rehearsed(), session), chooses_again=self.design.chooses_again)
 
     def rehearsed(self) -> dict[str, np.ndarray]:
         return _rehearsed(replace(self, n_players=0, n_questions=min(self.n_questions, LONGEST_REHEARSAL), seed=0))
@@ -177,12 +177,12 @@ def make_trial(
 @shared_cache(maxsize=16)
 def _references(trial: Trial) -> References:
     def play_them() -> dict[str, np.ndarray]:
-        sitting, best_arm = trial.sitting(), int(trial.rehearsed()["best_arm"])
+        session, best_arm = trial.session(), int(trial.rehearsed()["best_arm"])
         return {
             "oracle": trial.run_oracle().wins,
-            "unaided": play_fixed(trial.sitting(), np.zeros(trial.n_players, dtype=int)),
-            "best_fixed": play_fixed(trial.sitting(), np.full(trial.n_players, best_arm)),
-            "ai_only": autopilot_wins(trial.bank, trial.curve)[sitting.questions],
+            "unaided": play_fixed(trial.session(), np.zeros(trial.n_players, dtype=int)),
+            "best_fixed": play_fixed(trial.session(), np.full(trial.n_players, best_arm)),
+            "ai_only": autopilot_wins(trial.bank, trial.curve)[session.questions],
             "arm": np.array(best_arm),
         }
 
@@ -201,8 +201,8 @@ def _rehearsed(trial: Trial) -> dict[str, np.ndarray]:
         leaders = np.arange(len(trial.configurations))
         for plays, kept in FIXED_ARM_SEARCH:
             fixed, leaders = others(f"best fixed arm of {kept}", plays), leaders[:kept]
-            questions = fixed.sitting().questions
-            scores = [play_fixed(fixed.sitting(questions), np.full(fixed.n_players, arm)).mean() for arm in leaders]
+            questions = fixed.session().questions
+            scores = [play_fixed(fixed.session(questions), np.full(fixed.n_players, arm)).mean() for arm in leaders]
             leaders = leaders[np.argsort(np.negative(scores), kind="stable")]
         return fit_oracle(others("oracle", ORACLE_PLAYS).run_random(every_arm=True)) | {"best_arm": leaders[0]}
 

@@ -133,6 +133,7 @@ def test_coaching_gets_only_what_is_meant_for_it(asked, has_coaching, has_tips):
     assert ("coaching" in tracks, "tips" in tracks) == (has_coaching, has_tips)
 
 
+@pytest.mark.slow
 def test_the_audit_catches_a_coach_that_imports_the_simulator(tmp_path):
     path = tmp_path / "peeks.py"
     path.write_text(

@@ -7,6 +7,7 @@ from tipbench.benchmarks.tracks.coaching import TRACK
 from tipbench.core.seeding import derive_seed
 
 
+@pytest.mark.slow
 def test_both_formats_hold_episodes_that_the_environment_repeats(tmp_path):
     minari = pytest.importorskip("minari")
     asked = {"scenario": "understaffed", "out": tmp_path, "standard": "greedy-coached", "players": 5}
@@ -23,6 +24,7 @@ def test_both_formats_hold_episodes_that_the_environment_repeats(tmp_path):
 
 
 @pytest.mark.parametrize(("name", "settings"), [("ppo-coach", {"steps": 20_000}), ("cql-coach", {"updates": 200})])
+@pytest.mark.slow
 def test_the_trained_coaches_help_and_are_marked(name, settings):
     pytest.importorskip("d3rlpy")
     cell = Cell("coaching", "generated-1003", "greedy", name, 1000, settings, {"practice_players": 200})

@@ -24,6 +24,7 @@ def test_no_algorithm_beats_the_best_rule_and_a_cell_repeats(algorithm):
     assert (first.score > 0) or algorithm == "random"
 
 
+@pytest.mark.slow
 def test_the_starter_passes_its_check_and_runs_on_an_environment_of_ones_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "own.py").write_text(OWN_TASK)
@@ -39,6 +40,7 @@ def test_the_starter_passes_its_check_and_runs_on_an_environment_of_ones_own(tmp
     assert "the best rule" in (tmp_path / "run" / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_verified_entry_gets_its_table_on_the_site(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     suite = tmp_path / "small.toml"

@@ -62,6 +62,7 @@ def test_a_cell_is_a_pure_function_and_algorithms_share_its_references():
     assert (shown["shown_autopilot"].min(), shown["shown_evidence"].max()) == (1, 0)
 
 
+@pytest.mark.slow
 def test_the_oracle_beats_every_fixed_arm_and_is_far_from_hindsight():
     trial = make_trial("crowd", "diverse", 1000, players=150)
     references, fixed = trial.references(), [trial.run(FixedArms(arm)).score for arm in range(20)]
@@ -75,8 +76,8 @@ def test_the_oracle_learns_nothing_about_a_question_from_that_question():
     log = trial.run_random(every_arm=True)
     told = log.arm_rewards.copy()
     told[log.questions % FOLDS == 0, 3] += 100
-    sitting = trial.sitting(np.arange(600).reshape(60, 10) * FOLDS % 2000)
-    told_arms = play(sitting, Oracle(fit_oracle(replace(log, arm_rewards=told)), sitting)).arms
+    session = trial.session(np.arange(600).reshape(60, 10) * FOLDS % 2000)
+    told_arms = play(session, Oracle(fit_oracle(replace(log, arm_rewards=told)), session)).arms
     assert (told_arms == 3).mean() < 0.2
 
 
@@ -125,7 +126,7 @@ def test_logs_hold_true_propensities_and_counterfactuals(task):
     np.testing.assert_array_equal(log.arm_rewards[final, log.arms[final]], log.rewards[final])
 
 
-def test_a_bank_smaller_than_the_sitting_repeats_its_questions():
+def test_a_bank_smaller_than_the_session_repeats_its_questions():
     outcome = TRACK.run_cell(cell(task="experts@demo", population="overload"))
     assert 0 < outcome.score < outcome.oracle_score < 1
     assert TRACK.data_hash("experts@demo") == load_bank("demo").content_hash != TRACK.data_hash("experts")
@@ -143,7 +144,7 @@ def test_a_second_choice_is_offered_only_to_those_still_listening():
     asked_again = np.zeros(log.wins.shape, bool)
     asked_again[log.players, log.turns] = log.contexts[:, -1]
     np.testing.assert_array_equal(asked_again, log.position > 1 / 3)
-    np.testing.assert_array_equal(log.wins, play(trial.sitting(), FixedArms(0)).wins)
+    np.testing.assert_array_equal(log.wins, play(trial.session(), FixedArms(0)).wins)
 
 
 def test_the_number_of_highlighted_words_matters_and_the_mixed_cohort_is_mixed():
