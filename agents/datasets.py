@@ -13,8 +13,9 @@ from gymnasium.envs.registration import EnvSpec
 
 from tipbench.agents.experts.decisions import random_choices
 from tipbench.agents.learning import require_quietly
-from tipbench.core.errors import InputError, refuse_newer
+from tipbench.core.errors import InputError
 from tipbench.core.files import replacing
+from tipbench.core.formats import Format
 from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.env import KitchenEnv, spaces_of
 from tipbench.envs.kitchen.games import Games
@@ -26,7 +27,8 @@ from tipbench.envs.kitchen.states import action_masks, observe
 from tipbench.envs.kitchen.tip_view import TipTable, with_tips
 from tipbench.envs.kitchen.vector_env import KitchenVectorEnv
 
-FORMAT_VERSION = 2  # from 2, observations end with the tip where `show_tip` is true
+# From version 2, observations end with the tip where `show_tip` is true.
+FORMAT = Format("a d3rlpy dataset from tipbench", version=2)
 STEPS_AT_ONCE, RANDOM_GAMES = 2**15, 1000
 
 
@@ -139,12 +141,8 @@ def write_d3rlpy(
 def load_d3rlpy(path: Path | str) -> tuple[Any, dict[str, Any]]:
     """The `ReplayBuffer` and the facts of `write_d3rlpy`. d3rlpy's own loader would guess the number of actions."""
     d3rlpy, h5py = require_quietly("d3rlpy"), require_quietly("h5py")
-    try:
-        with h5py.File(path) as file:
-            about = json.loads(file.attrs["tipbench"])
-    except (OSError, KeyError) as error:
-        raise InputError(f"{path}: this isn't a readable d3rlpy dataset from tipbench.") from error
-    refuse_newer(path, about["format_version"], FORMAT_VERSION)
+    with FORMAT.reporting_damage(path), h5py.File(path) as file:
+        about = FORMAT.check(path, json.loads(file.attrs["tipbench"]))
     with Path(path).open("rb") as file:
         return _replay_buffer(d3rlpy.dataset.load(d3rlpy.dataset.Episode, file), about["n_actions"]), about
 
@@ -197,7 +195,7 @@ def kitchen_env(name: str, document: dict[str, Any], **arguments: Any) -> Kitche
 
 def _about(source: EpisodeSource, description: str, n_episodes: int, n_steps: int) -> dict[str, Any]:
     sizes = {"episodes": n_episodes, "steps": n_steps, "n_actions": source.n_actions}
-    return {"format_version": FORMAT_VERSION, "description": description} | sizes | source.facts()
+    return {**FORMAT.header, "description": description} | sizes | source.facts()
 
 
 def _d3rlpy_episodes(source: EpisodeSource) -> list[Any]:

@@ -44,7 +44,7 @@ def q_network(model: Any, name: str, observations: np.ndarray | None = None) -> 
         shape, actions = model.observation_space.shape, int(model.action_space.n)
         return QNetwork(shape, actions, lambda batch: _in_rewards(model, q(sb3_inputs(model, batch)[1]).cpu().numpy()))
     if library == "d3rlpy" and hasattr(model.impl.modules, "q_funcs") and model.get_action_type().name == "DISCRETE":
-        return QNetwork(tuple(model.observation_shape), model.action_size, lambda batch: _d3rlpy_q(model, batch))
+        return QNetwork(tuple(model.observation_shape), model.action_size, lambda batch: d3rlpy_q(model, batch))
     raise InputError(
         f"{name} is a {type(model).__name__} model, which holds no Q for each action of a plain observation. "
         "Give a Q-network, such as DQN, QR-DQN or CQL."
@@ -106,7 +106,7 @@ def sb3_q(policy: Any) -> Callable[[Any], Any] | None:
     return getattr(policy, "q_net", None)
 
 
-def _d3rlpy_q(model: Any, observations: np.ndarray) -> np.ndarray:
+def d3rlpy_q(model: Any, observations: np.ndarray) -> np.ndarray:
     actions = range(model.action_size)
     q = np.column_stack([model.predict_value(observations, np.full(len(observations), each)) for each in actions])
     return model.reward_scaler.reverse_transform_numpy(q) if model.reward_scaler else q

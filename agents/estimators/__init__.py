@@ -14,10 +14,10 @@ ESTIMATORS = Registry(
     "Q estimator",
     "tipbench.estimators",
     {
-        "exact": (f"{__name__}.exact:SolverQ", "the optimal Q, from the solver, whoever the expert is"),
-        "rollout": (f"{__name__}.rollout:Rollout", "the expert's own Q, by playing each game out"),
-        "forest": (f"{__name__}.forest:Forest", "the paper's random forest, on the expert's rollouts"),
-        "network": (f"{__name__}.network:Network", "a neural network, on the expert's rollouts"),
+        "exact": (f"{__name__}.values:SolverQ", "the optimal Q, from the solver, whoever the expert is"),
+        "rollout": (f"{__name__}.values:Rollout", "the expert's own Q, by playing each game out"),
+        "forest": (f"{__name__}.regressions:Forest", "the paper's random forest, on the expert's rollouts"),
+        "network": (f"{__name__}.regressions:Network", "a neural network, on the expert's rollouts"),
         "fqe": (f"{__name__}.fqe:FQE", "d3rlpy's fitted Q evaluation"),
     },
 )

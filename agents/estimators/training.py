@@ -1,4 +1,4 @@
-"""Getting any Q estimator by name."""
+"""Getting any Q estimator by name, or from a trained Q-network: Stable-Baselines3's, d3rlpy's or our own."""
 
 import time
 from dataclasses import dataclass
@@ -8,15 +8,20 @@ from typing import Any
 import numpy as np
 
 from tipbench.agents.estimators import ESTIMATORS, EstimatorLearner, QEstimator
-from tipbench.agents.estimators.saved import Trained
+from tipbench.agents.estimators.values import ValueEstimator
 from tipbench.agents.experts import Expert
-from tipbench.agents.experts.outside_models import MODEL_SUFFIXES
+from tipbench.agents.experts.network import NetworkExpert
+from tipbench.agents.experts.outside_models import MODEL_SUFFIXES, load_model, refuse_other_sizes
 from tipbench.agents.experts.training import training_seconds
+from tipbench.agents.experts.views import view_states
 from tipbench.agents.learning import Training
-from tipbench.agents.q_networks import library_of
+from tipbench.agents.q_networks import QNetwork, library_of, q_network
 from tipbench.core.errors import InputError
 from tipbench.core.labelled import by_label
+from tipbench.core.networks import forward
 from tipbench.core.threads import one_thread
+from tipbench.envs.kitchen.scenario import Scenario
+from tipbench.envs.kitchen.states import observe
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,3 +75,43 @@ def train_estimator(training: Training, expert: Expert, name: Any = "network", /
 
 def _called(estimator: Any) -> str:
     return str(estimator) if isinstance(estimator, str | Path) else type(estimator).__name__
+
+
+Q_LEARNERS = ("dqn", "q-learning")  # the built-in experts whose scores are in ticks
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Any  # or its file
+    name: str
+
+    def fit(self, training: Training, expert: Expert) -> QEstimator:
+        model = load_model(self.model, training) if isinstance(self.model, Path) else self.model
+        if network := q_network(model, self.name):
+            sizes = network.observation_shape, network.n_actions
+            refuse_other_sizes(f"The Q estimator {self.name!r}", sizes, training.scenario)
+            return NetworkEstimator(training.scenario, network)
+        if model.learner not in Q_LEARNERS:
+            raise InputError(
+                f"{self.name} holds a policy, and no Q in ticks. Give it as the expert, "
+                f"or train {' or '.join(Q_LEARNERS)}."
+            )
+        return _own_values(model)
+
+
+@dataclass(frozen=True)
+class NetworkEstimator:
+    scenario: Scenario
+    network: QNetwork
+
+    def q_values(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        return self.network.values(observe(self.scenario, states))[np.arange(len(states)), actions]
+
+
+def _own_values(model: NetworkExpert) -> ValueEstimator:
+    def ticks_to_go(states: np.ndarray) -> np.ndarray:
+        views = view_states(model.scenario, states, model.plain)
+        best = np.where(views.masks, forward(model.layers, views.features), -np.inf).max(axis=1)
+        return (0 if model.plain else views.work_left) - best  # the sorted view's rewards count only wasted ticks
+
+    return ValueEstimator(model.scenario, ticks_to_go)

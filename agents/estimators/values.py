@@ -1,4 +1,4 @@
-"""Learning Q from an expert's rollouts.
+"""Q from an expert's rollouts, played out or learned, and from the solver.
 
 The rules are public and deterministic, so Q(state, action) is minus the ticks to the next decision, less the expert's
 ticks from there. Only that last part is learned, and only the part of it that exceeds `Views.work_left`.
@@ -15,11 +15,12 @@ import pydantic
 from tipbench.agents.experts import Expert
 from tipbench.agents.experts.decisions import next_decisions, start_states
 from tipbench.agents.experts.network import NetworkExpert, batches
-from tipbench.agents.experts.rollouts import play_on
+from tipbench.agents.experts.rollouts import play_on, ticks_to_go
 from tipbench.agents.experts.views import view_states
 from tipbench.agents.learning import CHECKED, Arrays, Learner, Training, hash_arrays
 from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.scenario import Scenario
+from tipbench.envs.kitchen.solver import Solution, solve
 from tipbench.envs.kitchen.states import as_blobs, distinct_states
 
 Rollouts = Annotated[int, pydantic.Field(ge=1, le=200_000)]
@@ -87,3 +88,17 @@ def waste_examples(scenario: Scenario, states: np.ndarray, ticks: np.ndarray) ->
     rows = features.view((np.void, features.strides[0]))[:, 0]
     _, first, place, repeats = np.unique(rows, return_index=True, return_inverse=True, return_counts=True)
     return features[first], (np.bincount(place, ticks - work_left) / repeats).astype(np.float32)
+
+
+class SolverQ:
+    """`exact`: the solver's Q, which is that of optimal play."""
+
+    def fit(self, training: Training, expert: Expert) -> Solution:
+        return solve(training.scenario)
+
+
+class Rollout:
+    """`rollout`: the expert's true Q. Beside it, an estimator's error can be told apart from the expert's."""
+
+    def fit(self, training: Training, expert: Expert) -> ValueEstimator:
+        return ValueEstimator(training.scenario, functools.partial(ticks_to_go, training.scenario, expert))

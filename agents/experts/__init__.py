@@ -13,7 +13,7 @@ EXPERTS = Registry(
     "expert",
     "tipbench.experts",
     {
-        "exact": (f"{__name__}.exact:Exact", "optimal play, from the solver"),
+        "exact": (f"{__name__}.rollouts:Exact", "optimal play, from the solver"),
         "reinforce": (f"{__name__}.reinforce:Reinforce", "the paper's policy gradient"),
         "q-learning": (f"{__name__}.q_learning:QLearning", "the paper's Q-learning, with one hidden layer"),
         "ppo": (f"{__name__}.ppo:PPO", "sb3-contrib's MaskablePPO"),

@@ -1,7 +1,6 @@
 """A trained network, run in NumPy, and the file that holds one. Playing and loading need no torch and no pickle."""
 
 import json
-import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from tipbench.agents.experts.views import view_size, view_states
-from tipbench.core.errors import InputError, refuse_newer
+from tipbench.core.errors import InputError
 from tipbench.core.files import replacing
+from tipbench.core.formats import Format
 from tipbench.core.networks import Layers, forward, pack_layers, unpack_layers
 from tipbench.envs.kitchen.scenario import Scenario
 
-FORMAT_VERSION = 1
+FORMAT = Format("a model from `tipbench train`")
 BATCH_CELLS = 2**22  # of features, which bounds the memory that a call takes
 
 
@@ -43,22 +43,16 @@ class NetworkExpert:
         return best
 
     def save(self, path: Path | str, /, **about: Any) -> None:
-        facts = {"format_version": FORMAT_VERSION, "plain": self.plain, "scenario": self.scenario.name, **about}
+        facts = {**FORMAT.header, "plain": self.plain, "scenario": self.scenario.name, **about}
         facts["fingerprint"] = self.scenario.fingerprint
         with replacing(path) as scratch, scratch.open("wb") as file:
             np.savez_compressed(file, allow_pickle=False, about=json.dumps(facts), **pack_layers(self.layers))
 
 
 def load_network(path: Path, scenario: Scenario) -> NetworkExpert:
-    try:
-        with np.load(path) as file:
-            about, layers = json.loads(str(file["about"])), unpack_layers(file)
-        newer, other = about["format_version"] > FORMAT_VERSION, about["fingerprint"] != scenario.fingerprint
-        if not (newer or other):
-            forward(layers, np.zeros(view_size(scenario, about["plain"]))).reshape(scenario.n_actions)
-    except (OSError, EOFError, KeyError, TypeError, ValueError, IndexError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path}: this isn't a model from `tipbench train`, or it is damaged.") from error
-    refuse_newer(path, about["format_version"], FORMAT_VERSION)
-    if other:
-        raise InputError(f"{path}: this model was trained in another kitchen ({about['scenario']}).")
-    return NetworkExpert(scenario, layers, about["plain"], learner=about.get("expert", ""))
+    with FORMAT.arrays(path) as (about, arrays):
+        if about["fingerprint"] != scenario.fingerprint:
+            raise InputError(f"{path}: this model was trained in another kitchen ({about['scenario']}).")
+        layers = unpack_layers(arrays)
+        forward(layers, np.zeros(view_size(scenario, about["plain"]))).reshape(scenario.n_actions)
+        return NetworkExpert(scenario, layers, about["plain"], learner=about.get("expert", ""))

@@ -10,7 +10,15 @@ import numpy as np
 from tipbench.agents.experts import Expert
 from tipbench.agents.experts.network import batches, load_network
 from tipbench.agents.learning import Training
-from tipbench.agents.q_networks import SAVED_SUFFIXES, library_of, load_saved, refuse_lost_statistics, sb3_inputs, sb3_q
+from tipbench.agents.q_networks import (
+    SAVED_SUFFIXES,
+    d3rlpy_q,
+    library_of,
+    load_saved,
+    refuse_lost_statistics,
+    sb3_inputs,
+    sb3_q,
+)
 from tipbench.core.errors import InputError, require
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.states import action_masks, observation_size, observe
@@ -91,10 +99,9 @@ def _sb3_scores(model: Any) -> Scores:
 
 def _d3rlpy_scores(model: Any) -> Scores:
     def scores(observations: np.ndarray) -> np.ndarray:
-        modules, actions = model.impl.modules, np.arange(model.action_size)
+        modules = model.impl.modules
         if hasattr(modules, "q_funcs"):
-            values = [model.predict_value(observations, np.full(len(observations), action)) for action in actions]
-            return _own_choice_first(np.column_stack(values), model.predict(observations))
+            return _own_choice_first(d3rlpy_q(model, observations), model.predict(observations))
         inputs = require("torch", "rl").as_tensor(observations, device=model.impl.device)
         modules.set_eval()
         inputs = model.observation_scaler.transform(inputs) if model.observation_scaler else inputs

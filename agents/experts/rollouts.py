@@ -1,4 +1,4 @@
-"""Having any expert play."""
+"""Having any expert play, and `exact`, the expert that the solver gives."""
 
 from collections.abc import Iterator
 
@@ -6,12 +6,14 @@ import numpy as np
 
 from tipbench.agents.experts import Expert
 from tipbench.agents.experts.decisions import next_decisions, random_choices
+from tipbench.agents.learning import Training
 from tipbench.envs.kitchen.cohorts import Cohort, Round
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.replay import check_moves
 from tipbench.envs.kitchen.results import in_order, no_moves
 from tipbench.envs.kitchen.rules import NEXT_TICK
 from tipbench.envs.kitchen.scenario import Scenario
+from tipbench.envs.kitchen.solver import solve
 from tipbench.envs.kitchen.states import initial_states, take_states
 
 Step = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # the games still playing, states, actions, next states
@@ -61,3 +63,17 @@ def expert_game(scenario: Scenario, expert: Expert, count: int = 1, rng: np.rand
             moves[name][games[rows], made[games[rows]]] = values
         made[games[rows]] += 1
     return Cohort([Round(scenario)], [check_moves(scenario, in_order(moves))]).games()[0]
+
+
+class Exact:
+    def fit(self, training: Training) -> "ExactExpert":
+        return ExactExpert(training.scenario)
+
+
+class ExactExpert:
+    def __init__(self, scenario: Scenario) -> None:
+        self.solution = solve(scenario)
+
+    def best_actions(self, states: np.ndarray) -> np.ndarray:
+        values = self.solution.action_values(states)
+        return values == values.max(axis=1, keepdims=True)

@@ -1,5 +1,6 @@
-"""Getting any expert by name: a built-in, a plug-in or a saved model."""
+"""Getting any expert by name (a built-in, a plug-in or a saved model), and saving a trained one."""
 
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +9,15 @@ from typing import Any
 import numpy as np
 
 from tipbench.agents.experts import EXPERTS, Expert, ExpertLearner
-from tipbench.agents.experts.outside_models import MODEL_SUFFIXES, as_expert, load_model
-from tipbench.agents.learning import Training
+from tipbench.agents.experts.network import NetworkExpert
+from tipbench.agents.experts.outside_models import MODEL_SUFFIXES, ModelExpert, as_expert, load_model
+from tipbench.agents.experts.rollouts import Exact
+from tipbench.agents.learning import Learner, Training, hash_arrays
+from tipbench.core.cache import cache_folder
 from tipbench.core.errors import InputError
+from tipbench.core.files import replacing
 from tipbench.core.labelled import by_label
+from tipbench.core.seeding import digest
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.states import action_masks
 
@@ -76,3 +82,33 @@ def train_expert(training: Training, expert: Any = "ppo", /, **settings: Any) ->
 def training_seconds(trained: object, started: float) -> float:
     """A built-in remembers its own, so that the cache doesn't hide them."""
     return getattr(trained, "training_seconds", None) or time.process_time() - started
+
+
+def check_model_path(learner: object, path: Path | None) -> None:
+    """Refuse, before any training, a model that couldn't be saved there or loaded again."""
+    if path and isinstance(learner, Exact):
+        raise InputError("The exact expert has no model to save. Leave out --model.")
+    if path and isinstance(learner, Learner) and path.suffix.lower() != ".npz":
+        raise InputError(f"{path}: the model's name must end in .npz.")
+
+
+def save_expert(expert: CheckedExpert, path: Path | None, /, **about: Any) -> Path | None:
+    """Save to `path`, or else in the cache folder, and say where. None for an expert that has no model."""
+    inner = expert.unwrapped
+    if isinstance(inner, NetworkExpert):
+        name = digest(inner.scenario.fingerprint, hash_arrays(*inner.layers))[:16]
+        path = path or cache_folder() / "models" / f"{name}.npz"
+        inner.save(path, **about)
+        return path
+    if isinstance(inner, ModelExpert):
+        suffix = ".zip" if hasattr(inner.model, "policy") else ".d3"
+        if path is None or path.suffix.lower() != suffix:
+            if path:
+                print(f"This model's name must end in {suffix}, so it is saved in the cache folder.", file=sys.stderr)
+            path = cache_folder() / "models" / f"{digest(expert.scenario.fingerprint, about)[:16]}{suffix}"
+        with replacing(path) as scratch:
+            inner.model.save(str(scratch))
+        return path
+    if path:
+        print(f"{path} wasn't written: {expert.name} isn't a model that tipbench can save.", file=sys.stderr)
+    return None

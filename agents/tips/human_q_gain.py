@@ -6,7 +6,7 @@ Q is the exact value of a move when play goes on by a policy fitted to the cohor
 import numpy as np
 from pydantic.dataclasses import dataclass
 
-from tipbench.agents.experts.exact import ExactExpert
+from tipbench.agents.experts.rollouts import ExactExpert
 from tipbench.agents.tips.adherence_aware import Surrogate, rank_by_values, usual_policy
 from tipbench.agents.tips.ranking import ScoredTip
 from tipbench.agents.tips.rule_mining import Filters

@@ -1,7 +1,7 @@
 """What an expert learns from, when it isn't given people's games."""
 
-from tipbench.agents.experts.exact import Exact
 from tipbench.agents.experts.online import OnlineLearner
+from tipbench.agents.experts.rollouts import Exact
 from tipbench.agents.experts.training import Ready
 from tipbench.core.seeding import derive_seed
 from tipbench.envs.kitchen.games import Games

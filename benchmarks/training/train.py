@@ -7,8 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from tipbench.agents.experts.rollouts import expert_game
-from tipbench.agents.experts.saving import check_model_path, save_expert
-from tipbench.agents.experts.training import CheckedExpert, Ready, make_expert, train_expert
+from tipbench.agents.experts.training import (
+    CheckedExpert,
+    Ready,
+    check_model_path,
+    make_expert,
+    save_expert,
+    train_expert,
+)
 from tipbench.agents.learning import Training, report_nothing
 from tipbench.benchmarks.running.tracking import tracking
 from tipbench.benchmarks.training.experts import PLAYERS, POPULATION, people_to_learn_from, reads_games

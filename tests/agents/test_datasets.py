@@ -123,7 +123,7 @@ def test_newer_foreign_and_empty_datasets_are_refused(tiny, trace, tmp_path):
         file.attrs["tipbench"] = '{"format_version": 3}'
     with pytest.raises(InputError, match="newer tipbench"):
         tipbench.load_d3rlpy(tmp_path / "mine.h5")
-    with pytest.raises(InputError, match="isn't a readable"):
+    with pytest.raises(InputError, match="isn't a d3rlpy dataset"):
         tipbench.load_d3rlpy(trace)
     with pytest.raises(InputError, match="named like pilot-v0"):
         tipbench.write_minari(games, tmp_path / "mine")

@@ -3,7 +3,7 @@ import pytest
 
 import tipbench
 from tipbench import InputError, Training, train_estimator, train_expert
-from tipbench.agents.estimators.forest import Forest
+from tipbench.agents.estimators.regressions import Forest
 from tipbench.agents.estimators.training import CheckedEstimator
 from tipbench.agents.learning import seed_of
 from tipbench.benchmarks.tracks.tips.expert_errors import measure_errors

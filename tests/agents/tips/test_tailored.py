@@ -8,8 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tipbench import InputError, count_tips, generate_scenario, load_scenario, rank_tips, solve, write_traces
-from tipbench.agents.experts.exact import ExactExpert
-from tipbench.agents.experts.rollouts import expert_game
+from tipbench.agents.experts.rollouts import ExactExpert, expert_game
 from tipbench.agents.tips import observed_play
 from tipbench.agents.tips.adherence_aware import Surrogate
 from tipbench.agents.tips.choices import N_CUES, TICKS_LOST, WAITS
