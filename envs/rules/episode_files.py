@@ -10,10 +10,9 @@ import pandas as pd
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.schemas import Schema
 from tipbench.core.tables import Source, Table, fold
-from tipbench.envs.rules.dates import NAMES, read_dates
+from tipbench.envs.rules.columns import NAMES, one_spelling, ordered, read_dates
 from tipbench.envs.rules.episode_order import ending_columns, order_rows
 from tipbench.envs.rules.episodes import STEP, Episodes
-from tipbench.envs.rules.labels import one_spelling, ordered
 from tipbench.envs.rules.rules import DATE
 
 MAX_DECISIONS, MAX_FEATURES, MAX_ACTIONS, MAX_STEPS = 5_000_000, 100, 64, 2000

@@ -8,9 +8,8 @@ import pandas as pd
 from tipbench.core.errors import InputError
 from tipbench.core.numbers import CLOCK
 from tipbench.core.tables import Table, fold
-from tipbench.envs.rules.dates import read_dates
+from tipbench.envs.rules.columns import ordered, read_dates
 from tipbench.envs.rules.episodes import STEP
-from tipbench.envs.rules.labels import ordered
 from tipbench.envs.rules.rules import plain_number
 
 ENDINGS = {  # by the names that Gymnasium, Minari, d3rlpy and Stable-Baselines3 give them

@@ -3,14 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any
 
 from tipbench.agents.rules import DEFAULT_RULE_ALGORITHM
 from tipbench.agents.rules.q_sources import with_q
 from tipbench.agents.rules.ranking import Search, make_rule_algorithm, rank_rules
 from tipbench.agents.tips import DEFAULT_ALGORITHM
-from tipbench.benchmarks.studies.api.arguments import Out, check_folder, open_folder
-from tipbench.benchmarks.studies.rules.answer import InferredRules, describe, notes_on
 from tipbench.benchmarks.studies.rules.question import (
     Predicate,
     as_episodes,
@@ -20,44 +18,14 @@ from tipbench.benchmarks.studies.rules.question import (
     with_predicates,
     without_outcomes,
 )
+from tipbench.benchmarks.studies.rules.report import rules_result
+from tipbench.benchmarks.studies.rules.tips import describe
 from tipbench.core.errors import InputError
+from tipbench.core.report.folder import Out, check_folder
+from tipbench.core.result import Result
 
 if TYPE_CHECKING:
-    from tipbench.benchmarks.studies.kitchen.inferring import InferredTips
     from tipbench.envs.kitchen.scenario import Scenario
-
-REPORT = "report.html"
-
-
-@overload
-def infer(
-    log: str | Path,
-    scenario: "str | Path | Scenario",
-    *,
-    algorithm: str | None = ...,
-    settings: Mapping[str, Any] | None = ...,
-    seed: int = ...,
-) -> "InferredTips": ...
-
-
-@overload
-def infer(
-    log: Any,
-    *,
-    algorithm: str | None = ...,
-    settings: Mapping[str, Any] | None = ...,
-    seed: int = ...,
-    features: str | Sequence[str] | None = ...,
-    actions: str | Sequence[str] | None = ...,
-    ignore: str | Sequence[str] | None = ...,
-    known: str | Sequence[str] | None = ...,
-    predicates: Mapping[str, Predicate] | None = ...,
-    max_conditions: int = ...,
-    compliance: float = ...,
-    q: Any = ...,
-    out: Out = ...,
-    overwrite: bool = ...,
-) -> InferredRules: ...
 
 
 def infer(
@@ -77,12 +45,12 @@ def infer(
     q: Any = None,
     out: Out = None,
     overwrite: bool = False,
-) -> "InferredRules | InferredTips":
+) -> Result:
     """Rank if-then tips from logged episodes of any problem, or count tips from a file of kitchen games.
 
     Args:
-        log: An episode file, a data frame with its columns, or a Minari dataset. With `scenario`, a trace file.
-        scenario: The kitchen that was played. The arguments after `seed` aren't for kitchens.
+        log: An episode file, a data frame with its columns, or a Minari dataset. With `scenario`, kitchen traces.
+        scenario: The kitchen that was played. The arguments from `features` to `q` aren't for kitchens.
         algorithm: A name, or `file.py:Name`. By default `lookahead`, or `tailored` in a kitchen.
         settings: The algorithm's settings.
         seed: The algorithm's seed.
@@ -100,23 +68,22 @@ def infer(
     Returns:
         The `tips`, best first, and `notes` on them. There are none where the log supports none.
     """
+    check_folder(out, overwrite, inputs := [log, scenario, q, algorithm])
     if scenario is not None:
         from tipbench.benchmarks.studies.kitchen.inferring import infer_tips
 
         if (
-            any((features, actions, ignore, known, predicates, out))
+            any((features, actions, ignore, known, predicates))
             or q is not None
             or (max_conditions, compliance) != (2, 1)
         ):
-            raise InputError(
-                "Features, actions, predicates, conditions, compliance, Q and reports are for episode files."
-            )
-        return infer_tips(log, scenario, algorithm or DEFAULT_ALGORITHM, settings, seed)
+            raise InputError("Features, actions, predicates, conditions, compliance and Q are for episode files.")
+        result = infer_tips(log, scenario, algorithm or DEFAULT_ALGORITHM, settings, seed)
+        return result.save(out, overwrite, name="tips", inputs=inputs)
 
     algorithm = algorithm or DEFAULT_RULE_ALGORITHM
     ranker, made = make_rule_algorithm(algorithm, **(settings or {})), tuple(predicates or ())
     search = Search(max_conditions=max_conditions, compliance=compliance, predicates=made)
-    check_folder(out, [REPORT], [log, q, algorithm], overwrite)
     episodes = as_episodes(log, listed(ignore), listed(known))
     if q is not None:
         episodes, values = with_q(episodes, q)
@@ -129,11 +96,5 @@ def infer(
     tips = describe(rank_rules(episodes, ranker, search, seed), episodes)
     if tips and (unsure := [outcome for outcome in outcomes if not outcome.certain]):
         raise unsure_when_known(unsure)
-    result = InferredRules(algorithm, tips, notes_on(tips, episodes, search), episodes, search)
-    if not out:
-        return result
-    from tipbench.benchmarks.studies.rules.report import write_rules_report
-
-    path = open_folder("tips", out, overwrite) / REPORT
-    write_rules_report(result, path, Path(log).name if isinstance(log, str | Path) else "the log")
-    return replace(result, report=path)
+    source = Path(log).name if isinstance(log, str | Path) else "the log"
+    return rules_result(source, algorithm, tips, episodes, search).save(out, overwrite, name="tips", inputs=inputs)

@@ -2,13 +2,13 @@
 
 import sys
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 import tipbench
-from tipbench.benchmarks.reporting.formats import number, with_interval
 from tipbench.cli._shared import (
     STUDIES,
     AsJson,
@@ -16,16 +16,11 @@ from tipbench.cli._shared import (
     Seed,
     Settings,
     parse_settings,
-    print_json,
-    print_table,
+    show,
     working,
 )
 from tipbench.cli.kitchen import SCENARIO_HELP
 from tipbench.core.errors import InputError
-
-if TYPE_CHECKING:
-    from tipbench.benchmarks.studies.kitchen.inferring import InferredTips
-    from tipbench.benchmarks.studies.rules.answer import InferredRules
 
 RULES = "For episodes"
 Names = list[str] | None
@@ -84,10 +79,13 @@ def infer(
         "out": report and (out or scenario is None),
     }
     with working("Ranking tips"), redirect_stdout(sys.stderr):  # a plug-in may print
-        result: Any = tipbench.infer(
+        result = tipbench.infer(
             log, seed=seed, max_conditions=max_conditions, compliance=compliance, q=q, overwrite=overwrite, **arguments
         )
-    (_show_rules if scenario is None else _show_kitchen_tips)(result, top, as_json)
+    from tipbench.core.report.blocks import Table
+
+    blocks = [replace(block, most_rows=top) if isinstance(block, Table) else block for block in result.blocks]
+    show(replace(result, blocks=blocks), as_json)
 
 
 def _named_test(text: str) -> tuple[str, str]:
@@ -95,34 +93,3 @@ def _named_test(text: str) -> tuple[str, str]:
     if not name.strip().replace(" ", "_").isidentifier() or not test or test.startswith("="):
         raise InputError(f'--predicate takes NAME=TEST, as in "low=fuel < 2 * km", and not {text!r}.')
     return name.strip(), test.strip()
-
-
-def _show_rules(result: "InferredRules", top: int, as_json: bool) -> None:
-    if as_json:
-        print_json(result.as_json())
-        return
-    print(result.summary)
-    if result.tips:
-        columns, rows, caption = result.table()
-        print_table(columns, rows[:top])
-        print(caption)
-    for line in (*result.notes, *([f"Report: {result.report}"] if result.report else [])):
-        print(line)
-
-
-def _show_kitchen_tips(result: "InferredTips", top: int, as_json: bool) -> None:
-    ranking, total = result.tips, sum(result.games.values())
-    if as_json:
-        tips = [{**entry._asdict(), "tip": str(entry.tip), "text": entry.tip.text} for entry in ranking]
-        print_json({**vars(result), "tips": tips})
-        return
-    counted = ", ".join(f"{count:,} {ending}" for ending, count in sorted(result.games.items()))
-    print(f"{result.algorithm} on {total:,} games by {result.players:,} players in {result.scenario} ({counted}).")
-    if ranking:
-        rows = [
-            (tip, with_interval(score, *interval) if interval else number(score), tip.text)
-            for tip, score, interval, _ in ranking[:top]
-        ]
-        print_table(("tip", "score (95% interval)" if ranking[0].interval else "score", "as a player reads it"), rows)
-    for note in result.notes:
-        print(note)

@@ -1,10 +1,13 @@
-"""Columns of dates, with or without the time of day."""
+"""A log's columns of dates, and of labels, which are sorted so that the order of the rows changes nothing."""
+
+import re
 
 import numpy as np
 import pandas as pd
 
 from tipbench.core.numbers import MOSTLY, is_missing
 from tipbench.core.tables import Table, fold
+from tipbench.envs.rules.rules import plain_number
 
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DAY_AND_MONTH = r"(\d\d?)([-/.])(\d\d?)\2(?:\d{4}|\d\d)"  # in either order
@@ -65,7 +68,8 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray | None:
         return None
     low, high = np.nanmin(numbers), np.nanmax(numbers)
     if low > 19e6 and high < 22e6:
-        return _since_1970(pd.to_datetime(pd.Series(numbers), format="%Y%m%d", errors="coerce", utc=True))
+        texts = pd.Series(numbers).round().astype("Int64").astype(str)
+        return _since_1970(pd.to_datetime(texts, format="%Y%m%d", errors="coerce", utc=True))
     for per_day, origin in ((1, SPREADSHEET_ORIGIN), *((86400 * 1000**power, 0) for power in range(4))):
         if UNIX_DAYS[0] < low / per_day - origin and high / per_day - origin < UNIX_DAYS[1]:
             return numbers / per_day - origin
@@ -74,3 +78,28 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray | None:
 
 def _since_1970(moments: pd.Series) -> np.ndarray:
     return ((moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
+
+
+def one_spelling(labels: pd.Categorical) -> pd.Categorical:
+    """Labels that differ only in letter case or spacing take their commonest spelling."""
+    spellings = pd.Series(labels).value_counts().sort_index().sort_values(kind="stable").index
+    commonest = {" ".join(label.casefold().split()): label for label in spellings}
+    return _renamed(labels, [commonest[" ".join(label.casefold().split())] for label in labels.categories])
+
+
+def ordered(labels: pd.Categorical, *, naturally: bool = False) -> pd.Categorical:
+    """If all are numbers, then by value, and 1.0 is 1. `naturally`, shift2 comes before shift10."""
+    numbers = pd.to_numeric(labels.categories, errors="coerce")
+    if not np.isfinite(numbers).all() or np.abs(numbers).max() >= 2**53:
+        return labels.reorder_categories(sorted(labels.categories, key=_padded if naturally else None))
+    plain = _renamed(labels, [str(plain_number(number)) for number in numbers])
+    return plain.reorder_categories(sorted(plain.categories, key=float))
+
+
+def _padded(label: str) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), label), label
+
+
+def _renamed(labels: pd.Categorical, names: list[str]) -> pd.Categorical:
+    codes, distinct = pd.factorize(pd.Index(names))
+    return pd.Categorical.from_codes(np.append(codes, -1)[labels.codes], distinct)
