@@ -18,7 +18,8 @@ from tipbench.core.plugins import Registry
 from tipbench.core.report.blocks import Block
 from tipbench.core.timing import Stopwatch
 
-Choice, Shared = TypeVar("Choice"), TypeVar("Shared")
+Choice = TypeVar("Choice")
+Shared = TypeVar("Shared")
 
 
 class Scorer(ABC, Generic[Choice]):
