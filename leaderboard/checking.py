@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tipbench.benchmarks import choices, suites
-from tipbench.benchmarks.results.folder import COHORT, SCORES, Manifest, open_results
-from tipbench.benchmarks.running.code_copies import COPY
+from tipbench.benchmarks.results.folder import COHORT, COPY, SCORES, Manifest, open_results
 from tipbench.benchmarks.suites.versions import SuiteVersion, suite_at
 from tipbench.benchmarks.tracks import get_track
 from tipbench.core.errors import InputError

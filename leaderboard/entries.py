@@ -18,11 +18,12 @@ from tipbench.benchmarks.cells import COLD, WARM
 from tipbench.benchmarks.reporting.folders import slug
 from tipbench.benchmarks.results.folder import COLUMNS
 from tipbench.benchmarks.results.summary import WARM_START
-from tipbench.benchmarks.suites import Strict, objects
+from tipbench.benchmarks.suites import Strict
 from tipbench.benchmarks.suites.versions import suite_at
 from tipbench.benchmarks.tracks import get_track
 from tipbench.core.errors import InputError, invalid, refuse_newer
 from tipbench.core.files import check_destinations, file_hash, read_toml, write_text
+from tipbench.core.plugins import IN_MEMORY
 from tipbench.core.seeding import digest
 from tipbench.core.tables import write_table
 from tipbench.leaderboard.checking import Suites, check_run
@@ -241,7 +242,7 @@ def _refuse_wrong_place(submission: Submission, about: About) -> None:
 
 def _refuse_unrepeatable(submission: Submission) -> None:
     place, manifest = f"{submission.folder}: {submission.algorithm.label}", submission.manifest
-    if submission.algorithm.name.startswith(f"{objects.MODULE}:"):
+    if submission.algorithm.name.startswith(f"{IN_MEMORY}:"):
         raise InputError(f"{place} existed only in memory, so nobody can run it again. Run it as file.py:Name.")
     if outside := [path for path in submission.paths if path in manifest.file_hashes and path not in manifest.code]:
         raise InputError(f"{place} needs {outside[0]}. Load that from a plug-in file, which lists it in DATA_FILES.")

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 from tipbench.benchmarks.authoring.kinds import kind_named, kind_of
 from tipbench.benchmarks.authoring.simulator_use import simulator_uses
-from tipbench.benchmarks.suites.objects import name_object
 from tipbench.benchmarks.suites.user_files import plugin_file
 from tipbench.benchmarks.tracks.plugin_kinds import EXERCISE_SEED, PluginKind
+from tipbench.core.code_files import plugin_needs
 from tipbench.core.errors import InputError
 from tipbench.core.global_generators import seeded_globals
-from tipbench.core.plugin_files import plugin_needs
 from tipbench.core.plugin_imports import PREFIX, with_plain_names
+from tipbench.core.plugins import name_object
 from tipbench.core.threads import one_thread
 
 

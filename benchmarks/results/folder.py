@@ -1,36 +1,38 @@
 """The results folder: its format, and reading it back."""
 
-import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pydantic import ValidationError, field_validator
+from pydantic import field_validator
 
 from tipbench.benchmarks import suites
 from tipbench.benchmarks.suites import Algorithm, Grid, Strict
 from tipbench.benchmarks.suites.user_files import portable
 from tipbench.benchmarks.suites.versions import track_version
 from tipbench.benchmarks.tracks import TRACKS
-from tipbench.core.errors import InputError, invalid, refuse_newer
-from tipbench.core.files import read_text, write_text
+from tipbench.core.errors import InputError
+from tipbench.core.files import write_text
+from tipbench.core.formats import Format
 from tipbench.core.tables import Table, read_table, unescape_formulas
 
-FORMAT = 1
+FORMAT = Format("a run's description", version=1, key="format")
 STATUSES = ["ok", "failed", "timed out"]
 COHORT = ["track", "variant", "task", "population", "seed"]  # cells that agree in these face the same people
 SCORES = ["score", "regret", "oracle_score", "unaided_score"]
 ORACLE_SCORES = ["regret", "oracle_score"]  # both are empty where the best advice wasn't looked for
 COLUMNS = [*COHORT[:4], "algorithm", "seed", *SCORES[:2], "status", *SCORES[2:], "seconds", "error"]
 CURVE_COLUMNS = [*COHORT[:4], "algorithm", "curve", "step", "value"]
+COPY = re.compile(r"code/\d+/[^/\\]+\.py")  # where a plug-in's file is kept
 EARLIER_OWN_SECONDS = ("seconds.rank_seconds", "seconds.play")  # where 0.1.0, whose `seconds` were a cell's, kept them
 
 
 class Manifest(Strict):
     """run.json: all that is needed to repeat a run."""
 
-    format: int = FORMAT
+    format: int = FORMAT.version
     suite: str
     suite_version: int
     suite_hash: str
@@ -77,14 +79,7 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / "run.json"
     if not path.is_file():
         raise InputError(f"{folder} isn't a results folder: it has no run.json.")
-    try:
-        content = json.loads(read_text(path, max_bytes=2**26))
-        refuse_newer(path, isinstance(content, dict) and content.get("format"), FORMAT)
-        return Manifest.model_validate(content)
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid JSON: {error}") from error
-    except ValidationError as error:
-        raise invalid(path, error) from error
+    return FORMAT.load(path, Manifest)
 
 
 def read_results(folder: Path | str) -> pd.DataFrame:

@@ -1,10 +1,12 @@
-"""`tipbench.run`: the benchmark from Python."""
+"""`tipbench.run`: the benchmark from Python, with what it says before and while it runs."""
 
 import itertools
 import math
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext, redirect_stdout
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +15,19 @@ from pydantic import BaseModel, ValidationError
 
 from tipbench.benchmarks.results.folder import ResultsFolder
 from tipbench.benchmarks.results.summary import Summary, summarise
-from tipbench.benchmarks.running.forecast import games_asked
-from tipbench.benchmarks.running.progress import showing_progress
+from tipbench.benchmarks.running.local import BATCH_SIZE
+from tipbench.benchmarks.running.plan import default_suite
 from tipbench.benchmarks.running.runner import default_jobs, execute, plan_run, replan
-from tipbench.benchmarks.running.tasks import default_suite
-from tipbench.benchmarks.running.wandb_runs import log_to_wandb
-from tipbench.benchmarks.suites import Algorithm, expand_tasks, show_settings
-from tipbench.benchmarks.suites.objects import name_object
+from tipbench.benchmarks.running.tracking import log_to_wandb
+from tipbench.benchmarks.suites import Algorithm, Grid, expand_tasks, show_settings
+from tipbench.benchmarks.tracks import get_track
 from tipbench.core.errors import InputError, invalid
+from tipbench.core.plugins import name_object
 
 MAX_POINTS = 1000  # in a sweep
+
+BAR = 24  # characters
+REDRAW_SECONDS, LOG_SECONDS = 0.2, 60
 
 
 def run(
@@ -155,3 +160,49 @@ def _publish(results: ResultsFolder, summaries: list[Summary], report: bool, wan
             write_report(results, summaries)
     if wandb:
         log_to_wandb(results, summaries)
+
+
+def games_asked(grids: Sequence[Grid], processes: float, report: bool = True) -> dict[str, int]:
+    """The most games, by population, on the tracks that count them.
+
+    Each process repeats the work that cells share. It takes fewer games where algorithms give the same advice.
+    """
+    games: Counter[str] = Counter()
+    for grid in grids:
+        if not (demand_of := get_track(grid.track).demand):
+            continue
+        batches = math.ceil(len(grid.algorithms) / BATCH_SIZE)  # of a cohort's cells, each of which one process runs
+        for task in grid.tasks:
+            demands = [demand_of(grid.cell(task, grid.populations[0], 0, algorithm)) for algorithm in grid.algorithms]
+            shared = demands[0]
+            cohort = shared.cohort * min(processes, batches) + sum(demand.cell for demand in demands)
+            total = shared.setting * min(processes, grid.seeds * batches) + grid.seeds * cohort
+            games.update(dict.fromkeys(grid.populations, int(total)))
+            games[grid.populations[0]] += report * shared.report
+    return dict(games)
+
+
+@contextmanager
+def showing_progress() -> Iterator[Callable[[int, int], None]]:
+    """Yields what to call with the cells done and their total. A terminal or a notebook gets one line that redraws
+    itself. A log gets a new line at each tenth of the run, and at least once a minute while cells are finishing."""
+    stream, started = sys.stderr, time.monotonic()
+    redraws = stream.isatty() or type(stream).__module__.startswith("ipykernel")
+    shown_at, tenth = started, -1
+
+    def show(done: int, total: int) -> None:
+        nonlocal shown_at, tenth
+        now = time.monotonic()
+        if 10 * done // total == tenth and now - shown_at < (REDRAW_SECONDS if redraws else LOG_SECONDS):
+            return
+        shown_at, tenth = now, 10 * done // total
+        minutes, seconds = divmod(round(now - started), 60)
+        line = f"{done:,} of {total:,} cells, after {minutes}:{seconds:02}"
+        bar = f"\r[{'#' * (BAR * done // total):{BAR}}] "
+        print(bar + line if redraws else line, end="" if redraws and done < total else "\n", file=stream, flush=True)
+
+    try:
+        yield show
+    finally:
+        if redraws and 0 <= tenth < 10:
+            print(file=stream)

@@ -21,13 +21,12 @@ import numpy as np
 from numba.core import event
 
 from tipbench.benchmarks.cells import COLD, WARM, WARNING_SEPARATOR, Cell
-from tipbench.benchmarks.running.file_use import FileUse
-from tipbench.benchmarks.suites import objects
+from tipbench.benchmarks.running.watch import FileUse
 from tipbench.benchmarks.tracks import get_track
 from tipbench.core.errors import InputError
 from tipbench.core.global_generators import seeded_globals
 from tipbench.core.plugin_imports import forget_plugins, with_plain_names
-from tipbench.core.plugins import Registry
+from tipbench.core.plugins import Registry, restore_objects
 from tipbench.core.seeding import derive_seed
 
 MAX_MESSAGE = 300
@@ -105,7 +104,7 @@ def serve() -> None:
     clock, files = Clock(answers), FileUse()
     event.register("numba:compiler_lock", clock)
     with suppress(EOFError, BrokenPipeError):  # the parent is done, or was killed
-        objects.restore(pickle.load(requests))
+        restore_objects(pickle.load(requests))
         while True:
             cell, limit, evidence = pickle.load(requests)
             get_track(cell.track)  # imported before the clock starts

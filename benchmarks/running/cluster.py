@@ -4,6 +4,7 @@ import atexit
 import dataclasses
 import itertools
 import ntpath
+import pickle
 import shutil
 import sys
 import tempfile
@@ -30,7 +31,7 @@ _children: dict[tuple[str, int], tuple[Worker, Path]] = {}
 
 
 @dataclasses.dataclass(frozen=True)
-class Luggage:
+class RunInputs:
     """What a run's cells need from the user's machine."""
 
     run_id: str
@@ -38,6 +39,7 @@ class Luggage:
     working_folder: str
     files: dict[str, bytes]  # by absolute path
     objects: dict[str, bytes]
+    time_limit: float
 
 
 @contextmanager
@@ -63,16 +65,16 @@ def run_on_cluster(
     import distributed
 
     contents = {str(absolute(path)): path.read_bytes() for path in files}
-    packed = Luggage(uuid.uuid4().hex, VERSION, str(Path.cwd()), contents, objects)
+    packed = RunInputs(uuid.uuid4().hex, VERSION, str(Path.cwd()), contents, objects, time_limit)
     # As a task's result it is sent once, and rebuilt if the worker that holds it dies.
-    luggage = client.compute(dask.delayed(packed, traverse=False))
+    inputs = client.compute(dask.delayed(packed, traverse=False))
     handed_out: dict[Any, list[Job]] = {}
     waiting, finished = batches(jobs), distributed.as_completed(loop=client.loop)
 
     def hand_out() -> None:
         room = BATCHES_PER_THREAD * max(sum(client.nthreads().values()), 1) - len(handed_out)
         for batch in itertools.islice(waiting, max(room, 0)):
-            future = client.submit(_run_batch, luggage, Batch([job.cell for job in batch], time_limit), pure=False)
+            future = client.submit(_run_batch, inputs, pickle.dumps([job.cell for job in batch]), pure=False)
             handed_out[future] = batch
             finished.add(future)
 
@@ -85,9 +87,8 @@ def run_on_cluster(
             try:
                 records = future.result()
             except distributed.KilledWorker as error:
-                records = [{"status": "failed", "error": "Its Dask workers died.", "traceback": str(error)}] * len(
-                    batch
-                )
+                died = {"status": "failed", "error": "Its Dask workers died.", "traceback": str(error)}
+                records = [died] * len(batch)
             yield from zip(batch, records, strict=True)
             hand_out()
     except Exception as error:
@@ -97,37 +98,34 @@ def run_on_cluster(
             client.run(_close_children, packed.run_id, on_error="ignore")
 
 
-@dataclasses.dataclass(frozen=True)
-class Batch:
-    cells: list[Cell]
-    time_limit: float
-
-
-def _run_batch(luggage: Luggage, batch: Batch) -> list[Record]:
-    if luggage.version != VERSION:
-        raise InputError(f"A worker has tipbench {VERSION}, and this machine has {luggage.version}.")
-    key = (luggage.run_id, threading.get_ident())
+def _run_batch(inputs: RunInputs, cells: bytes) -> list[Record]:
+    """The cells come pickled, since Dask would look for tasks inside a list."""
+    if inputs.version != VERSION:
+        raise InputError(f"A worker has tipbench {VERSION}, and this machine has {inputs.version}.")
+    key = (inputs.run_id, threading.get_ident())
     if key not in _children:
-        _children[key] = _unpack(luggage)
+        _children[key] = _unpack(inputs)
     worker, root = _children[key]
 
     def move(path: str) -> str:
-        copy = _under(root, luggage.working_folder, path)
+        copy = _under(root, inputs.working_folder, path)
         return path if not is_file(copy) else str(copy) if PureWindowsPath(path).root else portable(path)
 
-    return [worker.run(Cell(**relocate(dataclasses.asdict(cell), move)), batch.time_limit) for cell in batch.cells]
+    return [
+        worker.run(Cell(**relocate(dataclasses.asdict(cell), move)), inputs.time_limit) for cell in pickle.loads(cells)
+    ]
 
 
-def _unpack(luggage: Luggage) -> tuple[Worker, Path]:
+def _unpack(inputs: RunInputs) -> tuple[Worker, Path]:
     """Lay the files out as they lie on the user's machine, so that relative paths hold."""
     root = Path(tempfile.mkdtemp(prefix="tipbench-"))
-    for name, content in luggage.files.items():
+    for name, content in inputs.files.items():
         _under(root, name).parent.mkdir(parents=True, exist_ok=True)
         _under(root, name).write_bytes(content)
-    working_folder = _under(root, luggage.working_folder)
+    working_folder = _under(root, inputs.working_folder)
     working_folder.mkdir(parents=True, exist_ok=True)
-    atexit.register(_close_children, luggage.run_id)
-    return Worker(luggage.objects, working_folder), root
+    atexit.register(_close_children, inputs.run_id)
+    return Worker(inputs.objects, working_folder), root
 
 
 def _under(root: Path, *paths: str) -> Path:

@@ -15,16 +15,15 @@ import pandas as pd
 from tipbench.benchmarks.cells import Cell, Evidence
 from tipbench.benchmarks.reporting import pages
 from tipbench.benchmarks.reporting.formats import number
-from tipbench.benchmarks.results.folder import COHORT, Manifest, open_results, read_manifest
+from tipbench.benchmarks.results.folder import COHORT, COPY, Manifest, open_results, read_manifest
 from tipbench.benchmarks.results.summary import worst_cells
-from tipbench.benchmarks.running.code_copies import COPY
 from tipbench.benchmarks.running.local import Record, Worker
-from tipbench.benchmarks.suites import objects
 from tipbench.benchmarks.suites.user_files import is_file, portable, relocate
 from tipbench.benchmarks.tracks import get_track
 from tipbench.core import VERSION
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.files import file_hash
+from tipbench.core.plugins import IN_MEMORY, pack_objects
 from tipbench.core.tables import write_table
 
 NAMES = [*COHORT, "algorithm"]
@@ -161,12 +160,12 @@ def _run_again(cell: Cell, manifest: Manifest, place: str) -> Record:
     """In a child process, as in the run, since threads, hashing and global generators can all move a score."""
     names = [cell.algorithm, cell.population]
     for module, _, name in (name.partition(":") for name in names):
-        if module == objects.MODULE and not hasattr(sys.modules.get(module), name):
+        if module == IN_MEMORY and not hasattr(sys.modules.get(module), name):
             raise InputError(
                 f"{place} can't be reproduced: {name} existed only in the Python session that ran it. "
                 "Inspect it there, or run it as file.py:Name."
             )
-    with closing(Worker(objects.pack(names))) as worker:
+    with closing(Worker(pack_objects(names))) as worker:
         return worker.run(cell, TIME_FACTOR * manifest.time_limit, evidence=True)
 
 

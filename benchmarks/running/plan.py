@@ -8,13 +8,14 @@ from contextlib import redirect_stdout
 from typing import Any, NamedTuple
 
 from tipbench.benchmarks.cells import Cell
-from tipbench.benchmarks.running.tasks import with_tasks
-from tipbench.benchmarks.suites import MAX_CELLS, Algorithm, Grid, Suite
+from tipbench.benchmarks.suites import MAX_CELLS, Algorithm, Grid, Suite, load_suite
 from tipbench.benchmarks.tracks import TRACKS, get_track
 from tipbench.core.errors import InputError, MissingExtraError, unknown_name
 
 CHANCE = "random"  # an algorithm that every track has
 ALIKE = ("seeds", "options", "algorithms", "populations")
+
+USUAL_SUITE, OTHER_SUITES = "quick", ("real", "paper")  # between them they hold every family of tasks
 
 
 class Job(NamedTuple):
@@ -41,7 +42,7 @@ def choose_grids(
     grids = [grid.model_copy(deep=True) for grid in suite.grid if track in (None, grid.track)]
     with redirect_stdout(sys.stderr):  # loading a plug-in runs its code
         if tasks:
-            grids = with_tasks(grids, tasks, lambda grid, task: _check_by_chance(grid, task, grid.populations[0]))
+            grids = _with_tasks(grids, tasks)
         if populations:
             grids = _with_populations(grids, populations)
             if not algorithms:
@@ -213,3 +214,46 @@ def _check(cell: Cell) -> None:
         raise
     except Exception:
         return  # a fault in a plug-in's own code, which fails its cells and keeps the traceback
+
+
+def default_suite(tasks: Sequence[str]) -> str:
+    """Another suite, if it lists such a task on any data."""
+    kinds = {task.partition("@")[0] for task in tasks}
+    for name in OTHER_SUITES if tasks else ():
+        if kinds & {task.partition("@")[0] for grid in load_suite(name).grid for task in grid.tasks}:
+            return name
+    return USUAL_SUITE
+
+
+def _with_tasks(grids: list[Grid], tasks: Sequence[str]) -> list[Grid]:
+    """A task stays in the grids that list it. On any other track, it goes to the first grid that accepts it."""
+    shares: list[list[str]] = [[] for _ in grids]
+    for task in dict.fromkeys(tasks):
+        served, refusals = {(grid.track, grid.variant) for grid in grids if task in grid.tasks}, {}
+        for grid, share in zip(grids, shares, strict=True):
+            if task in grid.tasks:
+                share.append(task)
+            elif (grid.track, grid.variant) not in served and _holds_family(grid, task):
+                try:
+                    _check_by_chance(grid, task, grid.populations[0])
+                except InputError as error:
+                    refusals[grid.track] = f"On the {grid.track} track: {error}"
+                else:
+                    share.append(task)
+                    served.add((grid.track, grid.variant))
+        if not served:
+            raise InputError(_why_not(task, grids, list(refusals.values())))
+    return [grid.model_copy(update={"tasks": share}) for grid, share in zip(grids, shares, strict=True) if share]
+
+
+def _holds_family(grid: Grid, task: str) -> bool:
+    family = get_track(grid.track).family
+    return family(task).title == family(grid.tasks[0]).title
+
+
+def _why_not(task: str, grids: list[Grid], refusals: list[str]) -> str:
+    suite = default_suite([task])
+    alike = {grid.track for grid in load_suite(suite).grid}
+    if any(grid.track in alike and _holds_family(grid, task) for grid in grids):
+        return " ".join(refusals)
+    return f"This run's suite and track have no task like {task}. Run it alone, with --suite {suite}."

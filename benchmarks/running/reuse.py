@@ -1,15 +1,12 @@
 """Keeping the results of cells that are built in through and through, so that baselines run only once."""
 
 import dataclasses
-import importlib.util
 import itertools
 import json
 import os
 import platform
-import sys
 from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 
@@ -19,9 +16,8 @@ from tipbench.benchmarks.running.local import Record, run_locally
 from tipbench.benchmarks.running.plan import Job
 from tipbench.benchmarks.tracks import get_track
 from tipbench.core.cache import read_entry, write_entry
+from tipbench.core.code_files import package_hash
 from tipbench.core.seeding import digest
-
-PACKAGES = ("tipbench", "tipbench.envs", "tipbench.synthetic_humans", "tipbench.agents", "tipbench.benchmarks")
 
 
 def run_or_reuse(
@@ -54,7 +50,7 @@ class KeptCells:
     def __init__(self, manifest: Manifest) -> None:
         self._is_on = os.environ.get("TIPBENCH_REUSE_CELLS") != "0"
         self._data_hashes = manifest.data_hashes
-        self._context = digest(_installation(), manifest.time_limit) if self._is_on else ""
+        self._context = digest(platform.node(), package_hash(), manifest.time_limit) if self._is_on else ""
 
     def covers(self, cell: Cell) -> bool:
         """Text in a setting or an option may name a user's file or plug-in, whose changes we can't all see."""
@@ -83,15 +79,3 @@ def _only_numbers(value: object) -> bool:
     if isinstance(value, Mapping | list | tuple):
         return all(map(_only_numbers, value.values() if isinstance(value, Mapping) else value))
     return value is None or isinstance(value, int | float)
-
-
-def _installation() -> object:
-    """The machine, every library's version, and when each of tipbench's files was written."""
-    files = []
-    for spec in map(importlib.util.find_spec, PACKAGES):
-        for folder, inner, names in os.walk(Path(spec.origin).parent):  # type: ignore[arg-type,union-attr]
-            inner[:] = [name for name in inner if name != "__pycache__"]
-            paths = [path for name in names if (path := Path(folder, name)).is_file()]
-            files += [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
-    libraries = [found.name for folder in sys.path for found in sorted(Path(folder).glob("*.*-info"))]
-    return platform.node(), sys.version, libraries, sorted(files)

@@ -1,7 +1,9 @@
-"""A run from start to end: its manifest, its folder, its cells and its files."""
+"""A run from start to end: its manifest, its folder, its copies of plug-ins, its cells and its files."""
 
 import importlib.metadata
+import itertools
 import platform
+import shutil
 import sys
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -14,22 +16,22 @@ import joblib
 from tipbench.benchmarks import choices
 from tipbench.benchmarks.reporting.figure_files import check_figures, remove_figures
 from tipbench.benchmarks.reporting.folders import fresh_folder
-from tipbench.benchmarks.results.folder import Manifest, ResultsFolder, open_results, read_manifest
+from tipbench.benchmarks.results.folder import COPY, Manifest, ResultsFolder, open_results, read_manifest
 from tipbench.benchmarks.running.cluster import connect, run_on_cluster
-from tipbench.benchmarks.running.code_copies import copy_plugins, remove_copies
-from tipbench.benchmarks.running.export import export
 from tipbench.benchmarks.running.journal import FILE as JOURNAL
-from tipbench.benchmarks.running.journal import open_journal
+from tipbench.benchmarks.running.journal import export, open_journal
 from tipbench.benchmarks.running.local import Record
 from tipbench.benchmarks.running.plan import Job, check_grids, choose_grids, jobs_of
 from tipbench.benchmarks.running.reuse import run_or_reuse
 from tipbench.benchmarks.running.watch import Watch
-from tipbench.benchmarks.suites import MAX_TIME_LIMIT, Algorithm, Grid, builtin_suites, load_suite, objects
+from tipbench.benchmarks.suites import MAX_TIME_LIMIT, Algorithm, Grid, builtin_suites, load_suite
 from tipbench.benchmarks.suites.user_files import files_named, files_needed, portable
 from tipbench.benchmarks.suites.versions import current_version, data_hashes
 from tipbench.core import VERSION
+from tipbench.core.code_files import folder_of, plugin_needs
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations, file_hash
+from tipbench.core.plugins import pack_objects
 
 PACKAGES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "gymnasium", "torch", "contextualbandits")
 PRODUCTS = ("results.csv", "curves.csv", choices.FILE, "failures.txt", "report.html")
@@ -118,7 +120,7 @@ def execute(
         check_destinations([Path(out, name) for name in FILES], _inputs(manifest), overwrite=True)
         check_figures(Path(out), _inputs(manifest))
     people = [name for grid in manifest.grids for name in grid.populations]
-    packed = objects.pack([*people, *(algorithm.name for algorithm in manifest.algorithms.values())])
+    packed = pack_objects([*people, *(algorithm.name for algorithm in manifest.algorithms.values())])
     with ExitStack() as stack:
         client = stack.enter_context(connect(scheduler)) if scheduler else None
         folder = fresh_folder(Path(manifest.suite).stem, out, overwrite or resume)
@@ -157,8 +159,8 @@ def _start_folder(folder: Path, manifest: Manifest) -> None:
     for name in PRODUCTS:
         (folder / name).unlink(missing_ok=True)
     remove_figures(folder)
-    remove_copies(folder, _inputs(manifest))
-    manifest.code = copy_plugins(_plugin_files(manifest.grids), folder)
+    _remove_copies(folder, _inputs(manifest))
+    manifest.code = _copy_plugins(_plugin_files(manifest.grids), folder)
     manifest.save(folder)
 
 
@@ -192,3 +194,32 @@ def _plugin_files(grids: Sequence[Grid]) -> list[Path]:
     """The Python files that the algorithms and their settings name."""
     named = files_named([[algorithm.name, algorithm.settings] for grid in grids for algorithm in grid.algorithms])
     return [path for path in named if path.suffix == ".py"]
+
+
+def _copy_plugins(plugins: Sequence[Path], folder: Path) -> dict[str, str]:
+    """Copy each, with all that it needs, to a new numbered folder of `code/`. Returns where its own file went."""
+    free = (f"code/{number}" for number in itertools.count(1) if not (folder / f"code/{number}").exists())
+    copies = {}
+    for plugin, home in zip(plugins, free, strict=False):
+        for path in plugin_needs(plugin):
+            target = folder / home / (path.name if path == plugin else path.relative_to(folder_of(plugin)))
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)
+        copies[portable(plugin)] = f"{home}/{plugin.name}"
+    return copies
+
+
+def _remove_copies(folder: Path, inputs: Sequence[Path]) -> None:
+    """Remove the earlier run's copies, but for a folder that holds one of `inputs`, or anything edited or added."""
+    try:
+        earlier = read_manifest(folder)
+    except InputError:
+        return
+    copied = set(earlier.file_hashes.values())
+    for home in {(folder / copy).parent for copy in earlier.code.values() if COPY.fullmatch(copy)}:
+        files = [path for path in home.rglob("*") if path.is_file() and "__pycache__" not in path.parts]
+        in_use = any(path.resolve().is_relative_to(home.resolve()) for path in inputs)
+        if home.is_dir() and not (in_use or home.is_symlink()) and copied.issuperset(map(file_hash, files)):
+            shutil.rmtree(home)
+    with suppress(OSError):  # unless it is empty
+        (folder / "code").rmdir()

@@ -8,17 +8,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from tipbench.benchmarks.cells import Cell
-from tipbench.benchmarks.suites import objects
 from tipbench.benchmarks.suites.user_files import is_file, relocate
 from tipbench.benchmarks.tracks import TRACKS, get_track
-from tipbench.core.errors import InputError, invalid, refuse_newer, unknown_name
-from tipbench.core.files import read_toml
+from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.formats import Format
+from tipbench.core.plugins import IN_MEMORY
 from tipbench.core.seeding import digest
 
-FORMAT = 1
+FORMAT = Format("a suite", version=1, key="format")
 MAX_CELLS = 5_000_000
 MAX_RANGE = 100_000
 MAX_TIME_LIMIT = 30 * 24 * 3600
@@ -45,7 +45,7 @@ class Algorithm(Strict):
     @model_validator(mode="after")
     def _default_label(self) -> "Algorithm":
         shown = show_settings(self.settings)
-        name = self.name.removeprefix(f"{objects.MODULE}:")
+        name = self.name.removeprefix(f"{IN_MEMORY}:")
         self.label = self.label.strip() or (f"{name}({shown})" if shown else name)
         return self
 
@@ -100,7 +100,7 @@ class Grid(Strict):
 
 
 class Suite(Strict):
-    format: int = FORMAT
+    format: int = FORMAT.version
     version: Annotated[int, Field(ge=1)] = 1
     # The suite's version when each track's cells or scores last changed. For a track left out, it is the present one.
     track_versions: dict[str, Annotated[int, Field(ge=1)]] = {}
@@ -123,12 +123,7 @@ def read_suite(name: str) -> Suite:
     path = builtin_suites().get(name, Path(name))
     if not path.exists() and not path.suffix:
         raise InputError(f"{unknown_name('suite', name, builtin_suites())} Or give a TOML file.")
-    content = read_toml(path)
-    refuse_newer(path, content.get("format"), FORMAT)
-    try:
-        return Suite.model_validate(content)
-    except ValidationError as error:
-        raise invalid(path, error) from error
+    return FORMAT.load(path, Suite)
 
 
 def load_suite(name: str) -> Suite:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePath, PureWindowsPath
 from typing import Any
 
-from tipbench.core.plugin_files import plugin_needs
+from tipbench.core.code_files import plugin_needs
 
 MAX_PATH = 4096
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tipbench import InputError
-from tipbench.core.plugin_files import plugin_needs
+from tipbench.core.code_files import plugin_needs
 from tipbench.core.plugins import Registry
 
 PARTS = Registry("part", "tipbench.none", {})

@@ -8,7 +8,7 @@ from collections import namedtuple
 import numpy as np
 import pytest
 
-from tipbench.core import sources
+from tipbench.core import code_files
 
 HEAD = "import numpy as np\nfrom tipbench.core.jit import kernel\n"
 
@@ -23,8 +23,6 @@ def load(tmp_path, monkeypatch):
         for path in tmp_path.glob("*.py"):
             sys.modules.pop(path.stem, None)
         importlib.invalidate_caches()
-        sources.source_hash.cache_clear()
-        sources._read.cache_clear()
 
     def write_and_import(**texts):
         for name, text in texts.items():
@@ -82,8 +80,14 @@ def test_a_cached_result_follows_all_that_its_code_imports(load, tmp_path):
     assert [((module := load(**edit)).x, len(module.builds)) for edit in edits] == [(1, 1), (1, 0), (2, 1)]
 
 
-def test_the_hash_reaches_across_folders(monkeypatch):
-    read, real = [], sources._read
-    monkeypatch.setattr(sources, "_read", lambda name, path: read.append(name) or real(name, path))
-    sources.source_hash.__wrapped__("tipbench.agents.experts.ppo")
-    assert {"tipbench.envs.kitchen.graph", "tipbench.envs.kitchen.scenario", "tipbench.core.seeding"} <= set(read)
+def test_the_packages_hash_follows_a_file_in_any_of_its_folders(tmp_path, monkeypatch):
+    (file := tmp_path / "kit/deep/table.toml").parent.mkdir(parents=True)
+    (tmp_path / "kit/__init__.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(code_files, "PACKAGES", ("kit",))
+    hashes = []
+    for second in (1, 1, 2):
+        file.write_text("same")
+        os.utime(file, (second, second))
+        hashes.append(code_files.package_hash())
+    assert hashes[0] == hashes[1] != hashes[2]

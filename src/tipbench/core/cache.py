@@ -13,10 +13,10 @@ import numpy as np
 import platformdirs
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
+from tipbench.core.code_files import code_hash
 from tipbench.core.errors import InputError
 from tipbench.core.files import replacing
 from tipbench.core.seeding import digest
-from tipbench.core.sources import source_hash
 
 DEFAULT_MB = 1000
 BLOCK = 4096  # bytes: the least that a file takes on disk
@@ -32,10 +32,10 @@ def cached_arrays(
 ) -> dict[str, np.ndarray]:
     """`build()`, computed once for each JSON-like `key`, which must hold all the data that the result depends on.
 
-    An entry lasts until a change to the module of `build`, or to anything that it imports. `uses` are further classes
-    or functions that it is handed, or looks up by name.
+    An entry lasts until tipbench or a library changes, or the user's code behind `build` or one of `uses`, which are
+    classes or functions that it is handed.
     """
-    key = [key, [source_hash(part.__module__) for part in (build, *uses)]]
+    key = [key, [code_hash(part.__module__) for part in (build, *uses)]]
     if (value := read_entry(kind, key)) is None:
         write_entry(kind, key, value := _packed(build()))
     header, _, data = value.partition(b"\n")

@@ -12,14 +12,13 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, FileFinder, ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from tipbench.core.files import file_hash, read_text
-from tipbench.core.neighbours import find_module, is_installed, is_neighbour
 
 __path__: list[str] = []
 PREFIX = f"{__name__}."
@@ -97,7 +96,7 @@ def _drop_aliases() -> None:
         sys.modules.pop(_aliases.popitem()[0], None)
 
 
-def _owner(module_name: str) -> PluginFile:
+def plugin_of(module_name: str) -> PluginFile:
     spelled = module_name.removeprefix(PREFIX).partition(".")[0]
     if PREFIX + spelled not in _plugins:
         _plugins[PREFIX + spelled] = PluginFile(Path(os.fsdecode(unquote_to_bytes(spelled.replace("_", "%")))))
@@ -108,7 +107,7 @@ def _builtins_for(importer: str, file: Path) -> dict[str, Any]:
     """Python's built-ins, with an `__import__` that knows the plug-in's neighbours."""
 
     def private(name: str, members: Sequence[str] = ()) -> str:
-        plugin = _owner(importer)
+        plugin = plugin_of(importer)
         plugin.take_folders()
         return f"{plugin.package}.{name}" if plugin.is_own(name, tuple(members), file) else name
 
@@ -133,7 +132,7 @@ def _builtins_for(importer: str, file: Path) -> dict[str, Any]:
 class _Source(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         """From the text, since a .pyc file misses an edit that keeps the file's size and second."""
-        _owner(fullname).hashes[Path(self.path)] = file_hash(Path(self.path))
+        plugin_of(fullname).hashes[Path(self.path)] = file_hash(Path(self.path))
         return compile(Path(self.path).read_bytes(), self.path, "exec", dont_inherit=True)
 
     def exec_module(self, module: ModuleType) -> None:
@@ -150,7 +149,7 @@ class _Finder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         if not name.startswith(PREFIX):
             return self._alias(name) if _plugins else None
-        plugin = _owner(name)
+        plugin = plugin_of(name)
         if name == plugin.package:
             return ModuleSpec(name, None, is_package=True)
         if name == plugin.main:
@@ -166,11 +165,42 @@ class _Finder:
                 frame = frame.f_back
             if not frame or is_installed(name):
                 return None
-            plugin = _owner(frame.f_globals["__name__"])
+            plugin = plugin_of(frame.f_globals["__name__"])
         if not plugin or not plugin.is_own(name, (), None):
             return None
         _aliases[name] = plugin
         return ModuleSpec(name, _Alias(name, ""))
+
+
+def find_module(name: str, folders: Sequence[Path], loader: type = SourceFileLoader) -> ModuleSpec | None:
+    """The last part of `name`, in the folders as they are now. As in Python, a folder with no __init__.py is last."""
+    loaders = (ExtensionFileLoader, EXTENSION_SUFFIXES), (loader, [".py"])
+    found = [spec for folder in folders if (spec := FileFinder(str(folder), *loaders).find_spec(name))]
+    return min(found, key=lambda spec: spec.loader is None, default=None)
+
+
+def is_neighbour(folders: Sequence[Path], name: str, members: Sequence[str], importer: Path | None) -> bool:
+    """Whether `from name import members` means a module in `folders`, which comes before an installed one."""
+    top, *inner = name.split(".")
+    if top == "tipbench" or top in sys.builtin_module_names or not (spec := find_module(top, folders)):
+        return False
+    if spec.origin:  # xgboost.py may import the library that it is named for
+        return not (Path(spec.origin) == importer and not spec.submodule_search_locations and is_installed(top))
+    # A folder with no __init__.py may hold anything, such as wandb's logs. It counts if it has what is asked for.
+    inside = folders_of(spec)
+    if any(find_module(part, inside) for part in inner[:1] or members):
+        return True
+    return not is_installed(top) and any(any(inside[0].glob(files)) for files in ("*.py", "*/*.py"))
+
+
+def is_installed(name: str) -> bool:
+    """Whether Python finds a top-level module of this name, with no plug-in's help."""
+    finders = [finder for finder in sys.meta_path if not type(finder).__module__.startswith("tipbench.")]
+    return any(spec.loader for finder in finders if (spec := finder.find_spec(name, None)))
+
+
+def folders_of(spec: ModuleSpec) -> list[Path]:
+    return [Path(folder) for folder in spec.submodule_search_locations or ()]
 
 
 sys.meta_path.insert(0, _Finder())

@@ -1,4 +1,4 @@
-"""Finding a named part: a built-in, `path/to/file.py:Name`, `module:Name` or an entry point."""
+"""Finding a named part: a built-in, `path/to/file.py:Name`, `module:Name`, an entry point or an object in memory."""
 
 import copy
 import functools
@@ -6,14 +6,19 @@ import importlib
 import importlib.metadata
 import inspect
 import os
+import pickle
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Self
 
+from tipbench.core.code_files import importing, load_file, plugin_version
 from tipbench.core.errors import InputError, invalid, unknown_name
 from tipbench.core.files import file_hash
-from tipbench.core.plugin_files import importing, load_file, plugin_version
+
+IN_MEMORY = "tipbench_objects"  # the module of plug-ins that have no file, such as a notebook's class
 
 
 @dataclass(frozen=True)
@@ -106,3 +111,33 @@ class Registry:
 @functools.cache
 def _entry_points(group: str) -> dict[str, str]:
     return {point.name: point.value for point in importlib.metadata.entry_points(group=group)}
+
+
+def name_object(plugin: object) -> str:
+    """Give `plugin` a name that a registry can load."""
+    module = sys.modules.setdefault(IN_MEMORY, ModuleType(IN_MEMORY))
+    name = stem = getattr(plugin, "__name__", type(plugin).__name__)
+    count = 1
+    while vars(module).setdefault(name, plugin) is not plugin:
+        count += 1
+        name = f"{stem}_{count}"
+    return f"{IN_MEMORY}:{name}"
+
+
+def pack_objects(names: list[str]) -> dict[str, bytes]:
+    """The in-memory plug-ins among `names`, ready to send to another process."""
+    import cloudpickle
+
+    packed = {}
+    for attribute in {name.partition(":")[2] for name in names if name.startswith(f"{IN_MEMORY}:")}:
+        try:
+            packed[attribute] = cloudpickle.dumps(getattr(sys.modules[IN_MEMORY], attribute))
+        except Exception as error:
+            raise InputError(f"{attribute} can't be sent to another process ({error}). Put it in a file.") from error
+    return packed
+
+
+def restore_objects(packed: dict[str, bytes]) -> None:
+    module = sys.modules.setdefault(IN_MEMORY, ModuleType(IN_MEMORY))
+    # Unpickled on each use, so that nothing an object learns in one cell reaches the next.
+    vars(module)["__getattr__"] = lambda name: pickle.loads(packed[name]) if name in packed else getattr(object, name)

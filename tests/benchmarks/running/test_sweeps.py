@@ -7,7 +7,7 @@ import pytest
 
 import tipbench
 from tipbench import InputError
-from tipbench.benchmarks.running.progress import showing_progress
+from tipbench.benchmarks.running.api import showing_progress
 from tipbench.cli._shared import parse_sweep
 
 

@@ -6,11 +6,11 @@ from tipbench.agents.coaches.protocol import Practises
 from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.running.runner import plan_run
 from tipbench.benchmarks.suites import Algorithm
-from tipbench.benchmarks.suites.objects import name_object
 from tipbench.benchmarks.tracks.coaching import TRACK
 from tipbench.benchmarks.tracks.coaching.scoring import CoachingScorer
 from tipbench.benchmarks.tracks.tips.starters.my_cooks import MyCooks
 from tipbench.benchmarks.tracks.tips.starters.my_tips import MyTips
+from tipbench.core.plugins import name_object
 from tipbench.envs.kitchen.cohorts import Round
 from tipbench.leaderboard.probe import imports_simulator
 from tipbench.synthetic_humans.kitchen.simulation import load_population
