@@ -9,7 +9,7 @@ from experiments import listed, main
 from tipbench.agents.experts.rollouts import expert_game
 from tipbench.agents.experts.training import make_expert, train_expert
 from tipbench.agents.learning import Training
-from tipbench.benchmarks.training.experts import people_to_learn_from, reads_games
+from tipbench.benchmarks.training.train import people_to_learn_from, reads_games
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import solve

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from unittest import mock
 
 import pandas as pd
 import tomli_w
@@ -21,9 +20,9 @@ from tipbench.leaderboard.verdicts import record_verdict
 
 
 def site_seconds(entries: int = 260) -> pd.DataFrame:
-    """CPU seconds to build a site of so many copies of the shipped entries, whose verdicts a throwaway key signs."""
+    """CPU seconds to build a site of so many copies of the shipped entries."""
     originals = [one for one in read_entries(SHIPPED) if one.name not in get_track(one.track).references]
-    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, TIPBENCH_SIGNING_KEY=f"{folder}/key"):
+    with tempfile.TemporaryDirectory() as folder:
         for number in range(entries):
             _copy(originals[number % len(originals)], number, Path(folder, "entries"))
         before = os.times()

@@ -1,16 +1,19 @@
 """The jobs of `tipbench leaderboard`, from Python."""
 
 import secrets
+import shlex
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from tipbench.benchmarks.authoring.checker import Finding
+import pandas as pd
+
+from tipbench.benchmarks.authoring.checker import findings_table
 from tipbench.benchmarks.results.summary import standings_of
 from tipbench.core.errors import InputError
-from tipbench.core.result import Result
-from tipbench.leaderboard.board import top_table
+from tipbench.core.report.blocks import listed
+from tipbench.core.result import ListResult, Result
+from tipbench.leaderboard.board import listings_of, top_table
 from tipbench.leaderboard.cases import Checks
 from tipbench.leaderboard.checking import check_run
 from tipbench.leaderboard.entries import (
@@ -22,27 +25,23 @@ from tipbench.leaderboard.entries import (
     read_board,
     read_submissions,
 )
-from tipbench.leaderboard.signing import maintainers, own_signer
 from tipbench.leaderboard.submissions import Submission, choose
 from tipbench.leaderboard.verdicts import record_verdict
 from tipbench.leaderboard.verifying import refuse_unverifiable, verify
 
-
-class Verification(NamedTuple):
-    track: str
-    algorithm: str
-    seed: int  # that drew the cases
-    findings: list[Finding]
-    recorded: Path | None  # the verdict's file
-
-    @property
-    def passed(self) -> bool:
-        return all(finding.passed for finding in self.findings)
+VERDICTS = {True: "verified", False: "NOT verified"}
 
 
-def check_entries(folder: str | Path) -> Sequence[Submission]:
+def check_entries(folder: str | Path) -> ListResult:
     """Check a run, an entry or a folder of entries, without running its code. Raises InputError for the first fault."""
-    return read_submissions(Path(folder))
+    found = read_submissions(Path(folder))
+    checked = [
+        {"track": one.track, "algorithm": one.name, "cells": len(one.rows), "ranked": not one.why_unranked}
+        | {"suite_version": one.version, "current": one.is_current, "note": one.why_unranked}
+        for one in found
+    ]
+    lines = [f"ok  {one.name} ({one.track}, {len(one.rows)} cells). {_standing(one)}." for one in found]
+    return ListResult("Checked", lines, tables={"checked": pd.DataFrame(checked)}, values={"passed": True}, items=found)
 
 
 def add_entry(
@@ -58,7 +57,7 @@ def add_entry(
     built_in: bool = False,
     entries: str | Path = ENTRIES,
     overwrite: bool = False,
-) -> list[Entry]:
+) -> ListResult:
     """Check a run, and make a leaderboard entry of it in `entries`. With `built_in`, one for each built-in.
 
     `division` is "warm" for an algorithm that learned from earlier data or simulated people, and else "cold". By
@@ -79,7 +78,13 @@ def add_entry(
         )
         for one in found
     ]
-    return add_entries(described, Path(entries), overwrite)
+    added = add_entries(described, Path(entries), overwrite)
+    lines = [f"Wrote {one.folder}, in the {one.about.division} division. {_standing(one)}." for one in added]
+    if len(added) == 1 and not added[0].why_unranked:
+        lines.append(f"Verify it with: tipbench leaderboard verify {shlex.quote(str(added[0].folder))} --record")
+    lines.append("See it on the site with: tipbench leaderboard build")
+    table = pd.DataFrame([{"folder": one.folder, "ranked": not one.why_unranked} for one in added])
+    return ListResult("New entries", lines, tables={"entries": table}, items=added)
 
 
 def verify_entries(
@@ -92,10 +97,11 @@ def verify_entries(
     record: bool = False,
     jobs: int | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
-) -> list[Verification]:
+) -> ListResult:
     """Work out every score of a run, an entry or a folder of entries again. **This executes their code.**
 
     The code runs in every cell, or in a sample of so many `cells`. `record` saves the verdict that ranks an entry.
+    The result is true if all passed, and lists each one's `algorithm`, `findings` and whether it `passed`.
     """
     submissions = read_submissions(Path(folder))
     checks = Checks(secrets.randbelow(2**31) if seed is None else seed, cells, kitchens, Path(bank) if bank else None)
@@ -106,16 +112,25 @@ def verify_entries(
         raise InputError("A recorded verdict covers every cell. Leave out --cells or --record.")
     said = [f"This executes the code of {folder}, with your permissions. (--seed {checks.seed})"]
     said += dict.fromkeys(one.unpublished.risk for one in submissions if one.unpublished and not bank)
-    if record and (signer := own_signer()) not in maintainers():
-        said.append(
-            f"Your verdicts count only on your own site: your key, {signer}, isn't in leaderboard/signers.toml."
-        )
     print(*said, sep="\n", file=sys.stderr)
-    verifications = []
-    for one, result in zip(submissions, verify(submissions, checks, jobs, on_progress), strict=True):
-        recorded = record_verdict(one, *result, checks.seed) if record and isinstance(one, Entry) else None
-        verifications.append(Verification(one.track, one.name, checks.seed, result.findings, recorded))
-    return verifications
+    found = [
+        done._replace(recorded=record_verdict(one, done.findings, done.seconds, checks.seed))
+        if record and isinstance(one, Entry)
+        else done
+        for one, done in zip(submissions, verify(submissions, checks, jobs, on_progress), strict=True)
+    ]
+    verdicts = [
+        {"track": one.track, "algorithm": one.algorithm, "passed": one.passed}
+        | {"findings": [finding._asdict() for finding in one.findings]}
+        for one in found
+    ]
+    return ListResult(
+        "Verification",
+        [findings_table(one.findings, f"{one.algorithm} ({one.track}): {VERDICTS[one.passed]}") for one in found],
+        values={"passed": all(one.passed for one in found), "seed": checks.seed, "verdicts": verdicts},
+        written=[one.recorded for one in found if one.recorded],
+        items=found,
+    )
 
 
 def build_leaderboard(
@@ -124,12 +139,24 @@ def build_leaderboard(
     """Write the static site, from a folder of `entries`, or else tipbench's own and any in ./leaderboard/entries."""
     from tipbench.leaderboard.site import build_site
 
-    board = read_board(Path(entries) if entries else None)
+    board = listings_of(read_board(Path(entries) if entries else None))
     summaries = build_site(board, Path(out), overwrite)
+    unranked: dict[str, list[str]] = {}
+    for one in board:
+        unranked.setdefault(one.why_unranked, []).append(one.entry.key)
     return Result(
         "The leaderboard",
         [top_table(summary, top) for summary in summaries],
         tables={"standings": standings_of(summaries)},
         values={"out": out, "entries": len(board)},
+        notes=[f"Not ranked: {listed(keys)}. For each, {why}." for why, keys in unranked.items() if why],
         report=Path(out, "index.html"),
     )
+
+
+def _standing(submission: Submission) -> str:
+    listing = listings_of([submission])[0] if isinstance(submission, Entry) else None
+    if listing and listing.verdict:
+        return f"It isn't ranked: {listing.why_unranked}" if listing.why_unranked else "It is verified and ranked"
+    why = submission.why_unranked
+    return f"It won't be ranked: {why}" if why else "It can be ranked, once verified"

@@ -14,7 +14,6 @@ from tipbench.benchmarks.tracks import TRACKS
 from tipbench.core.errors import InputError
 from tipbench.core.report.blocks import Table
 from tipbench.leaderboard.entries import Entry
-from tipbench.leaderboard.signing import trusted_signers
 from tipbench.leaderboard.submissions import RANKED_SUITES
 from tipbench.leaderboard.verdicts import Verdict, read_verdict
 
@@ -25,21 +24,26 @@ class Listing(NamedTuple):
     """An entry as the board has it."""
 
     entry: Entry
-    verdict: Verdict | None  # even one that doesn't count
+    verdict: Verdict | None  # even one that has lapsed
     status: str
 
     @property
     def why_unranked(self) -> str:
         """Empty if it is ranked."""
-        reasons = {VERIFIED: "", UNVERIFIED: "it hasn't been verified", FAILED: "it failed verification"}
-        return self.entry.why_unranked or reasons[self.status]
+        if self.entry.why_unranked or self.status == VERIFIED:
+            return self.entry.why_unranked
+        if self.status == FAILED:
+            return "it failed verification"
+        if self.verdict:
+            return f"it has changed since it was verified on {self.verdict.date}, so its verdict has lapsed"
+        return "it hasn't been verified"
 
 
 def listings_of(entries: Sequence[Entry]) -> list[Listing]:
-    signers, listings = trusted_signers(), []
+    listings = []
     for entry in entries:
         verdict, status = read_verdict(entry), UNVERIFIED
-        if verdict and verdict.counts_for(entry, signers):
+        if verdict and verdict.is_of(entry):
             status = VERIFIED if verdict.passed else FAILED
         listings.append(Listing(entry, verdict, status))
     return listings

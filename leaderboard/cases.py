@@ -31,8 +31,7 @@ class Checks:
 
 
 def plan_cases(submission: Submission, checks: Checks) -> pd.DataFrame:
-    """A row a cell, with its `check`, `grid`, any `rival` to play, the recorded task that it stands `beside`, and
-    its place in the `order` of running."""
+    """A row a cell, with its `check`, `grid`, any `rival` to play, and the recorded task that it stands `beside`."""
     rng = rng_for("verify", checks.seed)
     cohorts = [
         (grid.track, grid.variant, *cohort, number)
@@ -66,4 +65,4 @@ def plan_cases(submission: Submission, checks: Checks) -> pd.DataFrame:
         parts += [sample.assign(check=COLD_START, rival=rival) for rival in ("", control)]
     cases = pd.concat(parts, ignore_index=True)
     # Backwards, so that whatever a cell left for later ones in the run, each of them now finds something else.
-    return cases.assign(order=-cases.groupby(COHORT, sort=False).ngroup())
+    return cases.iloc[np.argsort(-cases.groupby(COHORT, sort=False).ngroup().to_numpy(), kind="stable")]

@@ -11,25 +11,26 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import tomli_w
-from pydantic import AfterValidator, StringConstraints, ValidationError
+from pydantic import AfterValidator, StringConstraints
 
 from tipbench.benchmarks import choices
 from tipbench.benchmarks.cells import COLD, WARM
-from tipbench.benchmarks.reporting.folders import slug
 from tipbench.benchmarks.results.folder import COLUMNS
 from tipbench.benchmarks.results.summary import WARM_START
 from tipbench.benchmarks.suites import Strict
 from tipbench.benchmarks.suites.versions import suite_at
 from tipbench.benchmarks.tracks import get_track
-from tipbench.core.errors import InputError, invalid, refuse_newer
+from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations, file_hash, read_toml, write_text
+from tipbench.core.formats import Format
 from tipbench.core.plugins import IN_MEMORY
+from tipbench.core.report.folder import slug
 from tipbench.core.seeding import digest
 from tipbench.core.tables import write_table
 from tipbench.leaderboard.checking import Suites, check_run
 from tipbench.leaderboard.submissions import REAL_SUITE, Submission
 
-FORMAT = 2  # version 1 lacks `division`, and its folder choices.jsonl
+FORMAT = Format("an entry", version=2, key="format")  # version 1 lacks `division`, and its folder choices.jsonl
 ENTRIES = Path("leaderboard/entries")  # from the root of a clone
 SHIPPED = Path(__file__).parent / "entries"
 MAX_CODE_BYTES = 20 * 2**20
@@ -47,7 +48,7 @@ Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), Af
 class About(Strict):
     """entry.toml"""
 
-    format: int = FORMAT
+    format: int = FORMAT.version
     name: Annotated[Line, StringConstraints(max_length=60)]
     author: Annotated[Line, StringConstraints(max_length=200)]
     method: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
@@ -102,16 +103,14 @@ class Entry(Submission):
 def read_entry(folder: Path, suite_of: Suites = suite_at) -> Entry:
     """A checked entry."""
     submissions = check_run(folder, suite_of)
-    content = read_toml(folder / "entry.toml")
-    refuse_newer(folder / "entry.toml", content.get("format"), FORMAT)
-    about = _about(folder / "entry.toml", content)
+    about = FORMAT.load(folder / "entry.toml", About)
     if len(submissions) != 1:
         raise InputError(f"{folder}: an entry is one algorithm on one track. Make it with: tipbench leaderboard add")
     submission = submissions[0]
     _refuse_unrepeatable(submission)
     if submission.is_current:
         _refuse_wrong_place(submission, about)
-    if submission.is_current or "division" in content:
+    if submission.is_current or "division" in about.model_fields_set:
         submission.rows["division"] = about.division
     return Entry(folder, submission.manifest, submission.rows.assign(algorithm=about.name), about)
 
@@ -159,7 +158,8 @@ def describe(
     name = name or algorithm.label.replace(algorithm.name, algorithm.name.rpartition(":")[2])[:60]
     has_data = any(path.suffix != ".py" for path in submission.code_files().values())
     division = division or (WARM if has_data else submission.division)
-    return _about("The entry", {"name": name, "author": author, "method": method, "code": code, "division": division})
+    content = {"name": name, "author": author, "method": method, "code": code, "division": division}
+    return FORMAT.parse("The entry", content, About)
 
 
 def describe_built_in(submission: Submission) -> About:
@@ -220,13 +220,6 @@ def _write(entry: Entry, folder: Path) -> None:
     if chosen := entry.choices():
         choices.write_choices(folder, (((*key[:4], entry.key, key[5]), one) for key, one in chosen.items()))
     write_text(folder / "entry.toml", tomli_w.dumps(entry.about.model_dump()))
-
-
-def _about(source: object, content: dict) -> About:
-    try:
-        return About.model_validate(content)
-    except ValidationError as error:
-        raise invalid(source, error) from error
 
 
 def _refuse_wrong_place(submission: Submission, about: About) -> None:

@@ -1,7 +1,9 @@
 """What `verify` concludes from the cells that it ran."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from scipy import stats
 
@@ -9,13 +11,16 @@ from tipbench.benchmarks.authoring.checker import Finding
 from tipbench.benchmarks.cells import COLD
 from tipbench.benchmarks.results.folder import COHORT
 from tipbench.benchmarks.results.statistics import family_of
-from tipbench.leaderboard.agreement import FALSE_ALARMS, agreement
+from tipbench.core.seeding import rng_for
 from tipbench.leaderboard.cases import COLD_START, REPLAYED, RERUN, SEEDS
 from tipbench.leaderboard.checking import TOLERANCE, name_cell
 from tipbench.leaderboard.submissions import Submission
 
 REFERENCES = "references"
 ALLOWANCE = 0.05  # of the oracle's gain
+
+FALSE_ALARMS = 0.002  # how often one test may fail an honest algorithm
+SHUFFLES = 20_000
 
 
 def judge(submission: Submission, cases: pd.DataFrame) -> Iterator[Finding]:
@@ -99,3 +104,33 @@ def _on_unpublished_data(check: str, ran: pd.DataFrame) -> Finding:
     found = agreement(lag[is_public], lag[~is_public], ["seed"], ALLOWANCE)
     lead = f"{-found.fresh:z.0%} of the oracle's gain there, against {-found.public:z.0%} on the public data"
     return Finding(check, found.holds, f"its lead over `{rival}` is {lead} (p = {found.p_value:.2g})")
+
+
+class Agreement(NamedTuple):
+    public: float  # mean regret, as a share of the oracle's gain
+    fresh: float
+    p_value: float  # the chance of the fresh cases looking this much worse by luck
+
+    @property
+    def holds(self) -> bool:
+        return self.p_value >= FALSE_ALARMS
+
+
+def agreement(public: pd.DataFrame, fresh: pd.DataFrame, unit: list[str], allowance: float = 0.0) -> Agreement:
+    """A one-sided permutation test of ranks. Both tables are rows of results, with a column `stratum`.
+
+    A unit is what was drawn independently, and its value is its mean regret as a share of the oracle's gain in its
+    task. Units are shuffled within their stratum. `allowance` is a rise in that share that doesn't count.
+    """
+    rows = pd.concat([public.assign(fresh=False), fresh.assign(fresh=True)], ignore_index=True)
+    gain = (rows["oracle_score"] - rows["unaided_score"]).groupby(rows["task"]).transform("mean")
+    rows["share"] = rows["regret"] / gain.clip(lower=family_of(rows).least_headroom)
+    units = rows.groupby(["stratum", "fresh", *unit])["share"].mean().reset_index()
+    rng, observed, shuffled = rng_for("agreement"), 0.0, np.zeros(SHUFFLES)
+    for _, stratum in units.groupby("stratum"):
+        ranks = (stratum["share"] - allowance * stratum["fresh"]).round(9).rank().to_numpy()
+        is_fresh = stratum["fresh"].to_numpy(float)
+        observed += ranks @ is_fresh
+        shuffled += rng.permuted(np.tile(ranks, (SHUFFLES, 1)), axis=1) @ is_fresh
+    means = units.groupby("fresh")["share"].mean()
+    return Agreement(means[False], means[True], (1 + int((shuffled >= observed).sum())) / (1 + SHUFFLES))

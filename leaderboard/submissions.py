@@ -88,11 +88,6 @@ class Submission(ResultsFolder):
         return ""
 
     @property
-    def ranking(self) -> str:
-        """A sentence on where it stands."""
-        return f"It won't be ranked: {self.why_unranked}" if self.why_unranked else "It can be ranked, once verified"
-
-    @property
     def unpublished(self) -> UnpublishedData | None:
         """How to try it on a maintainer's data, if any of its tasks can move there."""
         unpublished, tasks = get_track(self.track).audit.unpublished, self.manifest.grids[0].tasks

@@ -4,7 +4,7 @@ import itertools
 import json
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -30,41 +30,41 @@ from tipbench.leaderboard.probe import imports_simulator
 from tipbench.leaderboard.submissions import Submission
 
 
-class Result(NamedTuple):
+class Verification(NamedTuple):
+    track: str
+    algorithm: str
+    seed: int  # that drew the cases
     findings: list[Finding]
     seconds: dict[str, float]  # the algorithm's own in a cell of each task
+    recorded: Path | None = None  # the verdict's file
+
+    @property
+    def passed(self) -> bool:
+        return all(finding.passed for finding in self.findings)
 
 
 def verify(
-    submissions: Sequence[Submission],
-    checks: Checks,
-    jobs: int | None = None,
-    on_progress: Callable[[int, int], None] = lambda done, total: None,
-) -> list[Result]:
+    submissions: Sequence[Submission], checks: Checks, jobs: int | None, on_progress: Callable[[int, int], None]
+) -> list[Verification]:
     """All choices are scored before any entrant's code runs. Built-ins share their processes, and no others do."""
-    plans = [_with_choices(submission, plan_cases(submission, checks)) for submission in submissions]
-    limit = max(load_suite(submission.manifest.suite).time_limit for submission in submissions)
-    done, total = itertools.count(1), sum(map(len, plans))
-
-    def run(cells: dict[int, dict[int, Cell]], scratch: Path | None = None) -> dict[int, pd.DataFrame]:
-        return _run(cells, jobs, limit, scratch, lambda: on_progress(next(done), total))
-
-    replays = run({index: _replays(submissions[index], plan) for index, plan in enumerate(plans)})
-    groups: dict[Path | None, list[int]] = {}
-    for index, submission in enumerate(submissions):
-        groups.setdefault(None if submission.is_built_in else submission.folder, []).append(index)
-    results = {}
-    for members in groups.values():
-        with tempfile.TemporaryDirectory() as scratch:  # away from its recorded choices, and from all that it saved
-            algorithms = {index: _unpack(submissions[index], Path(scratch)) for index in members}
-            cells = {index: _reruns(submissions[index], plans[index], algorithms[index]) for index in members}
-            reruns = run(cells, Path(scratch))
-            for index in members:
-                submission, cases = submissions[index], plans[index].join(pd.concat([replays[index], reruns[index]]))
-                findings = [*judge(submission, cases), _simulator(submission, algorithms[index], limit)]
-                seconds = cases[cases["check"] == RERUN].groupby("task")["seconds"].mean().dropna().round(5)
-                results[index] = Result(findings, seconds.to_dict())
-    return [results[index] for index in range(len(submissions))]
+    limit = max(load_suite(one.manifest.suite).time_limit for one in submissions)
+    with tempfile.TemporaryDirectory() as scratch:  # away from the recorded choices, and from all that the code saved
+        homes = [Path(scratch, "built-in" if one.is_built_in else str(at)) for at, one in enumerate(submissions)]
+        plans = [_plan(one, checks, home) for one, home in zip(submissions, homes, strict=True)]
+        cases = pd.concat(plans, keys=range(len(plans)))
+        is_replay, done = cases["check"] == REPLAYED, itertools.count(1)
+        records = {}
+        for home, cells in [(None, cases["cell"][is_replay]), *cases[~is_replay].groupby("home")["cell"]]:
+            for cell, record in _run(list(cells), jobs or default_jobs(), limit, home):
+                records[cell] = record
+                on_progress(next(done), len(cases))
+        found = []
+        for one, plan, home in zip(submissions, plans, homes, strict=True):
+            ran = plan.join(pd.DataFrame([records[repr(cell)] for cell in plan["cell"]], plan.index)).sort_index()
+            findings = [*judge(one, ran), _simulator(one, one.algorithm_at(home), limit)]
+            seconds = ran[ran["check"] == RERUN].groupby("task")["seconds"].mean().dropna().round(5)
+            found.append(Verification(one.track, one.name, checks.seed, findings, seconds.to_dict()))
+    return found
 
 
 def refuse_unverifiable(submissions: Sequence[Submission], checks: Checks) -> None:
@@ -83,58 +83,41 @@ def refuse_unverifiable(submissions: Sequence[Submission], checks: Checks) -> No
             one.unpublished.refuse_public(checks.data)
 
 
-def _with_choices(submission: Submission, plan: pd.DataFrame) -> pd.DataFrame:
-    chosen, label = submission.choices(), submission.algorithm.label
-    keys = [(row.track, row.variant, row.task, row.population, label, row.seed) for row in plan.itertuples()]
-    return plan.assign(recorded_choices=[json.dumps(chosen.get(key)) for key in keys])
+def _plan(submission: Submission, checks: Checks, home: Path) -> pd.DataFrame:
+    """The cases, each with its `cell` and `recorded_choices`. This copies the code to `home`, where they run."""
+    home.mkdir(exist_ok=True)
+    submission.copy_code(home)
+    own, plan, chosen = submission.algorithm_at(home), plan_cases(submission, checks), submission.choices()
+    cells, recorded = [], []
+    for row in plan.itertuples():
+        cell = submission.manifest.grids[row.grid].cell(row.task, row.population, row.seed, own)
+        choices = chosen.get((row.track, row.variant, row.task, row.population, own.label, row.seed))
+        is_control = choices is None and submission.is_built_in  # which the track plays, and so records no choices
+        if row.rival:
+            cell = replace(cell, algorithm=row.rival, settings={})
+        elif row.check == COLD_START:
+            settings = {"algorithm": own.name, "settings": own.settings}
+            cell = replace(cell, algorithm=get_track(row.track).audit.without_rewards, settings=settings)
+        elif row.check == REPLAYED and not is_control:
+            cell = replace(cell, algorithm="", settings={}, choices=choices)
+        cells.append(cell)
+        recorded.append(json.dumps(choices))
+    return plan.assign(cell=cells, recorded_choices=recorded, home=home)
 
 
-def _replays(submission: Submission, plan: pd.DataFrame) -> dict[int, Cell]:
-    """None of these runs an entrant's code. A built-in that records no choices is a control, which the track plays."""
-    cells = {}
-    for row in plan[plan["check"] == REPLAYED].itertuples():
-        cell = submission.manifest.grids[row.grid].cell(row.task, row.population, row.seed, submission.algorithm)
-        chosen = json.loads(row.recorded_choices)
-        is_control = chosen is None and submission.is_built_in
-        cells[row.Index] = cell if is_control else replace(cell, algorithm="", settings={}, choices=chosen)
-    return cells
-
-
-def _reruns(submission: Submission, plan: pd.DataFrame, algorithm: Algorithm) -> dict[int, Cell]:
-    wrapper, cells = get_track(submission.track).audit.without_rewards, {}
-    for row in plan[plan["check"] != REPLAYED].sort_values("order").itertuples():
-        played = Algorithm(name=row.rival) if row.rival else algorithm
-        if row.check == COLD_START and not row.rival:
-            played = Algorithm(name=wrapper, settings={"algorithm": algorithm.name, "settings": algorithm.settings})
-        cells[row.Index] = submission.manifest.grids[row.grid].cell(row.task, row.population, row.seed, played)
-    return cells
-
-
-def _run(
-    cells: dict[int, dict[int, Cell]],
-    jobs: int | None,
-    time_limit: float,
-    scratch: Path | None,
-    advance: Callable[[], None],
-) -> dict[int, pd.DataFrame]:
-    """For each submission, a row a cell. Equal cells run once, and those with the same people in a row."""
-    everyone = [cell for own in cells.values() for cell in own.values()]
-    copies, records = Counter(map(repr, everyone)), {}
+def _run(cells: list[Cell], jobs: int, time_limit: float, home: Path | None) -> Iterator[tuple[str, dict]]:
+    """Each cell's text and figures, as they finish. Equal cells run once, and those with the same people in a row."""
     cohorts: dict[tuple, dict[str, Cell]] = {}
-    for cell in everyone:
+    for cell in cells:
         cohorts.setdefault((cell.track, cell.task, cell.population, cell.seed), {})[repr(cell)] = cell
     distinct = (cell for cohort in cohorts.values() for cell in cohort.values())
-    work = [Job(number, cell, "", "") for number, cell in enumerate(distinct)]
-    with closing(run_locally([work], jobs or default_jobs(), time_limit, {}, scratch)) as finishing:
+    work, copies = [Job(number, cell, "", "") for number, cell in enumerate(distinct)], Counter(map(repr, cells))
+    with closing(run_locally([work], jobs, time_limit, {}, home)) as finishing:
         for job, record in finishing:
             figures = {name: record.get(name, np.nan) for name in ("status", "error", "seconds", *SCORES)}
-            division = record.get("details", {}).get("division")
-            records[repr(job.cell)] = figures | {"choices": json.dumps(record.get("choices")), "division": division}
-            for _ in range(copies[repr(job.cell)]):
-                advance()
-    return {
-        index: pd.DataFrame([records[repr(cell)] for cell in own.values()], list(own)) for index, own in cells.items()
-    }
+            figures["choices"] = json.dumps(record.get("choices"))
+            figures["division"] = record.get("details", {}).get("division")
+            yield from [(repr(job.cell), figures)] * copies[repr(job.cell)]
 
 
 def _simulator(submission: Submission, algorithm: Algorithm, time_limit: float) -> Finding:
@@ -147,8 +130,3 @@ def _simulator(submission: Submission, algorithm: Algorithm, time_limit: float) 
     cell = grid.cell(grid.tasks[0], grid.populations[0], FIRST_FRESH, algorithm)
     imported = imports_simulator(get_track(submission.track).audit.probe(cell), time_limit)
     return Finding(check, not imported, "it uses the simulated people or the cache when it runs" * imported)
-
-
-def _unpack(submission: Submission, folder: Path) -> Algorithm:
-    submission.copy_code(folder)
-    return submission.algorithm_at(folder)

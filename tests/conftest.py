@@ -57,7 +57,6 @@ def pytest_runtest_call():
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["TIPBENCH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-    os.environ["TIPBENCH_SIGNING_KEY"] = str(tmp_path_factory.mktemp("config") / "signing.key")
 
 
 @pytest.fixture(scope="session")

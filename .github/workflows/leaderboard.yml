@@ -4,7 +4,7 @@ name: Leaderboard
 
 on:
   pull_request_target:
-    paths: ["leaderboard/entries/**", "leaderboard/verdicts/**", "leaderboard/signers.toml"]
+    paths: ["leaderboard/entries/**", "leaderboard/verdicts/**"]
 
 permissions:
   contents: read

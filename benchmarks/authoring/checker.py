@@ -3,11 +3,13 @@
 import sys
 import sysconfig
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
 
 from tipbench.benchmarks.authoring.kinds import kind_named, kind_of
 from tipbench.benchmarks.authoring.simulator_use import simulator_uses
@@ -18,6 +20,8 @@ from tipbench.core.errors import InputError
 from tipbench.core.global_generators import seeded_globals
 from tipbench.core.plugin_imports import PREFIX, with_plain_names
 from tipbench.core.plugins import name_object
+from tipbench.core.report.blocks import Column, Table
+from tipbench.core.result import Result
 from tipbench.core.threads import one_thread
 
 
@@ -26,34 +30,19 @@ class Finding(NamedTuple):
     passed: bool
     detail: str = ""
 
-    def __str__(self) -> str:
-        return f"{'ok    ' if self.passed else 'FAILED'} {self.check}" + (f": {self.detail}" if self.detail else "")
 
-
-@dataclass(frozen=True)
-class PluginReport:
-    """True if every check passed. Print it to read them."""
-
-    name: str
-    kind: str
-    findings: list[Finding]
-
-    @property
-    def problems(self) -> list[str]:
-        return [finding.detail for finding in self.findings if not finding.passed]
-
-    def __bool__(self) -> bool:
-        return not self.problems
-
-    def __repr__(self) -> str:
-        return "\n  ".join([f"{self.name} ({self.kind})", *map(str, self.findings)])
+def findings_table(findings: Sequence[Finding], caption: str) -> Table:
+    rows = pd.DataFrame(findings, columns=Finding._fields)
+    rows = rows.assign(result=np.where(rows["passed"], "ok", "FAILED"), tone=np.where(rows["passed"], "good", "bad"))
+    return Table(rows, [Column("result", tone="tone"), "check", "detail"], caption)
 
 
 @one_thread
-def check_plugin(plugin: Any, kind: str | None = None, settings: dict[str, Any] | None = None) -> PluginReport:
+def check_plugin(plugin: Any, kind: str | None = None, settings: dict[str, Any] | None = None) -> Result:
     """Run a plug-in on small inputs, in this process. It is a name, `file.py:Name`, `module:Name` or a class.
 
-    Its kind is told from its methods unless given. One that can't be found or imported raises InputError.
+    Its kind is told from its methods unless given. One that can't be found or imported raises InputError. The
+    result is true if every check passed, and otherwise has its `problems`.
     """
     name = str(plugin) if isinstance(plugin, str | Path) else name_object(plugin)
     with redirect_stdout(sys.stderr):
@@ -63,7 +52,14 @@ def check_plugin(plugin: Any, kind: str | None = None, settings: dict[str, Any] 
     if (file := plugin_file(name)) and not known.is_population:
         uses = simulator_uses(plugin_needs(Path(file)))
         findings.append(Finding("leaves the simulated people alone", not uses, "; ".join(uses)))
-    return PluginReport(name, known.name, findings)
+    problems = [finding.detail for finding in findings if not finding.passed]
+    return Result(
+        f"A check of {name}",
+        [findings_table(findings, f"{name} ({known.name})")],
+        tables={"findings": pd.DataFrame(findings)},
+        values={"plugin": name, "kind": known.name, "passed": not problems},
+        objects={"name": name, "findings": findings, "problems": problems},
+    )
 
 
 def _exercise(name: str, kind: PluginKind, settings: dict[str, Any]) -> Iterator[Finding]:

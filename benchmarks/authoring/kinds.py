@@ -1,8 +1,12 @@
-"""The tracks' kinds of plug-in, and telling which a name means."""
+"""The tracks' kinds of plug-in: telling which a name means, writing a starter, and listing every name."""
 
+from pathlib import Path
+
+from tipbench.benchmarks.suites import builtin_suites, read_suite
 from tipbench.benchmarks.tracks import TRACKS, get_track
 from tipbench.benchmarks.tracks.plugin_kinds import PluginKind
 from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.files import read_text, refuse_overwrite, write_text
 
 
 def plugin_kinds() -> dict[str, PluginKind]:
@@ -39,3 +43,24 @@ def kind_of(name: str) -> PluginKind:
         choices = " or ".join(kind.name for kind in kinds)
         raise InputError(f"{name} could be of the kind {choices}. Say which with --kind.")
     return kinds[0]
+
+
+def write_starter(kind: str, path: Path | str | None = None, overwrite: bool = False) -> str:
+    """Write a short, working plug-in of this kind, and return its `file.py:Name`."""
+    starter = kind_named(kind).starter
+    path = Path(path or starter.file.name)
+    if path.is_dir():
+        path /= starter.file.name
+    elif path.suffix != ".py":
+        path = path.with_name(f"{path.name}.py")
+    refuse_overwrite(path, overwrite)
+    write_text(path, read_text(starter.file))
+    return f"{path}:{starter.name}"
+
+
+def list_names() -> dict[str, dict[str, str]]:
+    """Every suite, task, population, algorithm and kind of plug-in, with a line about each, by heading."""
+    named = {"suites": {name: read_suite(name).description for name in builtin_suites()}}
+    for track in TRACKS:
+        named |= {heading: dict(names) for heading, names in get_track(track).catalogue().items()}
+    return named | {"plugin_kinds": {name: f"a class with {kind.method}()" for name, kind in plugin_kinds().items()}}

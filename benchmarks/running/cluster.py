@@ -16,12 +16,12 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from tipbench.benchmarks.cells import Cell
-from tipbench.benchmarks.reporting.folders import slug
 from tipbench.benchmarks.running.local import Record, Worker, batches
 from tipbench.benchmarks.running.plan import Job
 from tipbench.benchmarks.suites.user_files import absolute, is_file, portable, relocate
 from tipbench.core import VERSION
 from tipbench.core.errors import InputError, require
+from tipbench.core.report.folder import slug
 
 CONNECT_SECONDS = 15
 BATCHES_PER_THREAD = 3

@@ -5,7 +5,7 @@ import dataclasses
 import math
 import pickle
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,6 @@ from typing import Any
 import pandas as pd
 
 from tipbench.benchmarks.cells import Cell, Evidence
-from tipbench.benchmarks.reporting import pages
-from tipbench.benchmarks.reporting.formats import number
 from tipbench.benchmarks.results.folder import COHORT, COPY, Manifest, open_results, read_manifest
 from tipbench.benchmarks.results.summary import worst_cells
 from tipbench.benchmarks.running.local import Record, Worker
@@ -24,56 +22,22 @@ from tipbench.core import VERSION
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.files import file_hash
 from tipbench.core.plugins import IN_MEMORY, pack_objects
-from tipbench.core.tables import write_table
+from tipbench.core.report.blocks import number
+from tipbench.core.result import Result
 
 NAMES = [*COHORT, "algorithm"]
 CHECKED = {"score": "score", "oracle_score": "oracle's score", "unaided_score": "score with no advice"}
 TOLERANCE = 1e-9  # results.csv holds decimals, and may have been through a spreadsheet
-SHOWN_ROWS = 12
 TIME_FACTOR = 10  # gathering the evidence may take longer than the cell did
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
-class InspectedCell:
-    """What one cell saw and did. Print it to read it."""
-
-    cell: Cell
-    score: float  # the row's, which running the cell again gave too
-    findings: list[str]
-    tables: Mapping[str, pd.DataFrame]  # the short ones, such as "tips"
-    logs: Mapping[str, pd.DataFrame]  # a row for each move or decision, such as "games" or "choices"
-    games: Any  # what a tip or rule algorithm was given, or a coach's cohort played
-
-    def save(self, folder: str | Path) -> None:
-        """Write each table and log as NAME.csv."""
-        for name, table in {**self.tables, **self.logs}.items():
-            write_table(table, Path(folder, f"{name}.csv"))
-
-    def as_text(self) -> Iterator[tuple[list[str], list[list[str]], str]]:
-        """Each table's headings, first rows and caption."""
-        for name, table in self.tables.items():
-            cut = f": the first {SHOWN_ROWS} of {len(table):,}" if len(table) > SHOWN_ROWS else ""
-            head = table.head(SHOWN_ROWS).dropna(axis=1, how="all").astype(object)
-            rows = [list(map(_as_text, row)) for row in head.itertuples(index=False)]
-            yield [column.replace("_", " ") for column in head], rows, f"{name}{cut}"
-
-    def __repr__(self) -> str:
-        tables = (
-            f"\n{title}\n{pd.DataFrame(rows, None, names).to_string(index=False)}"
-            for names, rows, title in self.as_text()
-        )
-        return "\n".join([*self.findings, *tables])
-
-    def _repr_html_(self) -> str:
-        return "".join([*map(pages.paragraph, self.findings), *(pages.table(*table) for table in self.as_text())])
-
-
-def inspect_cell(row: pd.Series | pd.DataFrame | Mapping[str, Any], folder: str | Path | None = None) -> InspectedCell:
+def inspect_cell(row: pd.Series | pd.DataFrame | Mapping[str, Any], folder: str | Path | None = None) -> Result:
     """What the cell behind a row of `run` or `read_results` saw and did. **This executes the run's plug-ins.**
 
     The cell runs again with its settings and options, and with the run's copy of a plug-in that has changed since.
     Raises InputError, with the likely cause, unless that gives the row's scores. `folder` is the run's, for a row
-    that doesn't carry it.
+    that doesn't carry it. The result has `findings`, short `tables`, `logs` with a row for each move or decision,
+    and the `games` that the algorithm was given.
     """
     folder = folder or getattr(row, "attrs", {}).get("folder")
     if isinstance(row, pd.DataFrame):
@@ -103,13 +67,18 @@ def inspect_cell(row: pd.Series | pd.DataFrame | Mapping[str, Any], folder: str 
     family = get_track(cell.track).family(cell.task)
     score, oracle = (number(row[name], family.digits) for name in ("score", "oracle_score"))
     against = "" if math.isnan(row["oracle_score"]) else f", and the oracle {oracle}"
-    findings = [
-        f"{place} scored {score}{against} ({family.score}). Running it again gave the same.",
-        *evidence.findings,
-    ]
+    said = [f"{place} scored {score}{against} ({family.score}). Running it again gave the same."]
     if ran != cell:
-        findings.append(f"This used the run's own copy of the plug-in, in {folder / 'code'}.")
-    return InspectedCell(cell, float(row["score"]), findings, evidence.tables, evidence.logs, evidence.games)
+        said.append(f"This used the run's own copy of the plug-in, in {folder / 'code'}.")
+    tables, findings = evidence.tables | evidence.logs, [*said, *evidence.findings]
+    return Result(
+        place,
+        [*said, *evidence.blocks],
+        tables=tables,
+        long_tables=tables,
+        values={"cell": vars(cell), "score": float(row["score"]), "findings": findings, "tables": evidence.tables},
+        objects={"cell": cell, "logs": evidence.logs, "games": evidence.games},
+    )
 
 
 def find_row(folder: Path, position: int | None, wanted: Mapping[str, object]) -> pd.Series:
@@ -191,9 +160,3 @@ def _causes(cell: Cell, manifest: Manifest, changed: list[str]) -> str:
         causes.append(f"The run was made with tipbench {version}, and this is {VERSION}.")
     usual = f"The row or a library may have changed, or {cell.algorithm} may use a clock, a file or unseeded draws."
     return " ".join(causes[:5]) or usual
-
-
-def _as_text(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" * value
-    return number(value, 3) if isinstance(value, float) else "–" if value is pd.NA or value is None else str(value)

@@ -15,7 +15,6 @@ import joblib
 
 from tipbench.benchmarks import choices
 from tipbench.benchmarks.reporting.figure_files import check_figures, remove_figures
-from tipbench.benchmarks.reporting.folders import fresh_folder
 from tipbench.benchmarks.results.folder import COPY, Manifest, ResultsFolder, open_results, read_manifest
 from tipbench.benchmarks.running.cluster import connect, run_on_cluster
 from tipbench.benchmarks.running.journal import FILE as JOURNAL
@@ -32,6 +31,7 @@ from tipbench.core.code_files import folder_of, plugin_needs
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations, file_hash
 from tipbench.core.plugins import pack_objects
+from tipbench.core.report.folder import fresh_folder
 
 PACKAGES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "gymnasium", "torch", "contextualbandits")
 PRODUCTS = ("results.csv", "curves.csv", choices.FILE, "failures.txt", "report.html")

@@ -11,7 +11,10 @@ from tipbench.agents.guessers.protocol import Guesser, Track, untracked
 from tipbench.agents.guessers.splits import split_questions
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations
+from tipbench.core.report.blocks import Bullets
+from tipbench.core.result import Result
 from tipbench.envs.quizbowl.bank import Bank, save_bank
+from tipbench.envs.quizbowl.bank_summary import describe_bank
 from tipbench.envs.quizbowl.questions import Question, QuestionFile, read_questions
 
 Questions = str | Path | Sequence[Question]
@@ -81,6 +84,23 @@ def build_bank(
     if out is not None:
         save_bank(bank, out)
     return bank
+
+
+def bank_report(bank: Bank | str, name: str, **more: object) -> Result:
+    """`describe_bank`, to be read."""
+    found = describe_bank(bank)
+    tuning = f"tuned on {found['tuning_questions']:,}" if found["tuning_questions"] else "untuned: use --tune"
+    facts = (
+        f"Questions: {found['questions']:,}, {'with' if found['has_text'] else 'without'} their text, of which "
+        f"{found['unknown_answer']:,} have an answer never seen in training.",
+        f"Guesser: {found['guesser']}, trained on {found['training_questions']:,} questions with {found['answers']:,} "
+        f"answers. Left out: {found['near_duplicate']:,} near-duplicates and {found['rare_answer']:,} rare answers.",
+        f"Right at each quarter: {', '.join(f'{share:.1%}' for share in found['accuracy_by_position'].values())}.",
+        f"Autopilot's threshold is {found['threshold']}, {tuning}. It buzzes at {found['autopilot_position']:.0%} "
+        f"read, and is {found['autopilot_accuracy']:.1%} right.",
+        f"Expected wins: {found['expected_wins']:.3f} (with hindsight {found['best_buzz_expected_wins']:.3f}).",
+    )
+    return Result(f"The bank {name}", [f"The bank {name}", Bullets(facts)], values={"bank": name, **found, **more})
 
 
 def _check_output(out: Path, inputs: list[object], overwrite: bool) -> None:

@@ -1,22 +1,36 @@
 """`tipbench.make_datasets`: the job of `tipbench dataset`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+import pandas as pd
+
 from tipbench.agents.datasets import EpisodeSource, write_d3rlpy, write_minari
-from tipbench.benchmarks.reporting.folders import slug
+from tipbench.agents.experts.rollouts import expert_game
+from tipbench.agents.experts.training import train_expert
+from tipbench.agents.learning import Training
+from tipbench.benchmarks.tracks.tips.setting import Setting
 from tipbench.benchmarks.training.coached_datasets import COACHED_DATASETS, coached_episodes
-from tipbench.benchmarks.training.standard_datasets import STANDARD_DATASETS, standard_games
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.files import check_destinations
+from tipbench.core.report.blocks import Column, Table
+from tipbench.core.report.folder import slug
+from tipbench.core.result import ListResult
+from tipbench.core.seeding import derive_seed, rng_for
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.scenario import Scenario
+from tipbench.envs.kitchen.trace_kitchens import kitchen_note
 from tipbench.envs.kitchen.traces import read_games
+from tipbench.synthetic_humans.kitchen import STANDARD_POPULATIONS
+from tipbench.synthetic_humans.kitchen.simulation import load_population, simulate
 
 _FORMATS = {"minari": (write_minari, ""), "d3rlpy": (write_d3rlpy, ".h5")}
+
+ROUNDS = 3
+STANDARD_DATASETS = [*(name + suffix for name in STANDARD_POPULATIONS for suffix in ("", "-tip")), "expert"]
 
 
 @dataclass(frozen=True)
@@ -37,8 +51,8 @@ def make_datasets(
     seed: int = 0,
     show_tip: bool | None = None,
     overwrite: bool = False,
-) -> list[WrittenDataset]:
-    """Write offline RL datasets of Kitchen-v0 into the folder `out`, and return each one's path, sizes and scores.
+) -> ListResult:
+    """Write offline RL datasets of Kitchen-v0 into the folder `out`, and list each one's `path` and `about`.
 
     Give either `traces`, a trace file to convert, or the names of `standard` datasets to generate with `players`
     people each: `POPULATION`, `POPULATION-tip`, `expert` or `all`. A dataset is named `SCENARIO-NAME-v0`. Its
@@ -75,4 +89,39 @@ def make_datasets(
         else:
             games, description = standard_games(name, kitchen, players, seed)
         written.append(WrittenDataset(path, kitchen, write(games, path, description, show_tip)))
-    return written
+    rows = pd.DataFrame([{"path": one.path, **one.about} for one in written])
+    return ListResult(
+        "Offline datasets",
+        [
+            Table(rows, [Column("path", "dataset"), "episodes", "steps", Column("description", "holds")]),
+            *_remarks(rows),
+        ],
+        values={"format": format, "datasets": [{"path": one.path, **one.about} for one in written]},
+        notes=list(filter(None, [traces and kitchen_note(kitchen)])),
+        items=written,
+    )
+
+
+def _remarks(rows: pd.DataFrame) -> Iterator[str]:
+    names = rows["path"].map(lambda path: path.name)
+    groups = names.groupby([rows["ref_min_score"], rows["ref_max_score"], rows["ref_max_is"]], sort=False)
+    for (lowest, highest, best), own in groups:
+        whose = f" of {', '.join(own)}" * (len(groups) > 1)
+        yield f"Reference returns{whose}: {lowest:.1f} (random play) and {highest:g} ({best})."
+    if rows["show_tip"].any():
+        yield f"Observations end with the tip, as with show_tip=True, in: {', '.join(names[rows['show_tip']])}."
+    if empty := (rows["games"] - rows["episodes"]).sum():
+        yield f"Left out, because they were abandoned before any step: {empty:,} games."
+
+
+def standard_games(name: str, scenario: Scenario, players: int = 200, seed: int = 0) -> tuple[Games, str]:
+    """The games, and a description of them. A population's two datasets hold the same people."""
+    if name == "expert":
+        expert = train_expert(Training(scenario), "exact")
+        games = expert_game(scenario, expert, players * ROUNDS, rng_for("expert dataset", seed))
+        return games, f"Optimal play in {scenario.name}, with ties broken at random; seed {seed}."
+    population = name if name in STANDARD_POPULATIONS else name.removesuffix("-tip")
+    tip = None if name == population else Setting(scenario, load_population(population), ROUNDS, on_disk=True).best_tip
+    games = simulate(scenario, population, players=players, rounds=ROUNDS, tip=tip, seed=derive_seed("dataset", seed))
+    shown = f"the tip {tip}" if tip else "no tip" if name == population else "no tip, since none helps them"
+    return games, f"{players:,} simulated `{population}` people in {scenario.name}, with {shown}; seed {seed}."

@@ -1,57 +1,29 @@
-"""`tipbench.train`: the job of `tipbench train`."""
+"""`tipbench.train`: an expert for a kitchen, and what it learns from when it isn't given people's games."""
 
 import os
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tipbench.agents.experts.rollouts import expert_game
-from tipbench.agents.experts.training import (
-    CheckedExpert,
-    Ready,
-    check_model_path,
-    make_expert,
-    save_expert,
-    train_expert,
-)
+from tipbench.agents.experts.online import OnlineLearner
+from tipbench.agents.experts.rollouts import Exact, expert_game
+from tipbench.agents.experts.training import Ready, check_model_path, make_expert, save_expert, train_expert
 from tipbench.agents.learning import Training, report_nothing
 from tipbench.benchmarks.running.tracking import tracking
-from tipbench.benchmarks.training.experts import PLAYERS, POPULATION, people_to_learn_from, reads_games
 from tipbench.core.cache import cache_folder
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations
+from tipbench.core.result import Result
+from tipbench.core.seeding import derive_seed
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import try_solve
+from tipbench.envs.kitchen.trace_kitchens import kitchen_note
 from tipbench.envs.kitchen.traces import read_games, write_traces
+from tipbench.synthetic_humans.kitchen.simulation import simulate
 
-
-@dataclass(frozen=True, eq=False)
-class TrainedExpert:
-    """What `train` returns."""
-
-    expert: CheckedExpert
-    game: Games  # the expert's own, from the start
-    optimal_ticks: int | None  # None if the kitchen is too large to solve
-    training_seconds: float  # of CPU; 0 for a model that came trained
-    learned_from: Games | None  # people's games, for a learner that may read them
-    model: Path | None  # where it was saved
-
-    @property
-    def ticks(self) -> int:
-        return int(self.game.ticks[0])
-
-    def summary(self) -> dict[str, Any]:
-        """The figures, as plain values."""
-        return {
-            "ticks": self.ticks,
-            "finished": bool(self.game.finished[0]),
-            "optimal_ticks": self.optimal_ticks,
-            "training_seconds": self.training_seconds,
-            "logged_games": len(self.learned_from) if self.learned_from else 0,
-        }
+POPULATION, PLAYERS, ROUNDS = "calibrated", 2000, 3
 
 
 def train(
@@ -69,8 +41,8 @@ def train(
     seed: int = 0,
     overwrite: bool = False,
     progress: Callable[..., None] = report_nothing,
-) -> TrainedExpert:
-    """Train an expert in a kitchen, and return it with its game and the optimum.
+) -> Result:
+    """Train an expert in a kitchen, and return a result with the `expert`, its `game` and `ticks`, and `optimal_ticks`.
 
     `expert` is a name, `file.py:Name` or a saved model. One that learns from people gets `games`, or else `players`
     simulated people of `population`. The expert's game is written to `out` as a trace, and its model to `model` or
@@ -106,10 +78,43 @@ def train(
 
         trained = train_expert(Training(kitchen, seed, logs, device, report), name, **settings)
         saved = save_expert(trained, model, **facts) if model or not came_trained else None
-        optimum = solution.optimal_ticks() if (solution := try_solve(kitchen)) else None
-        seconds = 0.0 if came_trained else trained.seconds
-        result = TrainedExpert(trained, expert_game(kitchen, trained), optimum, seconds, logs, saved)
-        tracker.summarise(result.summary())
+        game, solution = expert_game(kitchen, trained), try_solve(kitchen)
+        figures = {
+            "ticks": int(game.ticks[0]),
+            "finished": bool(game.finished[0]),
+            "optimal_ticks": solution.optimal_ticks() if solution else None,
+            "training_seconds": 0.0 if came_trained else trained.seconds,
+            "logged_games": len(logs) if logs else 0,
+        }
+        tracker.summarise(figures)
     if out is not None:
-        write_traces([result.game], out)
-    return result
+        write_traces([game], out)
+    source = f"simulated `{population or POPULATION}` people" if games is None else "people" if logs is games else games
+    return Result(
+        f"{name} in {kitchen.name}",
+        list(_sentences(facts | figures, logs, source)),
+        values=facts | figures | {"out": out, "model": saved},
+        objects={"expert": trained, "game": game, "learned_from": logs},
+        notes=[kitchen_note(kitchen)] if isinstance(games, str | Path) else [],
+        written=[Path(path) for path in (out, saved) if path],
+    )
+
+
+def _sentences(found: dict[str, Any], logs: Games | None, source: object) -> Iterator[str]:
+    outcome = "finishes {scenario} in" if found["finished"] else "is cut off in {scenario} at"
+    best = "The optimum is {optimal_ticks}." if found["optimal_ticks"] else "The kitchen is too large to solve exactly."
+    yield f"{{expert}} {outcome} {{ticks}} ticks. {best}".format(**found)
+    if logs:
+        yield f"It was given {len(logs):,} games from {source}: mean {logs.ticks.mean():.1f}, best {logs.ticks.min()}."
+    if found["training_seconds"]:
+        yield f"Training took {found['training_seconds']:.1f} CPU seconds."
+
+
+def reads_games(learner: object) -> bool:
+    """Whether it may learn from people's games, as any plug-in may."""
+    return not isinstance(learner, OnlineLearner | Exact | Ready)
+
+
+def people_to_learn_from(scenario: Scenario, seed: int, population: str = POPULATION, players: int = PLAYERS) -> Games:
+    """Simulated people who saw no tip."""
+    return simulate(scenario, population, players=players, rounds=ROUNDS, seed=derive_seed("logged people", seed))

@@ -20,9 +20,8 @@ from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations, read_text, write_text
 from tipbench.core.report import page
 from tipbench.core.report.folder import slug
-from tipbench.leaderboard.board import FAILED, VERIFIED, listings_of, rank_entries, ranked_entries
+from tipbench.leaderboard.board import FAILED, VERIFIED, Listing, rank_entries, ranked_entries
 from tipbench.leaderboard.entries import Entry
-from tipbench.leaderboard.signing import maintainers
 from tipbench.leaderboard.site.views import View, views_of
 from tipbench.leaderboard.submissions import SIMULATED_SUITE
 
@@ -42,9 +41,8 @@ class Board(NamedTuple):
     entries: dict[str, Entry]  # by name
 
 
-def build_site(entries: Sequence[Entry], folder: Path, overwrite: bool = False) -> list[Summary]:
+def build_site(listings: Sequence[Listing], folder: Path, overwrite: bool = False) -> list[Summary]:
     """Write the site, and return its standings. It replaces the pages of an earlier build, and touches nothing else."""
-    listings = listings_of(entries)
     ranked = ranked_entries(listings)
     boards, render = [_board(summary, ranked) for summary in rank_entries(ranked)], _renderer()
     files = {
@@ -74,7 +72,7 @@ def build_site(entries: Sequence[Entry], folder: Path, overwrite: bool = False) 
             boards=own,
             tables=list(map(page.as_html, tables)),
         )
-    check_destinations([folder / "index.html"], [entry.folder for entry in entries], overwrite=True)
+    check_destinations([folder / "index.html"], [one.entry.folder for one in listings], overwrite=True)
     _replace_pages(folder, files, overwrite)
     return [board.summary for board in boards]
 
@@ -100,7 +98,6 @@ def _renderer() -> Callable[..., str]:
         "script": Markup(script),
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "mark": Markup(MARK),
-        "maintainers": maintainers(),
         "meanings": {"rank": RANK, "intervals": INTERVALS, "warm": WARM_START},
     }
     return lambda template, **values: TEMPLATES.get_template(template).render(**shared, **values)

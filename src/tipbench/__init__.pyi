@@ -16,8 +16,8 @@ from .agents.selectors import make_selector as make_selector
 from .agents.tips.ranking import ScoredTip as ScoredTip
 from .agents.tips.ranking import rank_tips as rank_tips
 from .benchmarks.authoring.checker import check_plugin as check_plugin
-from .benchmarks.authoring.listing import list_names as list_names
-from .benchmarks.authoring.starters import write_starter as write_starter
+from .benchmarks.authoring.kinds import list_names as list_names
+from .benchmarks.authoring.kinds import write_starter as write_starter
 from .benchmarks.replication.api import calibrate as calibrate
 from .benchmarks.replication.api import replicate as replicate
 from .benchmarks.results.folder import read_results as read_results
@@ -37,7 +37,7 @@ from .benchmarks.studies.api.study_file import load_study as load_study
 from .benchmarks.studies.off_policy import Decisions as Decisions
 from .benchmarks.studies.off_policy import estimate_value as estimate_value
 from .benchmarks.training.banks import build_bank as build_bank
-from .benchmarks.training.cloning.api import clone as clone
+from .benchmarks.training.cloning import clone as clone
 from .benchmarks.training.datasets import make_datasets as make_datasets
 from .benchmarks.training.train import train as train
 from .core.errors import InputError as InputError

@@ -7,7 +7,7 @@ import pytest
 import tipbench
 from tipbench import InputError
 from tipbench.agents.datasets import episodes
-from tipbench.benchmarks.training.standard_datasets import standard_games
+from tipbench.benchmarks.training.datasets import standard_games
 from tipbench.synthetic_humans.kitchen.simulation import start_cohort
 
 minari = pytest.importorskip("minari")

@@ -91,7 +91,7 @@ def command():
 
 @pytest.fixture(scope="session")
 def vouch():
-    """Sign a passing verdict for every entry in a folder, as a maintainer who had verified them would."""
+    """Record a passing verdict for every entry in a folder, as a maintainer who had verified them would."""
 
     def record(entries):
         for entry in read_entries(Path(entries)):

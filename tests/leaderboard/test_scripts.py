@@ -33,7 +33,7 @@ def pull_request(workflow, tmp_path):
 
     def send(change, from_fork="true"):
         (proposed := tmp_path / "proposed").mkdir()
-        start = "git init -q; mkdir -p leaderboard/verdicts; touch leaderboard/{signers.toml,verdicts/old.json}"
+        start = "git init -q; mkdir -p leaderboard/verdicts; touch leaderboard/verdicts/old.json"
         base = bash(f"{start}; git add -A; {GIT} commit -qm base; git rev-parse HEAD", proposed).stdout.strip()
         shutil.copytree(SHIPPED / Path(ENTRY).name, proposed / ENTRY)
         assert not bash(f"{change}; git add -A; {GIT} commit -qm entry", proposed).returncode
@@ -65,7 +65,6 @@ def test_a_forks_entry_and_a_maintainers_verdict_pass(pull_request, change, from
     [
         ("echo {} > leaderboard/verdicts/selectors-none.json", "verdicts/selectors-none.json"),
         ("git mv leaderboard/verdicts/old.json leaderboard/entries/.old", "verdicts/old.json"),
-        ("echo 'keys = []' > leaderboard/signers.toml", "signers.toml"),
         ("mkdir -p .github/workflows; touch .github/workflows/leaderboard.yml", "leaderboard.yml"),
         (f"sed -i.old 2d {ENTRY}/results.csv", "1 cell missing"),
     ],

@@ -17,9 +17,8 @@ from tipbench.benchmarks.tracks import get_track, selectors
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import make_trial
 from tipbench.envs.quizbowl.bank import SHIPPED_FOLDER, autopilot_wins, load_bank, save_bank
 from tipbench.envs.quizbowl.context import question_features
-from tipbench.leaderboard import signing
-from tipbench.leaderboard.agreement import agreement
 from tipbench.leaderboard.entries import ENTRIES
+from tipbench.leaderboard.judging import agreement
 from tipbench.leaderboard.probe import imports_simulator
 
 ABOUT = "--author", "A lab", "--method", "A method.", "--code", "https://example.org/code"
@@ -163,32 +162,26 @@ def test_a_verdict_shows_until_the_entry_changes(run, command, edit):
     assert ">verified<" in page() and "Not tried on an unpublished bank" in page() and "Not ranked" not in page()
     with edit(entry / "results.csv") as rows:
         rows[["score", "regret"]] += [0.01, -0.01]
-    assert ">not verified<" in page()
+    assert ">not verified<" in (lapsed := page()) and "its verdict has lapsed" in lapsed
     command(*VERIFY, entry, "--record", code=1)
     assert "Not ranked: it failed verification" in page()
 
 
-def test_only_a_trusted_signature_ranks_an_entry(run, command, edit, vouch, monkeypatch):
-    def ranked():
-        return len(command("leaderboard", "build", "--entries", ENTRIES, "--json")["standings"])
+def test_a_verdict_lapses_when_the_division_is_edited_and_a_signed_one_still_counts(run, command, edit, vouch):
+    def build():
+        return command("leaderboard", "build", "--entries", ENTRIES, "--json")
 
     command("leaderboard", "add", run, "--algorithm", "my selector", "--division", "warm", *ABOUT)
-    with monkeypatch.context() as fork:
-        fork.setenv("TIPBENCH_SIGNING_KEY", "fork.key")
-        vouch(ENTRIES)
-        stranger = signing.own_signer()
-        assert ranked() == 1
-    assert ranked() == 0
-    Path("signers.toml").write_text(f'keys = ["{stranger}"]')
-    monkeypatch.setattr(signing, "SIGNERS", Path("signers.toml"))
-    assert ranked() == 1
+    vouch(ENTRIES)
     about, verdict = ENTRIES / "selectors-my-selector" / "entry.toml", next(Path("leaderboard/verdicts").iterdir())
     about.write_text((written := about.read_text()).replace('"warm"', '"cold"'))
-    assert ranked() == 0
+    assert not (built := build())["standings"] and "its verdict has lapsed" in built["notes"][0]
+    assert "its verdict has lapsed" in command("leaderboard", "check", ENTRIES).stdout
     about.write_text(written)
     with edit(verdict) as saved:
-        saved["seconds"]["crowd"] = 0
-    assert ranked() == 0
+        del saved["about_hash"]
+        saved.update(format=2, signer="a key", signature="its signature")
+    assert len(build()["standings"]) == 1
 
 
 def test_a_public_bank_is_refused(run, command):

@@ -16,7 +16,7 @@ import typer
 from tipbench.core.errors import InputError
 
 RARELY = 10_000  # new objects between collections of garbage. Python's usual 700 slows every import.
-SHOWN_FIRST = ("run", "listing", "plugins", "infer", "kitchen", "evaluate", "pilot")
+SHOWN_FIRST = ("run", "plugins", "infer", "kitchen", "evaluate", "pilot")
 
 
 def build_app() -> typer.Typer:

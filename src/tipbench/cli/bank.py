@@ -7,27 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from tipbench.cli._shared import (
-    QUIZBOWL,
-    AsJson,
-    Overwrite,
-    Seed,
-    Settings,
-    parse_settings,
-    print_json,
-    print_table,
-    progress_bars,
-)
+import tipbench
+from tipbench.cli._shared import QUIZBOWL, AsJson, Overwrite, Seed, Settings, parse_settings, progress_bars, show
 
 if TYPE_CHECKING:
-    from tipbench.envs.quizbowl.bank import Bank
     from tipbench.envs.quizbowl.questions import QuestionFile
 
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(help="Build a Quizbowl bank from your own questions, or describe one.", no_args_is_help=True)
-    for command in (build, show, download):
-        group.command()(command)
+    for name, command in {"build": build, "show": describe, "download": download}.items():
+        group.command(name)(command)
     app.add_typer(group, name="bank", rich_help_panel=QUIZBOWL)
 
 
@@ -62,7 +52,7 @@ def build(
 
     With a fine-tuned model, which is downloaded if it is a name: add `--guesser bert --set epochs=10`
     """
-    from tipbench.benchmarks.training.banks import build_bank, print_skipped
+    from tipbench.benchmarks.training.banks import bank_report, build_bank, print_skipped
 
     skipped: list[dict[str, Any]] = []
 
@@ -89,10 +79,11 @@ def build(
             on_read=on_read,
             progress=lambda items, description: progress.track(items, description=description),
         )
-    _describe(bank, str(out), as_json, skipped=sum(each["count"] for each in skipped), skipped_causes=skipped)
+    counts = {"skipped": sum(each["count"] for each in skipped), "skipped_causes": skipped}
+    show(bank_report(bank, str(out), **counts), as_json)
 
 
-def show(
+def describe(
     bank: Annotated[str, typer.Argument(help="tfidf, bert, demo, or a bank's path.")] = "tfidf",
     as_json: AsJson = False,
 ) -> None:
@@ -100,7 +91,9 @@ def show(
 
     Example: `tipbench bank show demo`
     """
-    _describe(bank, bank, as_json)
+    from tipbench.benchmarks.training.banks import bank_report
+
+    show(bank_report(bank, bank), as_json)
 
 
 def download(
@@ -123,33 +116,8 @@ def download(
             progress.update(bar, description=f"{path.name} (MiB)", completed=received >> 20, total=size and size >> 20)
 
         paths, missing = download_qanta(out, folds=fold or FOLDS, url=url, overwrite=overwrite, progress=report)
-    if as_json:
-        print_json({"files": paths, "downloaded": missing})
-        return
-    for path in paths.values():
-        print(f"{path}: {'downloaded' if path in missing else 'already there'}")
+    lines = [f"{path}: {'downloaded' if path in missing else 'already there'}" for path in paths.values()]
     if len(paths) == len(FOLDS):
         options = f"--train {paths['train']} --tune {paths['dev']} --test {paths['test']}"
-        print(f"Next: tipbench bank build {options} --out qanta.npz")
-
-
-def _describe(bank: "Bank | str", name: str, as_json: bool, **extra: object) -> None:
-    from tipbench.envs.quizbowl.bank import describe_bank
-
-    found = describe_bank(bank)
-    if as_json:
-        print_json({"bank": name, **found, **extra})
-        return
-    tuning = f"tuned on {found['tuning_questions']:,}" if found["tuning_questions"] else "untuned: use --tune"
-    rows = [
-        ("guesser", found["guesser"]),
-        ("questions", f"{found['questions']:,}, {'with' if found['has_text'] else 'without'} their text"),
-        ("with an answer never seen in training", f"{found['unknown_answer']:,}"),
-        ("trained on", f"{found['training_questions']:,} questions, {found['answers']:,} answers"),
-        ("left out of training", f"{found['near_duplicate']:,} near-duplicates, {found['rare_answer']:,} rare answers"),
-        ("right at each quarter", ", ".join(f"{share:.1%}" for share in found["accuracy_by_position"].values())),
-        ("autopilot's threshold", f"{found['threshold']}, {tuning}"),
-        ("autopilot buzzes", f"at {found['autopilot_position']:.0%} read, {found['autopilot_accuracy']:.1%} right"),
-        ("expected wins", f"{found['expected_wins']:.3f} (with hindsight {found['best_buzz_expected_wins']:.3f})"),
-    ]
-    print_table(["bank", name], rows)
+        lines.append(f"Next: tipbench bank build {options} --out qanta.npz")
+    show(tipbench.Result("QANTA's questions", lines, values={"files": paths, "downloaded": missing}), as_json)

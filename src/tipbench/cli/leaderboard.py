@@ -1,6 +1,5 @@
 """`tipbench leaderboard`: entries and the site."""
 
-import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 import typer
 
 import tipbench
-from tipbench.cli._shared import BENCHMARK, AsJson, Overwrite, print_json, progress_bars, show, working
+from tipbench.cli._shared import BENCHMARK, AsJson, Overwrite, progress_bars, show, working
 
 Folder = Annotated[Path, typer.Argument(help="A results folder, an entry, or a folder of entries.")]
 
@@ -28,17 +27,7 @@ def check(folder: Folder, as_json: AsJson = False) -> None:
 
     Example: `tipbench leaderboard check results/mine`
     """
-    submissions = tipbench.check_entries(folder)
-    if as_json:
-        checked = [
-            {"track": one.track, "algorithm": one.name, "cells": len(one.rows), "ranked": not one.why_unranked}
-            | {"suite_version": one.version, "current": one.is_current, "note": one.why_unranked}
-            for one in submissions
-        ]
-        print_json({"passed": True, "checked": checked})
-        return
-    for one in submissions:
-        print(f"ok  {one.name} ({one.track}, {len(one.rows)} cells). {one.ranking}.")
+    show(tipbench.check_entries(folder), as_json)
 
 
 def add(
@@ -79,14 +68,7 @@ def add(
         entries=entries,
         overwrite=overwrite,
     )
-    if as_json:
-        print_json({"entries": [{"folder": entry.folder, "ranked": not entry.why_unranked} for entry in added]})
-        return
-    for entry in added:
-        print(f"Wrote {entry.folder}, in the {entry.about.division} division. {entry.ranking}.")
-    if len(added) == 1 and not added[0].why_unranked:
-        print(f"Verify it with: {shlex.join(['tipbench', 'leaderboard', 'verify', str(added[0].folder), '--record'])}")
-    print("See it on the site with: tipbench leaderboard build")
+    show(added, as_json)
 
 
 def verify(
@@ -97,15 +79,16 @@ def verify(
         int | None, typer.Option(min=12, max=10_000, help="Fresh tasks to try; 24, or 12 for a coach.")
     ] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Draws the cases; by default unpredictable.")] = None,
-    record: Annotated[bool, typer.Option("--record", help="Save a signed verdict, which ranks the entry.")] = False,
+    record: Annotated[bool, typer.Option("--record", help="Save a verdict, which ranks the entry.")] = False,
     jobs: Annotated[int | None, typer.Option(min=1, max=512, help="Processes; by default one a core, up to 4.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Work out an entry's scores again. **This executes the entry's code**, so read it first or use a spare machine.
 
     Every cell's references must match, its score must follow from its recorded choices, and the code must make those
-    choices again. On fresh seeds and tasks, and on --bank, it must do as well as it did, within error. It mustn't
-    import the simulated people. Exits with 1 if any of that fails.
+    choices again from a clean copy, in another order. On fresh seeds and tasks, and on --bank, it must do as well as it
+    did, within error. It mustn't import the simulated people, nor be warm and entered as cold.
+    Exits with 1 if any of that fails.
 
     Example: `tipbench leaderboard verify leaderboard/entries/selectors-mine --bank unpublished.npz`
     """
@@ -121,24 +104,8 @@ def verify(
             jobs=jobs,
             on_progress=lambda done, total: progress.update(bar, completed=done, total=total),
         )
-    for one in found:
-        if not as_json:
-            print(
-                f"{one.algorithm} ({one.track}): {'verified' if one.passed else 'NOT verified'}",
-                *one.findings,
-                sep="\n  ",
-            )
-        if one.recorded:
-            print(f"Wrote {one.recorded}", file=sys.stderr)
-    passed = all(one.passed for one in found)
-    if as_json:
-        verdicts = [
-            {"track": one.track, "algorithm": one.algorithm, "passed": one.passed}
-            | {"findings": [finding._asdict() for finding in one.findings]}
-            for one in found
-        ]
-        print_json({"passed": passed, "seed": found[0].seed, "verdicts": verdicts})
-    if not passed:
+    show(found, as_json)
+    if not found:
         raise typer.Exit(1)
 
 

@@ -1,5 +1,6 @@
-"""`new` and `check`: writing a plug-in."""
+"""`list`, `new` and `check`: what has a name, and writing a plug-in."""
 
+import json
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -7,12 +8,27 @@ from typing import Annotated
 import typer
 
 import tipbench
-from tipbench.cli._shared import BENCHMARK, AsJson, Overwrite, Settings, parse_settings, print_json, working
+from tipbench.cli._shared import BENCHMARK, AsJson, Overwrite, Settings, parse_settings, show, working
 
 
 def register(app: typer.Typer) -> None:
+    app.command("list", rich_help_panel=BENCHMARK)(list_names)
     for command in (new, check):
         app.command(rich_help_panel=BENCHMARK)(command)
+
+
+def list_names(as_json: AsJson = False) -> None:
+    """List the suites, scenarios, populations and algorithms, installed plug-ins included."""
+    import pandas as pd
+
+    from tipbench.core.report.blocks import Column, Table
+
+    named = tipbench.list_names()
+    if as_json:  # every key is a heading
+        print(json.dumps(named, indent=2))
+        return
+    tables = [pd.DataFrame(names.items(), columns=[heading, "about"]) for heading, names in named.items()]
+    tipbench.Result("Names", [Table(rows, [rows.columns[0], Column("about", " ")]) for rows in tables]).print()
 
 
 def new(
@@ -26,14 +42,16 @@ def new(
     Example: `tipbench new selector`, then `tipbench run --algorithm my_selector.py:MySelector --baselines`
     """
     from tipbench.benchmarks.authoring.kinds import kind_named
+    from tipbench.core.report.blocks import Code
 
     plugin = tipbench.write_starter(kind, file, overwrite)
     file_name, quoted = plugin.rpartition(":")[0], shlex.quote(plugin)
     commands = [f"tipbench check {quoted}", kind_named(kind).starter.command.format(quoted)]
-    if as_json:
-        print_json({"file": file_name, "plugin": plugin, "commands": commands})
-    else:
-        print(f"Wrote {file_name}. Edit it, then:", *commands, sep="\n  ")
+    values = {"file": file_name, "plugin": plugin, "commands": commands}
+    show(
+        tipbench.Result("A starter", [f"Wrote {file_name}. Edit it, then:", *map(Code, commands)], values=values),
+        as_json,
+    )
 
 
 def check(
@@ -48,10 +66,6 @@ def check(
     """
     with working("Trying the plug-in"):
         report = tipbench.check_plugin(plugin, kind, parse_settings(settings))
-    if as_json:
-        findings = [finding._asdict() for finding in report.findings]
-        print_json({"plugin": report.name, "kind": report.kind, "passed": bool(report), "findings": findings})
-    else:
-        print(report)
+    show(report, as_json)
     if not report:
         raise typer.Exit(1)

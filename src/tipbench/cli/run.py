@@ -2,23 +2,16 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import tipbench
-from tipbench.cli._shared import (
-    BENCHMARK,
-    AsJson,
-    Overwrite,
-    Settings,
-    parse_settings,
-    parse_sweep,
-    print_json,
-    print_table,
-    show,
-)
+from tipbench.cli._shared import BENCHMARK, AsJson, Overwrite, Settings, parse_settings, parse_sweep, show
 from tipbench.core.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def register(app: typer.Typer) -> None:
@@ -95,7 +88,7 @@ def run(
         on_finish=summaries.extend,
     )
     if dry_run:
-        _print_games(dict(rows.itertuples(index=False)), as_json)
+        show(_forecast(rows), as_json)
         return
     show(run_standings(rows, summaries), as_json)
     written, failed = Path(rows.attrs["folder"]), rows[rows["status"] != "ok"]
@@ -111,10 +104,10 @@ def _announce(games: dict[str, int]) -> None:
         print(f"This run asks its people for at most {sum(games.values()):,} kitchen games.", file=sys.stderr)
 
 
-def _print_games(games: dict[str, int], as_json: bool) -> None:
-    if as_json:
-        print_json({"games": sum(games.values()), "by_population": games})
-        return
-    if games:
-        print_table(("population", "games, at most"), [(name, f"{count:,}") for name, count in games.items()])
-    print(f"Nothing was run. It would ask for at most {sum(games.values()):,} kitchen games.")
+def _forecast(rows: "pd.DataFrame") -> "tipbench.Result":
+    from tipbench.core.report.blocks import Column, Table
+
+    games = dict(rows.itertuples(index=False))
+    tables = [Table(rows, ["population", Column("games", "games, at most")])] if games else []
+    said = f"Nothing was run. It would ask for at most {sum(games.values()):,} kitchen games."
+    return tipbench.Result("A dry run", [*tables, said], values={"games": sum(games.values()), "by_population": games})

@@ -1,21 +1,35 @@
-"""`train`."""
+"""`train`, `dataset` and `clone`: learning from games."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tipbench.cli._shared import KITCHEN, AsJson, Overwrite, Seed, Settings, parse_settings, print_json, progress_bars
+import tipbench
+from tipbench.cli._shared import (
+    KITCHEN,
+    AsJson,
+    Overwrite,
+    Seed,
+    Settings,
+    parse_settings,
+    progress_bars,
+    show,
+    working,
+)
+from tipbench.cli.analyze import Scenarios
 from tipbench.cli.kitchen import SCENARIO_HELP
 
 EXPERT_HELP = "exact, reinforce, q-learning, ppo, dqn, bc, cql, file.py:Name, or a saved .npz, .zip (SB3) or .d3 model."
 
 
 def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel=KITCHEN)(train)
+    for command in (train, dataset, clone):
+        app.command(rich_help_panel=KITCHEN)(command)
 
 
 def train(
@@ -40,16 +54,11 @@ def train(
 
     Example: `tipbench train understaffed --expert ppo --out game.csv --model ppo.npz`
     """
-    from tipbench.benchmarks.training import train as training
-    from tipbench.benchmarks.training.experts import POPULATION
-    from tipbench.envs.kitchen.trace_kitchens import kitchen_note
-
-    chosen = parse_settings(settings)
     with redirect_stdout(sys.stderr), _progress() as progress:
-        result = training.train(
+        result = tipbench.train(
             scenario,
             expert,
-            settings=chosen,
+            settings=parse_settings(settings),
             games=games,
             population=population,
             players=players,
@@ -61,23 +70,7 @@ def train(
             overwrite=overwrite,
             progress=progress,
         )
-    kitchen, logs, optimum = result.game.scenario, result.learned_from, result.optimal_ticks
-    notes = [kitchen_note(kitchen)] if games else []
-    if as_json:
-        facts = {"scenario": kitchen.name, "expert": expert, "settings": chosen, "seed": seed, "device": device}
-        print_json({**facts, **result.summary(), "out": out, "model": result.model, "notes": notes})
-        return
-    outcome = f"finishes {kitchen.name} in" if result.game.finished[0] else f"is cut off in {kitchen.name} at"
-    best = "The kitchen is too large to solve exactly." if optimum is None else f"The optimum is {optimum}."
-    print(f"{expert} {outcome} {result.ticks} ticks. {best}", *notes, sep="\n")
-    if logs:
-        source = games or f"simulated `{population or POPULATION}` people"
-        print(f"It was given {len(logs):,} games from {source}: mean {logs.ticks.mean():.1f}, best {logs.ticks.min()}.")
-    if result.training_seconds:
-        print(f"Training took {result.training_seconds:.1f} CPU seconds.")
-    for what, place in (("Its game", out), ("The model", result.model)):
-        if place:
-            print(f"{what} is in {place}")
+    show(result, as_json)
 
 
 @contextmanager
@@ -94,3 +87,70 @@ def _progress() -> Iterator[Callable[..., None]]:
                 print(f"Training {done:.0%}: {status}", file=sys.stderr)
 
         yield report
+
+
+class Format(StrEnum):
+    MINARI = "minari"
+    D3RLPY = "d3rlpy"
+
+
+def dataset(
+    scenario: Annotated[str, typer.Argument(help=SCENARIO_HELP)],
+    out: Annotated[Path, typer.Option(help="The folder that holds the datasets. Others in it are left alone.")],
+    traces: Annotated[Path | None, typer.Option(help="A trace file to convert, real or simulated.")] = None,
+    standard: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Or generate a standard one: POPULATION, POPULATION-tip, expert or all of those, or "
+            "POPULATION-coached for Coach-v0. Repeatable."
+        ),
+    ] = None,
+    file_format: Annotated[Format, typer.Option("--format")] = Format.MINARI,
+    players: Annotated[int, typer.Option(min=1, max=100_000, help="The people in a standard one.")] = 200,
+    seed: Seed = 0,
+    show_tip: Annotated[
+        bool | None, typer.Option(help="Whether observations end with the tip. By default they do if any game had one.")
+    ] = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Make offline RL datasets of Kitchen-v0 or Coach-v0, with reference scores.
+
+    A dataset is named `SCENARIO-NAME-v0`, after the trace file or the standard dataset. Load it with
+    `MINARI_DATASETS_PATH=OUT` and `minari.load_dataset`, or with `tipbench.load_d3rlpy`.
+
+    Example: `tipbench dataset understaffed --standard calibrated --standard expert --out datasets`
+    """
+    with working("Writing datasets"):
+        written = tipbench.make_datasets(
+            scenario,
+            out,
+            traces=traces,
+            standard=standard or (),
+            format=file_format.value,
+            players=players,
+            seed=seed,
+            show_tip=show_tip,
+            overwrite=overwrite,
+        )
+    show(written, as_json)
+
+
+def clone(
+    traces: Annotated[list[Path] | None, typer.Argument(help="Trace files, real or simulated.")] = None,
+    out: Annotated[Path, typer.Option(help="The population file to write.")] = Path("clone.npz"),
+    source: Annotated[str | None, typer.Option(help="Or clone this population, from its simulated games.")] = None,
+    scenarios: Scenarios = None,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Clone kitchen people from their games with d3rlpy. Playing the clone needs no torch.
+
+    Example: `tipbench clone games.csv --out mine.npz`, and then `tipbench run --track tips --population mine.npz`
+    """
+    with working("Cloning"):
+        made = tipbench.clone(
+            traces or (), source=source, scenarios=scenarios or (), out=out, seed=seed, overwrite=overwrite
+        )
+    show(made, as_json)

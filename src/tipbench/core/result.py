@@ -45,6 +45,10 @@ class Result:
                 return held[name]
         raise AttributeError(f"This result has no {name!r}. It has: {', '.join(self._names())}.")
 
+    def __bool__(self) -> bool:
+        """False for a check that has not `passed`."""
+        return bool(self.values.get("passed", True))
+
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._names()]
 
@@ -121,6 +125,19 @@ class Result:
         from tipbench.core.report.page import as_page
 
         return as_page(self.title, self.subtitle, [*self._with_notes(), footer], images, template)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ListResult(Result, Sequence[Any]):
+    """The result of a job that makes or checks several things, which is also the list of them."""
+
+    items: Sequence[Any] = field(default=(), kw_only=True)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.items[index]
+
+    def __len__(self) -> int:
+        return len(self.items)
 
 
 def plain(value: Any) -> Any:

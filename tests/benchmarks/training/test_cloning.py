@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tipbench
-from tipbench.benchmarks.training.cloning.examples import examples_of
+from tipbench.benchmarks.training.clone_examples import examples_of
 from tipbench.synthetic_humans.kitchen import cloned
 
 

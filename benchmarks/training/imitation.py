@@ -11,7 +11,7 @@ from d3rlpy.models import EncoderFactory
 
 from tipbench.agents.experts.d3rlpy_parts import FusedAdamFactory
 from tipbench.agents.learning import NEVER, set_rate
-from tipbench.benchmarks.training.cloning.examples import Examples
+from tipbench.benchmarks.training.clone_examples import Examples
 from tipbench.core.networks import Layers, layers_of
 
 HIDDEN, BATCH_SIZE, LEARNING_RATE = 48, 256, 1e-2

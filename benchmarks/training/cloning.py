@@ -1,7 +1,6 @@
 """`tipbench.clone`: the job of `tipbench clone`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +8,10 @@ import numpy as np
 
 from tipbench.agents.learning import Training, require_quietly, seeded_torch
 from tipbench.benchmarks.studies.kitchen.logs import read_kitchen_logs
-from tipbench.benchmarks.training.cloning.examples import examples_of
+from tipbench.benchmarks.training.clone_examples import examples_of
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations
+from tipbench.core.result import Result
 from tipbench.core.seeding import derive_seed, rng_for
 from tipbench.envs.kitchen.advice import Shown
 from tipbench.envs.kitchen.catalogue import load_scenario
@@ -25,13 +25,6 @@ SOURCE_PLAYERS, SOURCE_TIPS, SOURCE_ROUNDS = 80, 10, 4  # in each kitchen
 HELD_OUT_EVERY, PASSES, MOST_UPDATES, MAX_ASSIGNMENTS = 10, 12, 5000, 500_000
 
 
-@dataclass(frozen=True)
-class ClonedPeople:
-    person: Clone  # goes wherever a population does
-    about: dict[str, Any]  # as stored with it: the games and choices, and the log loss on held-out players
-    notes: list[str]
-
-
 def clone(
     traces: str | Path | Games | Sequence[str | Path] | Sequence[Games] = (),
     *,
@@ -40,11 +33,11 @@ def clone(
     out: str | Path | None = None,
     seed: int = 0,
     overwrite: bool = False,
-) -> ClonedPeople:
+) -> Result:
     """Clone kitchen people with d3rlpy, from trace files or `Games`, or from the games of a `source` population.
 
     `scenarios` are the kitchens of files that don't name theirs. One player in ten is held out, to check the clone.
-    `out` is a .npz file, which any command takes as a population.
+    `out` is a .npz file, which any command takes as a population. The result's `person` goes wherever one does.
     """
     given: list[Any] = [traces] if isinstance(traces, str | Path | Games) else list(traces)
     if bool(given) == bool(source):
@@ -54,7 +47,7 @@ def clone(
     files = [entry for entry in given if not isinstance(entry, Games)]
     check_destinations([Path(out)] if out else [], [*files, source], overwrite)
     require_quietly("d3rlpy")
-    from tipbench.benchmarks.training.cloning.imitation import BATCH_SIZE, imitate
+    from tipbench.benchmarks.training.imitation import BATCH_SIZE, imitate
 
     cohorts = [entry for entry in given if isinstance(entry, Games)]
     cohorts += read_kitchen_logs(list(map(Path, files)), None, scenarios).games if files else []
@@ -81,7 +74,20 @@ def clone(
     }
     if out:
         person.save(out, about)
-    return ClonedPeople(person, about, _notes(cohorts))
+    check = "There were too few players to hold any out, so the clone is unchecked."
+    if held_out:
+        check = (
+            f"On held-out players its log loss is {about['held_out_log_loss']:.2f} a choice, against "
+            f"{about['chance_log_loss']:.2f} for a random legal move."
+        )
+    return Result(
+        "Cloned people",
+        [f"Read {about['games']:,} games, and learned from {about['choices']:,} of their choices.", check],
+        values=about | {"out": out},
+        objects={"person": person, "population": person, "about": about},
+        notes=_notes(cohorts),
+        written=[Path(out)] if out else [],
+    )
 
 
 def source_games(population: str, kitchen: str, seed: int) -> Games:

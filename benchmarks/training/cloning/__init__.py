@@ -1,1 +1,0 @@
-"""Cloning kitchen people from their traces."""
