@@ -14,7 +14,6 @@ from pathlib import Path
 import joblib
 
 from tipbench.benchmarks import choices
-from tipbench.benchmarks.reporting.figure_files import check_figures, remove_figures
 from tipbench.benchmarks.results.folder import COPY, Manifest, ResultsFolder, open_results, read_manifest
 from tipbench.benchmarks.running.cluster import connect, run_on_cluster
 from tipbench.benchmarks.running.journal import FILE as JOURNAL
@@ -29,12 +28,12 @@ from tipbench.benchmarks.suites.versions import current_version, data_hashes
 from tipbench.core import VERSION
 from tipbench.core.code_files import folder_of, plugin_needs
 from tipbench.core.errors import InputError
-from tipbench.core.files import check_destinations, file_hash
+from tipbench.core.files import file_hash
 from tipbench.core.plugins import pack_objects
-from tipbench.core.report.folder import fresh_folder
+from tipbench.core.report.folder import check_folder, fresh_folder, remove_figures
 
 PACKAGES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "gymnasium", "torch", "contextualbandits")
-PRODUCTS = ("results.csv", "curves.csv", choices.FILE, "failures.txt", "report.html")
+PRODUCTS = ("results.csv", "curves.csv", choices.FILE, "failures.txt", "report.html", "tables.tex")
 FILES = (*PRODUCTS, "run.json", JOURNAL)
 MAX_SEED = 2**29
 MAX_JOBS = 512
@@ -116,9 +115,7 @@ def execute(
     resume = resume and (Path(str(out)) / "run.json").exists()
     if resume:
         _refuse_other_run(Path(str(out)), manifest)
-    if out is not None and Path(out).is_dir():
-        check_destinations([Path(out, name) for name in FILES], _inputs(manifest), overwrite=True)
-        check_figures(Path(out), _inputs(manifest))
+    check_folder(out, overwrite or resume, _inputs(manifest), FILES)
     people = [name for grid in manifest.grids for name in grid.populations]
     packed = pack_objects([*people, *(algorithm.name for algorithm in manifest.algorithms.values())])
     with ExitStack() as stack:

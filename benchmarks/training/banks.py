@@ -13,8 +13,7 @@ from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations
 from tipbench.core.report.blocks import Bullets
 from tipbench.core.result import Result
-from tipbench.envs.quizbowl.bank import Bank, save_bank
-from tipbench.envs.quizbowl.bank_summary import describe_bank
+from tipbench.envs.quizbowl.bank import Bank, describe_bank, save_bank
 from tipbench.envs.quizbowl.questions import Question, QuestionFile, read_questions
 
 Questions = str | Path | Sequence[Question]

@@ -39,6 +39,7 @@ def test_seeds_are_the_same_in_a_fresh_process():
     assert int(subprocess.check_output([sys.executable, "-c", script])) == derive_seed("a", np.int64(1))
 
 
+@pytest.mark.slow
 def test_compiled_code_is_cached_outside_an_unwritable_folder_and_follows_what_it_calls(tmp_path):
     def run(value):
         (tmp_path / "inner.py").write_text(f"from tipbench.core.jit import kernel\n@kernel\ndef f(): return {value}\n")
@@ -53,6 +54,7 @@ def test_compiled_code_is_cached_outside_an_unwritable_folder_and_follows_what_i
     assert [run(1), run(1), run(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
 
 
+@pytest.mark.slow
 def test_compiled_code_survives_a_damaged_cache_and_having_none(tmp_path):
     def run(**environment):
         command = [sys.executable, "-c", "from inner import f; print(f(), sum(f.stats.cache_hits.values()))"]

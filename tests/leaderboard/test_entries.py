@@ -151,6 +151,7 @@ def test_other_suites_and_seeds_pass_but_are_not_ranked(run, command, edit, vouc
     assert "Not ranked" in Path("site/entries/tips-my-tips.html").read_text()
 
 
+@pytest.mark.slow
 def test_an_entry_stands_alone_and_its_command_repeats_it(run, command, original_run):
     scores = pd.read_csv(run / "results.csv").query("algorithm == 'my selector'")["score"].to_numpy()
     command("leaderboard", "add", run, "--track", "selectors", "--name", "Ridge", *ABOUT)

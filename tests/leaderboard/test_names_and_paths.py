@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tipbench import InputError
-from tipbench.benchmarks.reporting.folders import slug
+from tipbench.core.report.folder import slug
 from tipbench.leaderboard import entries, submissions
 from tipbench.leaderboard.entries import ENTRIES, read_entries, read_entry
 

@@ -53,6 +53,7 @@ def test_the_suggested_command_works(kind, command):
     assert Path(words[-1]).stat().st_size
 
 
+@pytest.mark.slow
 def test_the_other_starters_run_in_a_suite():
     tips, cooks, players, estimator = (
         write_starter(kind) for kind in ("tips", "kitchen-population", "quizbowl-population", "estimator")

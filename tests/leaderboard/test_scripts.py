@@ -55,6 +55,7 @@ def test_a_fork_cant_edit_the_workflow_that_checks_it_or_have_its_code_run(workf
 @pytest.mark.parametrize(
     ("change", "from_fork"), [("true", "true"), ("echo {} > leaderboard/verdicts/new.json", "false")]
 )
+@pytest.mark.slow
 def test_a_forks_entry_and_a_maintainers_verdict_pass(pull_request, change, from_fork):
     done = pull_request(change, from_fork)
     assert done.returncode == 0 and "ok  none (selectors, 96 cells)" in done.stdout
@@ -69,21 +70,23 @@ def test_a_forks_entry_and_a_maintainers_verdict_pass(pull_request, change, from
         (f"sed -i.old 2d {ENTRY}/results.csv", "1 cell missing"),
     ],
 )
+@pytest.mark.slow
 def test_a_fork_that_sends_anything_else_fails(pull_request, change, said):
     done = pull_request(change)
     assert done.returncode and said in done.stdout + done.stderr
 
 
-def test_the_manuals_script_verifies_an_entry_on_an_unpublished_bank(repository, tmp_path):
+@pytest.mark.slow
+def test_the_manuals_script_verifies_an_entry_on_an_unpublished_bank(repository, run, command):
     manual = (repository / "docs/leaderboard.md").read_text(encoding="utf-8")
     (script,) = (one for one in re.findall(r"```sh\n(.*?)```", manual, re.DOTALL) if "bank build" in one)
-    shutil.copytree(repository / "envs/quizbowl/demo", tmp_path, dirs_exist_ok=True)
-    shutil.copytree(SHIPPED / Path(ENTRY).name, tmp_path / ENTRY)
-    (tmp_path / "test.json").rename(tmp_path / "unpublished.json")
-    done = bash(
-        f"{script.replace('selectors-NAME', 'selectors-none')}tipbench leaderboard build --entries leaderboard/entries",
-        tmp_path,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    page = (tmp_path / "site/entries/selectors-none.html").read_text(encoding="utf-8")
-    assert "Passed: unpublished bank" in page and "Passed: scores (all 96 follow" in page and ">verified<" in page
+    shutil.copytree(repository / "envs/quizbowl/demo", ".", dirs_exist_ok=True)
+    Path("test.json").rename("unpublished.json")
+    command("leaderboard", "add", run, "--built-in", "--algorithm", "none")
+    for line in (
+        script.replace("selectors-NAME", "selectors-none").replace("--record", "--record --jobs 1").splitlines()
+    ):
+        command(*line.split()[1:])
+    command("leaderboard", "build", "--entries", "leaderboard/entries")
+    page = Path("site/entries/selectors-none.html").read_text(encoding="utf-8")
+    assert "Passed: unpublished bank" in page and "Passed: scores (all 10 follow" in page and ">verified<" in page

@@ -32,6 +32,7 @@ def test_real_people_come_first_and_every_table_has_its_controls(listings):
         assert summary.standings["division"].get("offline", "warm") == "warm"
 
 
+@pytest.mark.slow
 def test_the_readme_shows_the_tables_that_the_entries_give(repository, tmp_path):
     readme = (repository / "README.md").read_text(encoding="utf-8")
     for table in tipbench.build_leaderboard(tmp_path, entries=SHIPPED, top=3).blocks:

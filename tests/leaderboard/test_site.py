@@ -9,6 +9,8 @@ import pytest
 from tipbench import InputError
 from tipbench.leaderboard.entries import ENTRIES
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<img src=x onerror=alert(1)></script>{{7*7}}"
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 SHOWN = "#selectors [data-population]:visible"

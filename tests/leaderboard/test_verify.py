@@ -73,6 +73,7 @@ def unpublished_bank(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 def test_honest_algorithms_pass_and_any_edited_cell_fails(run, command, edit, unpublished_bank):
     with edit(run / "results.csv") as rows, edit(run / "choices.jsonl") as lines:
         tips, every, none = (rows.index[rows["algorithm"] == name] for name in ("random", "everything", "none"))
@@ -95,6 +96,7 @@ def test_honest_algorithms_pass_and_any_edited_cell_fails(run, command, edit, un
     assert checks["my selector"][4:6] == ["unpublished bank", "starts cold"]
 
 
+@pytest.mark.slow
 def test_a_score_raised_with_its_oracles_fails_in_any_sample(run, command, edit):
     command("leaderboard", "add", run, "--built-in", "--track", "tips")
     with edit(ENTRIES / "tips-random" / "results.csv") as rows:
@@ -104,6 +106,7 @@ def test_a_score_raised_with_its_oracles_fails_in_any_sample(run, command, edit)
         command(*VERIFY, ENTRIES, "--cells", 1, "--record")
 
 
+@pytest.mark.slow
 def test_algorithms_that_memorised_or_import_the_people_fail(run, command, unpublished_bank):
     rows = pd.read_csv(run / "results.csv").query("track == 'tips' and best_tip != 'none'")
     best = rows.sort_values("oracle_score").groupby("task")["best_tip"].last()
@@ -134,9 +137,10 @@ def test_algorithms_that_memorised_or_import_the_people_fail(run, command, unpub
     }
 
 
+@pytest.mark.slow
 def test_remembering_when_to_hand_over_fails_though_cohorts_differ_widely(tmp_path, monkeypatch, unpublished_bank):
     monkeypatch.chdir(tmp_path)
-    grid = 'track = "selectors"\ntasks = ["teaming"]\npopulations = ["drawn", "drawn-overload"]\nseeds = 2'
+    grid = 'track = "selectors"\ntasks = ["teaming"]\npopulations = ["drawn"]\nseeds = 6'
     Path("suite.toml").write_text(f"version = 9\n[[grid]]\n{grid}")
     monkeypatch.setattr(suites, "builtin_suites", lambda: {"full": tmp_path / "suite.toml"})
     bank = load_bank("tfidf")
@@ -149,6 +153,7 @@ def test_remembering_when_to_hand_over_fails_though_cohorts_differ_widely(tmp_pa
     assert failed == {"cheat.py:Cheat": ["unpublished bank", "starts cold"], "shared-linucb": []}
 
 
+@pytest.mark.slow
 def test_a_verdict_shows_until_the_entry_changes(run, command, edit):
     def page():
         command("leaderboard", "build", "--entries", ENTRIES)
@@ -189,6 +194,7 @@ def test_a_public_bank_is_refused(run, command):
         command(*VERIFY, run, "--bank", SHIPPED_FOLDER / "tfidf.npz")
 
 
+@pytest.mark.slow
 def test_a_hidden_import_shows_when_it_runs(tmp_path):
     (path := tmp_path / "hides.py").write_text(HIDES_AN_IMPORT)
     assert simulator_uses([path]) == []

@@ -10,6 +10,8 @@ import tipbench
 from tipbench import InputError, inspect_cell
 from tipbench.cli import build_app
 
+pytestmark = pytest.mark.slow
+
 SUITE = """
 [[grid]]
 track = "tips"

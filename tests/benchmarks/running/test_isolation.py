@@ -6,6 +6,8 @@ import tipbench
 from tipbench.benchmarks.results.summary import summarise
 from tipbench.benchmarks.results.tables import standings_table
 
+pytestmark = pytest.mark.slow
+
 UNRULY = """
 import os, pathlib, time
 import numpy as np

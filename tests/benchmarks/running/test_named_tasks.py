@@ -15,6 +15,7 @@ def placed(suite, tasks, **options):
     return [(grid.track, grid.tasks) for grid in plan_run(suite, tasks=tasks, **options).grids]
 
 
+@pytest.mark.slow
 def test_a_log_runs_with_no_suite_file_and_is_hashed_and_resumed(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("My Log.CSV").write_text(LOG)

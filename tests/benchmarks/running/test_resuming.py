@@ -12,6 +12,8 @@ import pytest
 
 import tipbench
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def slow_run(small):

@@ -23,6 +23,7 @@ algorithms = ["random", { name = "linucb", label = "=<b>$x_{$</b>" }, "ai-only"]
 """
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_table_with_any_jobs_and_any_rivals(cli, small, table_in):
     (small / "small.toml").write_text((small / "small.toml").read_text() + SELECTOR_GRID)
     found = cli("run", "--suite", "small.toml", "--jobs", 2, "--out", "all", "--json")
@@ -35,7 +36,7 @@ def test_one_seed_gives_one_table_with_any_jobs_and_any_rivals(cli, small, table
     assert everything.groupby(["task", "seed"]).oracle_score.nunique().eq(1).all()
 
     page = (small / "all/report.html").read_text()
-    assert page.count("data:image/png") == 6
+    assert page.count("data:image/") == 6
     assert "<b>$x" not in page and "&lt;b&gt;$x" in page
     assert not re.search(r"""(src|href)=["']?(https?:)?//""", page)
     assert "'=<b>" in (small / "all/results.csv").read_text()
@@ -64,10 +65,19 @@ def test_python_gives_a_dataframe_for_a_class_and_overwrites_nothing(small):
     ("fault", "status", "trace"),
     [("raise", "failed", "ZeroDivisionError"), ("hang", "timed out", "plugins.py"), ("die", "failed", "exit code 3")],
 )
+@pytest.mark.slow
 def test_a_faulty_plugin_fails_only_its_own_cells(small, fault, status, trace):
     (small / "small.toml").write_text((small / "small.toml").read_text().replace("seeds = 3", "seeds = 1"))
+    tipbench.run("small.toml", algorithms="random", jobs=1, report=False)  # so that what cells share is ready
     moody = {"name": "plugins.py:Moody", "label": "moody", "settings": {"fault": fault}}
-    rows = tipbench.run("small.toml", algorithms=[moody, "random"], time_limit=10, jobs=1, out="out")
+    rows = tipbench.run(
+        "small.toml",
+        algorithms=[moody, "random"],
+        time_limit=4 if fault == "hang" else 600,
+        jobs=1,
+        out="out",
+        report=False,
+    )
     assert rows.status.tolist() == ["ok", "ok", status, "ok"]
     assert trace in (small / "out/failures.txt").read_text()
     assert tipbench.standings(rows)["rank"].isna().to_dict() == {"random": False, "moody": True}

@@ -12,6 +12,8 @@ from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.running.cluster import _under
 from tipbench.benchmarks.tracks.tips.scoring import TipsScorer
 
+pytestmark = pytest.mark.slow
+
 GRID = """
 [[grid]]
 track = "tips"

@@ -10,6 +10,8 @@ import pytest
 import tipbench
 from tipbench.benchmarks.running.tracking import tracking
 
+pytestmark = pytest.mark.slow
+
 SWEEP_STEP = """
 import tipbench
 with tipbench.start_wandb(config={"slowest": 0.5}) as run:

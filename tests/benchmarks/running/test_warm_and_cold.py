@@ -60,6 +60,7 @@ def afresh(cell):
     return outcome.score, outcome.regret, outcome.details, outcome.warnings, pickle.dumps(outcome.curves), seen
 
 
+@pytest.mark.slow
 def test_cells_that_differ_in_anything_never_share_an_entry(tmp_path, monkeypatch):
     cell = Cell("tips", "understaffed", "calibrated", "random", 0, options=SMALL)
     options = {"players": 21, "rounds": 2, "scored_players": 51, "search_games": 700}
@@ -116,6 +117,7 @@ def test_sitting_out_the_earlier_rounds_leaves_the_last_as_it_was(population):
         np.testing.assert_equal(last_round(people, rounds, 40, 3).sheets, whole.sheets)
 
 
+@pytest.mark.slow
 def test_a_baseline_is_kept_whole_and_no_plugin_can_spoil_it(tmp_path, monkeypatch):
     monkeypatch.delenv("TIPBENCH_REUSE_CELLS")
     (tmp_path / "suite.toml").write_text(SUITE)
@@ -209,6 +211,7 @@ def test_the_best_rule_is_the_same_from_the_disk(tmp_path, monkeypatch):
     assert [str(rules_people.PeopleAtWork(*case).best) for case in cases] == list(map(str, searched))
 
 
+@pytest.mark.slow
 def test_a_kept_gantt_chart_is_the_one_that_would_be_drawn():
     games, other = (tipbench.simulate("practice", people, players=5) for people in ("noisy", "fixed-roles"))
     figure = gantt.games_plot(games, "cooks", "Games.")

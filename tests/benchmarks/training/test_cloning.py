@@ -29,6 +29,7 @@ def test_the_shipped_clone_follows_a_tip_in_a_kitchen_that_it_never_saw():
     assert unaided.finished.mean() > 0.9
 
 
+@pytest.mark.slow
 def test_ones_own_traces_can_be_cloned(tmp_path):
     pytest.importorskip("d3rlpy")
     source = tipbench.simulate("understaffed", "fixed-roles", players=60)
