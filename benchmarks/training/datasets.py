@@ -97,7 +97,7 @@ def make_datasets(
             *_remarks(rows),
         ],
         values={"format": format, "datasets": [{"path": one.path, **one.about} for one in written]},
-        notes=list(filter(None, [traces and kitchen_note(kitchen)])),
+        notes=[kitchen_note(kitchen)] if traces else [],
         items=written,
     )
 

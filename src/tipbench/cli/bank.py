@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(help="Build a Quizbowl bank from your own questions, or describe one.", no_args_is_help=True)
-    for name, command in {"build": build, "show": describe, "download": download}.items():
-        group.command(name)(command)
+    group.command()(build)
+    group.command("show")(describe)
+    group.command()(download)
     app.add_typer(group, name="bank", rich_help_panel=QUIZBOWL)
 
 
