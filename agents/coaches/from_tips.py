@@ -1,12 +1,14 @@
-"""Tip algorithms as coaches. Each person gets a tip before their first coached round, and keeps it."""
+"""Making a coach from its name. A tip algorithm is one too: each person gets a tip at the start, and keeps it."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from tipbench.agents.coaches.protocol import Briefing
+from tipbench.agents.coaches import COACHES, OWN_COACHES
+from tipbench.agents.coaches.protocol import Briefing, Coach, Practises
 from tipbench.agents.tips.ranking import TipAlgorithm, make_algorithm, rank_tips
+from tipbench.core.errors import InputError
 from tipbench.envs.kitchen.advice import Advice
 from tipbench.envs.kitchen.games import Games
 
@@ -44,3 +46,13 @@ def keep_or_choose(briefing: Briefing, choose: Callable[[int], Advice]) -> list[
 def _first_tip(algorithm: TipAlgorithm, games: Games, rng: np.random.Generator) -> Advice:
     ranking = rank_tips(games, algorithm, seed=int(rng.integers(2**31))) if len(games) else []
     return ranking[0].tip if ranking else None
+
+
+def make_coach(name: str, /, **settings: Any) -> Coach | Practises:
+    """A coach, or a tip algorithm as one tip for everyone. It is a name, `file.py:Name` or `module:Name`."""
+    made = COACHES.make(name, **settings)
+    if name in OWN_COACHES or callable(getattr(made, "advise", None)):
+        return made
+    if callable(getattr(made, "rank", None)):
+        return OneTip(made)
+    raise InputError(f"The coach {name!r} has no method advise(briefing, rng), nor a tip algorithm's rank().")

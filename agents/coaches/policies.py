@@ -1,12 +1,15 @@
-"""A policy of `Coach-v0` as a coach."""
+"""A policy of `Coach-v0` as a coach, and logged episodes for learning one offline."""
 
-from typing import Any
+import itertools
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tipbench.agents.coaches.protocol import Briefing
 from tipbench.core.errors import InputError
+from tipbench.core.seeding import derive_seed, rng_for
 from tipbench.envs.kitchen.advice import Advice
+from tipbench.envs.kitchen.coach_env import CoachVectorEnv, Course
 from tipbench.envs.kitchen.coach_view import advice_menu, observe_people
 
 
@@ -35,3 +38,29 @@ class PolicyCoach:
         ):
             raise InputError(f"The policy must give each person an action from 0 to {len(menu) - 1}.")
         return [menu[action] for action in actions * (briefing.histories.played > 0)]
+
+
+KEEPS_ADVICE = 0.6  # the chance, in each round after the first, that the logging coach doesn't draw again
+
+
+class CoachingLog(NamedTuple):
+    """One row a person."""
+
+    course: Course
+    observations: np.ndarray  # (people, rounds + 1, features)
+    actions: np.ndarray  # (people, rounds)
+    rewards: np.ndarray
+
+
+def log_random_coaching(course: Course, people: int, seed: int) -> CoachingLog:
+    """Each person gets any advice at random, and then mostly keeps it, so that both tips and changes are seen."""
+    env, rng = CoachVectorEnv(course, people, batch=people), rng_for("logged coaching", seed)
+    observations, rewards = [env.reset(seed=derive_seed("logged people", seed) * people)[0]], []
+    actions = rng.integers(len(env.menu), size=(course.coached_rounds, people))
+    for before, now in itertools.pairwise(actions):
+        np.copyto(now, before, where=rng.random(people) < KEEPS_ADVICE)
+    for action in actions:
+        seen, reward, *_ = env.step(action)
+        observations.append(seen)
+        rewards.append(reward)
+    return CoachingLog(course, np.stack(observations, axis=1), actions.T, np.stack(rewards, axis=1))

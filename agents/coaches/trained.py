@@ -5,8 +5,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic.dataclasses import dataclass
 
-from tipbench.agents.coaches.logs import log_random_coaching
-from tipbench.agents.coaches.policies import PolicyCoach
+from tipbench.agents.coaches.policies import PolicyCoach, log_random_coaching
 from tipbench.agents.coaches.protocol import Practice, Practises
 from tipbench.agents.experts.online import intervals, learn_until
 from tipbench.agents.experts.transitions import Transitions

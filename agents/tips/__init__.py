@@ -10,13 +10,13 @@ TIP_ALGORITHMS = Registry(
         "q-gain": (f"{__name__}.q_gain:QGain", "the paper's method: the tip that most raises Q on people's games"),
         "frequency": (f"{__name__}.frequency:Frequency", "the paper's baseline: what the expert does most often"),
         "paper-pipeline": (
-            f"{__name__}.paper_pipeline:PaperPipeline",
+            f"{__name__}.q_gain:PaperPipeline",
             "q-gain with the paper's policy gradient and random forest (extra `rl`)",
         ),
-        "human-q-gain": (f"{__name__}.human_q_gain:HumanQGain", "q-gain with the players' own value function"),
+        "human-q-gain": (f"{__name__}.adherence_aware:HumanQGain", "q-gain with the players' own value function"),
         "adherence-aware": (f"{__name__}.adherence_aware:AdherenceAware", "q-gain for advice that is partly followed"),
-        "vote": (f"{__name__}.vote:Vote", "the tip that most players picked"),
-        "random": (f"{__name__}.chance:RandomTips", "any count tip, at random"),
+        "vote": (f"{__name__}.simple:Vote", "the tip that most players picked"),
+        "random": (f"{__name__}.simple:RandomTips", "any count tip, at random"),
     },
 )
 DEFAULT_ALGORITHM = "tailored"

@@ -13,6 +13,7 @@ import numpy as np
 from pydantic.dataclasses import dataclass
 
 from tipbench.agents.experts import Expert
+from tipbench.agents.experts.rollouts import ExactExpert
 from tipbench.agents.tips import mixed_logit
 from tipbench.agents.tips.choices import LOSES_TICKS, N_CUES, TICKS_LOST, WAITS
 from tipbench.agents.tips.observed_play import observe_play, usable_games
@@ -93,3 +94,12 @@ def _back_up(graph: GraphArrays, policy: np.ndarray, adherence: float, known: in
             best, usual, total = min(best, ticks), usual + odds * ticks, total + odds
         if total > 0:
             to_go[node] = adherence * best + (1 - adherence) * usual / total
+
+
+@dataclass(frozen=True, kw_only=True)
+class HumanQGain(Filters):
+    """`human-q-gain`: `q-gain`, where Q is a move's exact value when play goes on by a policy fitted to the cohort."""
+
+    def rank(self, scenario: Scenario, games: Games, rng: np.random.Generator) -> list[ScoredTip]:
+        own_values = Surrogate(solve(scenario), usual_policy(games, rng), adherence=0.0)
+        return rank_by_values(own_values, games, self, ExactExpert(scenario))

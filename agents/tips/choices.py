@@ -48,7 +48,7 @@ class Choices(NamedTuple):
     taken: np.ndarray  # traces don't order a tick's assignments, so all that are still to come in the tick count
 
 
-class Notes(NamedTuple):
+class Workspace(NamedTuple):
     """Room for one game in progress."""
 
     states: np.ndarray  # NOW and TRIAL
@@ -76,9 +76,9 @@ class _Rows(NamedTuple):
     after: np.ndarray  # the state that it leads to, if there is room
 
 
-def blank_notes(scenario: Scenario) -> Notes:
+def new_workspace(scenario: Scenario) -> Workspace:
     workers, subtasks = scenario.shape
-    return Notes(
+    return Workspace(
         np.zeros(2, STATE),
         np.zeros((scenario.n_actions, 3), np.int8),
         np.zeros((scenario.n_actions, N_CUES), np.float32),
@@ -106,7 +106,7 @@ def choices_in(games: Games, last_round: np.ndarray, solution: Solution | None, 
     for _ in range(2):  # count the rows, and then fill them
         labels, cues = np.zeros(rows, _LABEL), np.zeros((rows, N_CUES), np.float32)
         after = np.zeros(rows if solution else 0, STATE)
-        rows = _list_choices(scenario.rules, logged, blank_notes(scenario), _Rows(labels, cues, after))
+        rows = _list_choices(scenario.rules, logged, new_workspace(scenario), _Rows(labels, cues, after))
     option = labels["option"]
     first = np.flatnonzero(option == 0)
     if solution and rows:
@@ -117,9 +117,9 @@ def choices_in(games: Games, last_round: np.ndarray, solution: Solution | None, 
 
 
 @borrowing_kernel
-def describe(rules: np.void, state: np.void, last_round: np.ndarray, options: int, notes: Notes) -> None:
+def describe(rules: np.void, state: np.void, last_round: np.ndarray, options: int, workspace: Workspace) -> None:
     """Write the cues of the moves on offer. Those that need a look ahead are left at 0."""
-    _, offered, cues, counts, jobs, offered_at, logs = notes
+    _, offered, cues, counts, jobs, offered_at, logs = workspace
     for option in range(options):
         worker, slot, subtask = move_at(offered, option)
         for cue in range(N_CUES):
@@ -154,21 +154,21 @@ def describe(rules: np.void, state: np.void, last_round: np.ndarray, options: in
 
 
 @inline_kernel
-def begin(rules: np.void, notes: Notes) -> None:
-    start(rules, notes.states[NOW])
-    notes.counts.fill(0)
-    notes.jobs.fill(0)
-    notes.offered_at.fill(NO_MOVE)
+def begin(rules: np.void, workspace: Workspace) -> None:
+    start(rules, workspace.states[NOW])
+    workspace.counts.fill(0)
+    workspace.jobs.fill(0)
+    workspace.offered_at.fill(NO_MOVE)
 
 
 @kernel
-def _list_choices(all_rules: np.ndarray, logged: _Logged, notes: Notes, rows: _Rows) -> int:
+def _list_choices(all_rules: np.ndarray, logged: _Logged, workspace: Workspace, rows: _Rows) -> int:
     """Count the rows, and write them if there is room. A delay that ends before the next event isn't a choice."""
     (moves, abandoned, last_round), (labels, cues, after) = logged, rows
-    rules, states, offered, row = all_rules[0], notes.states, notes.offered, 0
+    rules, states, offered, row = all_rules[0], workspace.states, workspace.offered, 0
     state = states[NOW]
     for game in range(len(moves)):
-        begin(rules, notes)
+        begin(rules, workspace)
         made = 0
         while not is_over(rules, state):
             has_move = made < moves.shape[1] and moves[game, made]["tick"] != NO_MOVE
@@ -180,7 +180,7 @@ def _list_choices(all_rules: np.ndarray, logged: _Logged, notes: Notes, rows: _R
                 advance(rules, state, due - state["tick"])
             options = list_moves(rules, state, offered)
             if options > 1 and len(labels):
-                describe(rules, state, last_round[game], options, notes)
+                describe(rules, state, last_round[game], options, workspace)
                 for option in range(options):
                     worker, slot, subtask = move_at(offered, option)
                     taken, later = waits and worker == WAIT, made
@@ -194,7 +194,7 @@ def _list_choices(all_rules: np.ndarray, logged: _Logged, notes: Notes, rows: _R
                     label["game"], label["option"], label["taken"] = game, option, taken
                     label["pair"], label["ticks"] = make_move(rules, states[TRIAL], worker, slot, subtask)
                     for cue in range(N_CUES):
-                        cues[row + option, cue] = notes.cues[option, cue]
+                        cues[row + option, cue] = workspace.cues[option, cue]
                     if len(after):
                         after[row + option] = states[TRIAL]
             row += options * (options > 1)
@@ -203,8 +203,8 @@ def _list_choices(all_rules: np.ndarray, logged: _Logged, notes: Notes, rows: _R
             else:
                 move, made = moves[game, made], made + 1
                 assign(rules, state, move["worker"], slot_of(state, move["order"]), move["subtask"])
-                notes.counts[move["worker"], move["subtask"]] += 1
-                notes.jobs[move["worker"]] += 1
+                workspace.counts[move["worker"], move["subtask"]] += 1
+                workspace.jobs[move["worker"]] += 1
     return row
 
 

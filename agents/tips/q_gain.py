@@ -3,6 +3,8 @@
 The equation is in `agents/q_gain_equation.py`. Here a step is a tick, an action a whole turn, and a score is in ticks.
 """
 
+from typing import Literal
+
 import numpy as np
 from pydantic.dataclasses import dataclass
 
@@ -29,3 +31,15 @@ class QGain(UsesEstimator):
 
         expert_play = consult(expert, evidence)
         return self.noted(rank_by_rules(evidence, q_value, expert_play, self), scenario)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PaperPipeline(QGain):
+    """`paper-pipeline`: all of the paper's method. Policy gradient at its settings, a random forest, then `q-gain`."""
+
+    expert: Literal["reinforce"] = "reinforce"
+    estimator: Literal["forest"] = "forest"
+
+    def __post_init__(self) -> None:
+        self.expert_settings.setdefault("paper", True)
+        super().__post_init__()

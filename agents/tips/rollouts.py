@@ -10,10 +10,10 @@ from tipbench.agents.tips.choices import (
     NOW,
     TICKS_LOST,
     TRIAL,
-    Notes,
+    Workspace,
     begin,
-    blank_notes,
     describe,
+    new_workspace,
 )
 from tipbench.core.frozen import frozen
 from tipbench.core.jit import borrowing_kernel
@@ -59,7 +59,7 @@ class ModelPlayers(NamedTuple):
     luck: np.ndarray  # int64
 
 
-class _Course(NamedTuple):
+class _Shared(NamedTuple):
     """What all the games have in common."""
 
     quotas: np.ndarray  # the tip's, or none
@@ -77,9 +77,9 @@ def roll_out(scenario: Scenario, solution: Solution | None, players: ModelPlayer
         graph, to_go = solution.graph.arrays, solution.plan(*quotas).ticks_to_go
     else:
         graph, to_go = frozen((GraphArrays(np.zeros(0, NODE), np.zeros(0, EDGE), 0), np.zeros((0, 0), np.int16)))
-    course = _Course(pack_quotas(quotas), graph, to_go, _GUMBEL, *np.zeros((2, scenario.n_actions), np.int64))
+    shared = _Shared(pack_quotas(quotas), graph, to_go, _GUMBEL, *np.zeros((2, scenario.n_actions), np.int64))
     ticks = np.zeros(len(players.luck), np.int64)
-    _roll_out(scenario.rules, players, course, blank_notes(scenario), ticks)
+    _roll_out(scenario.rules, players, shared, new_workspace(scenario), ticks)
     return ticks
 
 
@@ -101,12 +101,14 @@ def _edge_of(rules: np.void, states: np.ndarray, move: tuple[int, int, int], gra
 
 
 @borrowing_kernel
-def _roll_out(all_rules: np.ndarray, players: ModelPlayers, course: _Course, notes: Notes, ticks: np.ndarray) -> None:
-    (weights, last_round, manners, luck), (quotas, graph, to_go, gumbel, edge_of, tip_cost) = players, course
-    states, offered, cues, counts = notes.states, notes.offered, notes.cues, notes.counts
+def _roll_out(
+    all_rules: np.ndarray, players: ModelPlayers, shared: _Shared, workspace: Workspace, ticks: np.ndarray
+) -> None:
+    (weights, last_round, manners, luck), (quotas, graph, to_go, gumbel, edge_of, tip_cost) = players, shared
+    states, offered, cues, counts = workspace.states, workspace.offered, workspace.cues, workspace.counts
     rules, state, nodes, edges, sees_ahead = all_rules[0], states[NOW], graph.nodes, graph.edges, len(graph.nodes) > 0
     for game in range(len(ticks)):
-        begin(rules, notes)
+        begin(rules, workspace)
         manner, node, made = manners[game], graph.root, 0
         owed = quotas[0]["most"] if len(quotas) else 0  # of the tip's count
         while not is_over(rules, state):
@@ -117,7 +119,7 @@ def _roll_out(all_rules: np.ndarray, players: ModelPlayers, course: _Course, not
                     offered[options, WORKER], offered[options, SLOT], offered[options, SUBTASK] = worker, slot, subtask
                     options += 1
             if options > 1:
-                describe(rules, state, last_round[game], options, notes)
+                describe(rules, state, last_round[game], options, workspace)
             tip_matters = False
             for option in range(options * sees_ahead):
                 worker, _, subtask = move = move_at(offered, option)
@@ -154,6 +156,6 @@ def _roll_out(all_rules: np.ndarray, players: ModelPlayers, course: _Course, not
                 node = edges[edge_of[chosen]]["target"]
             if worker != WAIT:
                 counts[worker, subtask] += 1
-                notes.jobs[worker] += 1
+                workspace.jobs[worker] += 1
                 made, owed = made + 1, owed - has_quota(quotas, worker, subtask)
         ticks[game] = min(state["tick"], rules["time_limit"])

@@ -53,7 +53,7 @@ MODEL_ERROR = 0.3  # the standard deviation of a gain, as a share of it, that co
 WORTH_SHOWING = 0.05  # ticks that a follower should gain
 
 
-class Cast(NamedTuple):
+class SimulatedPeople(NamedTuple):
     """The simulated people, one row a game. Any first few are a balanced sample."""
 
     players: ModelPlayers
@@ -81,14 +81,14 @@ class Tailored:
             solution = None
         play = observe_play(games, solution, rng)
         fits, shares = self._fit_kinds(play)
-        cast = self._cast(play, fits, shares, rng)
+        simulated = self._cast(play, fits, shares, rng)
         tips = candidate_tips(play.last_games)
-        gains, savings = self._race(play, solution, cast, tips)
+        gains, savings = self._race(play, solution, simulated, tips)
         if gains.max() < WORTH_SHOWING:
             return []
         note = self._note(play, shares, solution)
         return best_first(
-            ScoredTip(tip, self.adoption * gain, self._interval(gain, saved, cast, rng), note)
+            ScoredTip(tip, self.adoption * gain, self._interval(gain, saved, simulated, rng), note)
             for tip, gain, saved in zip(tips, gains, savings, strict=True)
         )
 
@@ -109,7 +109,7 @@ class Tailored:
 
     def _cast(
         self, play: ObservedPlay, fits: list[mixed_logit.LogitFit], shares: np.ndarray, rng: np.random.Generator
-    ) -> Cast:
+    ) -> SimulatedPeople:
         games, players = STAGES[-1][0], len(play.last_games)
         mix = np.array(
             [[MANNERS[name][1 if kind == "planning" else 2] for name in self.manners] for kind in self.kinds]
@@ -123,10 +123,12 @@ class Tailored:
         refits = np.array([[fit.resampled(cohort) for cohort in cohorts] for fit in fits], np.float32)
         manners = np.array([MANNERS[name][0] for name in self.manners], MANNER)[manner]
         luck = rng.integers(2**62, size=games)
-        return Cast(ModelPlayers(refits[kind, world, player], play.previous[player], manners, luck), model, world)
+        return SimulatedPeople(
+            ModelPlayers(refits[kind, world, player], play.previous[player], manners, luck), model, world
+        )
 
     def _race(
-        self, play: ObservedPlay, solution: Solution | None, cast: Cast, tips: list[CountTip]
+        self, play: ObservedPlay, solution: Solution | None, simulated: SimulatedPeople, tips: list[CountTip]
     ) -> tuple[np.ndarray, list[np.ndarray]]:
         """A follower's gain from each tip, and the ticks that it saved in each game. The winner plays every game."""
         real, rows_a_game = play.last_games, len(play.choices.taken) / len(play.last_games) + 1
@@ -134,7 +136,7 @@ class Tailored:
         stages = [(max(WORLDS, int(effort * games)), kept) for games, kept in STAGES]
 
         def ticks(tip: CountTip | None, games: slice) -> np.ndarray:
-            return roll_out(real.scenario, solution, ModelPlayers(*(array[games] for array in cast.players)), tip)
+            return roll_out(real.scenario, solution, ModelPlayers(*(array[games] for array in simulated.players)), tip)
 
         def play_on(index: int, games: int) -> None:
             tip, more = tips[index], slice(len(savings[index]), games)
@@ -153,9 +155,13 @@ class Tailored:
             play_on(leader, most_games)
         return gains, savings
 
-    def _interval(self, gain: float, saved: np.ndarray, cast: Cast, rng: np.random.Generator) -> tuple[float, float]:
+    def _interval(
+        self, gain: float, saved: np.ndarray, simulated: SimulatedPeople, rng: np.random.Generator
+    ) -> tuple[float, float]:
         """Any one model or world might be the true one, so their spread counts in full, as does that of adoption."""
-        spread = math.hypot(_spread_between(cast.model, saved), _spread_between(cast.world, saved), MODEL_ERROR * gain)
+        spread = math.hypot(
+            _spread_between(simulated.model, saved), _spread_between(simulated.world, saved), MODEL_ERROR * gain
+        )
         follow, ignore = ADOPTION_CERTAINTY * self.adoption, ADOPTION_CERTAINTY * (1 - self.adoption)
         adoption = rng.beta(follow, ignore, 2000) if ignore else np.ones(2000)
         low, high = np.quantile(adoption * rng.normal(gain, spread, len(adoption)), [0.025, 0.975])

@@ -11,7 +11,7 @@ from tipbench.envs.kitchen.replay import counts_before, replay_steps
 from tipbench.envs.kitchen.rules import NEXT_TICK
 from tipbench.envs.kitchen.states import action_masks, take_states
 from tipbench.envs.kitchen.tip_view import TipTable
-from tipbench.synthetic_humans.kitchen.clone_view import Moments, move_features
+from tipbench.synthetic_humans.kitchen.cloned import Moments, move_features
 
 GAMES_AT_ONCE = 500
 

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from tipbench.agents.coaches.logs import log_random_coaching
+from tipbench.agents.coaches.policies import log_random_coaching
 from tipbench.agents.coaches.protocol import Practice
 from tipbench.agents.datasets import Episode, EpisodeSource
 from tipbench.benchmarks.tracks.coaching.course import PRACTICE_PLAYERS, coach_cohort, practised

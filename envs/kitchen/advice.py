@@ -9,7 +9,7 @@ import numpy as np
 
 from tipbench.core.errors import InputError
 from tipbench.envs.kitchen.scenario import Scenario
-from tipbench.envs.kitchen.tips import CountTip, GeneralTip, Tallies, Tip, parse_tip, unknown_kind
+from tipbench.envs.kitchen.tips import Counted, CountTip, GeneralTip, Tip, parse_tip, unknown_kind
 
 _PLUS = re.compile(r"\s+\+\s+|(?<=:\d)\+|(?<=:\d\d)\+|(?<=-idle|-busy)\+")  # a worker's name may hold one too
 
@@ -28,7 +28,7 @@ class TipPair:
     def text(self) -> str:
         return f"{self.first.text} {self.second.text}"
 
-    def matches(self, games: Tallies) -> np.ndarray:
+    def matches(self, games: Counted) -> np.ndarray:
         return self.first.matches(games) & self.second.matches(games)
 
     def conflicts(self, scenario: Scenario) -> bool:

@@ -21,7 +21,7 @@ from tipbench.envs.vector import NativeVectorEnv, Observed, Stepped
 UNAIDED_ROUNDS, COACHED_ROUNDS, MOST_ROUNDS = 2, 4, 100
 
 
-class Pupils(Protocol):
+class LiveCohort(Protocol):
     """People who play a round at a time."""
 
     players: int
@@ -37,7 +37,7 @@ class Course:
     """A kitchen, a supply of people, and the rounds that they play."""
 
     scenario: Scenario
-    recruit: Callable[..., Pupils]  # (players, seed, record=False)
+    recruit: Callable[..., LiveCohort]  # (players, seed, record=False)
     unaided_rounds: int = UNAIDED_ROUNDS
     coached_rounds: int = COACHED_ROUNDS
 
@@ -46,7 +46,7 @@ class Course:
             if not (isinstance(rounds := getattr(self, name), int | np.integer) and 1 <= rounds <= MOST_ROUNDS):
                 raise InputError(f"{name} must be a whole number from 1 to {MOST_ROUNDS}, not {rounds!r}.")
 
-    def start(self, players: int, seed: int, record: bool = False) -> Pupils:
+    def start(self, players: int, seed: int, record: bool = False) -> LiveCohort:
         """People who have played their unaided rounds."""
         people = self.recruit(players, seed, record=record)
         for _ in range(self.unaided_rounds):
@@ -57,7 +57,7 @@ class Course:
 class _Group(NamedTuple):
     """Games whose people are simulated together."""
 
-    people: Pupils
+    people: LiveCohort
     places: np.ndarray  # among those people
     games: np.ndarray
 

@@ -42,7 +42,7 @@ class _Store(NamedTuple):
     size: np.ndarray  # one number: the nodes in use
 
 
-class _Trail(NamedTuple):
+class _Stack(NamedTuple):
     """A search's stack, with a row for each depth."""
 
     path: np.ndarray
@@ -99,8 +99,8 @@ class Graph(SetOnce):
         moves = np.empty((depth, actions, 3), np.int8)
         pending = np.empty(depth * actions, EDGE)
         found = np.full(len(states), _UNKNOWN, np.int32)
-        rules, trail = self.scenario.rules, _Trail(path, frames, moves, pending)
-        while not _search(rules, states, found, _Store(self._nodes, self._edges, self._table, self._size), trail):
+        rules, stack = self.scenario.rules, _Stack(path, frames, moves, pending)
+        while not _search(rules, states, found, _Store(self._nodes, self._edges, self._table, self._size), stack):
             self._grow()
         if (found == _IMPOSSIBLE).any():  # its values would be served to others, for the real state that it resembles
             raise InputError(f"No game in {self.scenario.name} can reach these states.")
@@ -225,9 +225,9 @@ def _index(nodes: np.ndarray, size: int, table: np.ndarray) -> None:
 
 
 @borrowing_kernel
-def _search(all_rules: np.ndarray, states: np.ndarray, found: np.ndarray, store: _Store, trail: _Trail) -> bool:
+def _search(all_rules: np.ndarray, states: np.ndarray, found: np.ndarray, store: _Store, stack: _Stack) -> bool:
     """Depth-first search from each state not yet found. False means out of room; finished nodes are kept."""
-    rules, (nodes, edges, table, size), (path, frames, moves, pending) = all_rules[0], store, trail
+    rules, (nodes, edges, table, size), (path, frames, moves, pending) = all_rules[0], store, stack
     for row in range(len(states)):
         if found[row] != _UNKNOWN:
             continue

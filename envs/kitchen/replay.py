@@ -9,7 +9,7 @@ from tipbench.core.frozen import frozen
 from tipbench.core.jit import kernel
 from tipbench.envs.kitchen.game import Game
 from tipbench.envs.kitchen.games import Ending, Games
-from tipbench.envs.kitchen.results import NO_MOVE, Results, Sheets
+from tipbench.envs.kitchen.results import NO_MOVE, ResultArrays, Results
 from tipbench.envs.kitchen.rules import (
     NEXT_TICK,
     STATE,
@@ -76,7 +76,7 @@ def _run(scenario: Scenario, moves: np.ndarray, abandoned: np.ndarray, game: np.
     blank, ends = Results.blank(scenario, len(moves), record=False), np.zeros(len(moves), STATE)
     steps = Steps(game, np.zeros(len(game), STATE), np.zeros(len(game), np.int64), ends)
     read_only = frozen(np.ascontiguousarray(moves))  # one compiled version serves both kinds of array
-    _replay(scenario.rules, abandoned.copy(), blank.sheets._replace(moves=read_only), steps)
+    _replay(scenario.rules, abandoned.copy(), blank.arrays._replace(moves=read_only), steps)
     finished = ends["open"] == 0
     ticks = np.where(finished, ends["tick"], scenario.time_limit).astype(np.int32)
     return Results(scenario, ticks, finished, blank.counts, blank.left_idle, moves), steps
@@ -96,9 +96,9 @@ def _explain(scenario: Scenario, moves: np.ndarray, ends: np.ndarray, game: int,
 
 
 @kernel
-def _replay(all_rules: np.ndarray, abandoned: np.ndarray, sheets: Sheets, steps: Steps) -> None:
+def _replay(all_rules: np.ndarray, abandoned: np.ndarray, out: ResultArrays, steps: Steps) -> None:
     """Play each game until it ends or a move is illegal. Steps are written where there is room for them."""
-    moves, counts, left_idle, (_, states, actions, ends) = sheets.moves, sheets.counts, sheets.left_idle, steps
+    moves, counts, left_idle, (_, states, actions, ends) = out.moves, out.counts, out.left_idle, steps
     rules, step, keep_steps = all_rules[0], 0, len(actions) > 0
     for game in range(len(moves)):
         state, made = ends[game], 0

@@ -14,7 +14,7 @@ MOVE = np.dtype([("tick", "i4"), ("worker", "i2"), ("order", "i2"), ("subtask", 
 NO_MOVE = -1  # in every field of the moves that a game never made
 
 
-class Sheets(NamedTuple):
+class ResultArrays(NamedTuple):
     """The arrays of `Results`, for compiled code to fill in."""
 
     ticks: np.ndarray
@@ -57,8 +57,8 @@ class Results:
         return (tip if type(tip) is CountTip else parse_tip(tip, self.scenario)).matches(self)
 
     @property
-    def sheets(self) -> Sheets:
-        return Sheets(self.ticks, self.finished, self.counts, self.left_idle, self.moves)
+    def arrays(self) -> ResultArrays:
+        return ResultArrays(self.ticks, self.finished, self.counts, self.left_idle, self.moves)
 
 
 @inline_kernel

@@ -12,7 +12,7 @@ from tipbench.envs.kitchen.quotas import Quota, breaks_quota, pack_quotas
 from tipbench.envs.kitchen.scenario import Scenario
 
 
-class Tallies(Protocol):
+class Counted(Protocol):
     """What a tip needs to know of games to say whether they match it. `Results` and `Games` have these."""
 
     @property
@@ -48,7 +48,7 @@ class CountTip:
     def quota(self, scenario: Scenario) -> Quota:
         return Quota(*self.pair(scenario), self.times, self.times)
 
-    def matches(self, games: Tallies) -> np.ndarray:
+    def matches(self, games: Counted) -> np.ndarray:
         """bool (games,): whether each did as the tip says."""
         return games.counts[:, *self.pair(games.scenario)] == self.times
 
@@ -71,7 +71,7 @@ class GeneralTip(StrEnum):
     def text(self) -> str:
         return "Strategically leave some workers idle." if self is self.LEAVE_IDLE else "Keep everyone busy."
 
-    def matches(self, games: Tallies) -> np.ndarray:
+    def matches(self, games: Counted) -> np.ndarray:
         return games.left_idle == {GeneralTip.LEAVE_IDLE: True, GeneralTip.KEEP_BUSY: False}[self]
 
     def breaks(self, scenario: Scenario, counts: np.ndarray, worker: int, subtask: int) -> bool:

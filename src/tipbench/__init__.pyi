@@ -42,9 +42,9 @@ from .benchmarks.training.datasets import make_datasets as make_datasets
 from .benchmarks.training.train import train as train
 from .core.errors import InputError as InputError
 from .core.result import Result as Result
+from .envs.kitchen.catalogue import generate_scenario as generate_scenario
 from .envs.kitchen.catalogue import load_scenario as load_scenario
 from .envs.kitchen.games import Games as Games
-from .envs.kitchen.generator import generate_scenario as generate_scenario
 from .envs.kitchen.scenario import Scenario as Scenario
 from .envs.kitchen.solver import solve as solve
 from .envs.kitchen.tips import CountTip as CountTip

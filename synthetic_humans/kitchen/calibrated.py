@@ -15,12 +15,11 @@ from tipbench.envs.kitchen.results import Results
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.tips import CountTip, GeneralTip, Tip, unknown_kind
 from tipbench.synthetic_humans.kitchen.attention import Audience
-from tipbench.synthetic_humans.kitchen.draws import logistic_draws, luck_of, normal_draws
-from tipbench.synthetic_humans.kitchen.following import Followers, intents_of
 from tipbench.synthetic_humans.kitchen.parameters import Parameters
 from tipbench.synthetic_humans.kitchen.play import Styles, play_games
 from tipbench.synthetic_humans.kitchen.softmax import TRIED, UNTRIED
 from tipbench.synthetic_humans.kitchen.stepping import LiveCohort, SteppedPopulation
+from tipbench.synthetic_humans.kitchen.traits import Followers, intents_of, logistic_draws, luck_of, normal_draws
 from tipbench.synthetic_humans.kitchen.voting import Ballot, extra_ticks
 
 
@@ -35,7 +34,7 @@ class CalibratedPopulation(SteppedPopulation):
         return [CalibratedPopulation(parameters, self.ballot) for parameters in self.alternatives]
 
     def start(self, players: int, seed: int, *, record: bool = False) -> LiveCohort:
-        return _CalibratedCooks(self, players, seed, record)
+        return _CalibratedCohort(self, players, seed, record)
 
 
 class _Uptake(NamedTuple):
@@ -45,7 +44,7 @@ class _Uptake(NamedTuple):
     changed: np.ndarray  # from 0 to 1: how much it changed what a follower was doing
 
 
-class _Views(NamedTuple):
+class _Beliefs(NamedTuple):
     """How a cohort sees the kitchen before any tip."""
 
     beliefs: np.ndarray  # ticks
@@ -54,7 +53,7 @@ class _Views(NamedTuple):
     liking: np.ndarray  # log-odds, which tips change in place
 
 
-class _Sway(NamedTuple):
+class _TipEffects(NamedTuple):
     """What this round's tips do to their followers."""
 
     followers: Followers
@@ -63,7 +62,7 @@ class _Sway(NamedTuple):
     muddled: np.ndarray  # whether someone who means to follow one loses count. They are then left out of the above.
 
 
-class _CalibratedCooks(LiveCohort):
+class _CalibratedCohort(LiveCohort):
     """A cohort's traits, and what it carries from one round to the next."""
 
     takes_up_afresh = True
@@ -112,9 +111,9 @@ class _CalibratedCooks(LiveCohort):
         cap = np.where(seems_slowest, np.floor(fair_share[slow] + self.slack), np.inf).clip(0, scenario.orders)
 
         # Tips: a follower sets the habit aside to count, so one who loses count is held by neither.
-        sway = self._take_up(scenario, audiences, _Views(beliefs, fair_share, cap, liking))
-        cap = np.where(sway.muddled, scenario.orders, cap)
-        thought = np.exp(p.rethink * sway.changed + np.float32(p.revelation) * sway.overturned)
+        effects = self._take_up(scenario, audiences, _Beliefs(beliefs, fair_share, cap, liking))
+        cap = np.where(effects.muddled, scenario.orders, cap)
+        thought = np.exp(p.rethink * effects.changed + np.float32(p.revelation) * effects.overturned)
 
         log_beliefs, log_times, speed = np.log(beliefs), np.log(times), p.speed * self.attention
         fastest = log_beliefs.min(axis=0)
@@ -122,7 +121,7 @@ class _CalibratedCooks(LiveCohort):
         appeal[UNTRIED] = liking - speed * (log_beliefs - fastest)
         appeal[TRIED] = liking - speed * np.maximum(log_times - fastest, 0)
         habits = [*(Quota(*slow, 0, most) for most in range(scenario.orders)), None]
-        intent, intents = intents_of(scenario, sway.followers, cap.astype(int), habits)
+        intent, intents = intents_of(scenario, effects.followers, cap.astype(int), habits)
         return Styles(
             appeal=np.moveaxis(appeal, -1, 0),
             foresight=p.foresight * (1 + self.practice) ** p.learning * self.attention * thought,
@@ -133,7 +132,7 @@ class _CalibratedCooks(LiveCohort):
             impatience=p.impatience,
         )
 
-    def _take_up(self, scenario: Scenario, audiences: Mapping[Tip, Audience], views: _Views) -> _Sway:
+    def _take_up(self, scenario: Scenario, audiences: Mapping[Tip, Audience], views: _Beliefs) -> _TipEffects:
         """A tip is taken up while on show, with a chance each round that falls with the work it seems to add."""
         p, slow, (beliefs, fair_share, cap, liking) = self.p, _slowest_at_longest(scenario), views
         self.uptake = {tip: self._carried_over(tip, audience) for tip, audience in audiences.items()}
@@ -161,7 +160,7 @@ class _CalibratedCooks(LiveCohort):
                 liking += (follows & heeding) * np.float32(pull)
             else:
                 raise unknown_kind(tip)
-        return _Sway(followers, rethinking, overturned, muddled)
+        return _TipEffects(followers, rethinking, overturned, muddled)
 
     def _remember(self, results: Results) -> None:
         counts = np.ascontiguousarray(results.counts.reshape(self.players, -1).T)

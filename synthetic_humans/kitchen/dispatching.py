@@ -8,15 +8,15 @@ import numpy as np
 from tipbench.core.jit import borrowing_kernel, inline_kernel, kernel
 from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.graph import mix
-from tipbench.envs.kitchen.results import Results, Sheets, in_order, note_move
+from tipbench.envs.kitchen.results import ResultArrays, Results, in_order, note_move
 from tipbench.envs.kitchen.rules import STATE, advance, assign, is_finished, offers_choice, ticks_to_event
 from tipbench.envs.kitchen.scenario import Scenario
 
 NOBODY = -1
 
 
-class Sheet(NamedTuple):
-    """One player's row of `Sheets`."""
+class PlayerRow(NamedTuple):
+    """One player's row of `ResultArrays`."""
 
     counts: np.ndarray
     moves: np.ndarray
@@ -29,9 +29,9 @@ def impressions(scenario: Scenario, players: int, seed: int, error: float) -> np
 
 
 def play_out(play: Callable[..., None], scenario: Scenario, people: NamedTuple, record: bool) -> Results:
-    """Run the kernel `play(all_rules, states, people, sheets)`. The first field of `people` has one row a player."""
+    """Run the kernel `play(all_rules, states, people, out)`. The first field of `people` has one row a player."""
     results = Results.blank(scenario, len(people[0]), record)
-    play(scenario.rules, np.zeros(1, STATE), people, results.sheets)
+    play(scenario.rules, np.zeros(1, STATE), people, results.arrays)
     if record:
         results.moves[:] = in_order(results.moves)
     return results
@@ -43,17 +43,17 @@ def uniform(luck: int, draw: int) -> float:
 
 
 @inline_kernel
-def sheet_of(sheets: Sheets, player: int) -> Sheet:
-    return Sheet(sheets.counts[player], sheets.moves[player])
+def row_of(out: ResultArrays, player: int) -> PlayerRow:
+    return PlayerRow(out.counts[player], out.moves[player])
 
 
 @borrowing_kernel
-def hand_out(rules: np.void, state: np.void, move: tuple[int, int, int], sheet: Sheet, made: int) -> None:
+def hand_out(rules: np.void, state: np.void, move: tuple[int, int, int], player_row: PlayerRow, made: int) -> None:
     """Make, and write down, the assignment that follows the first `made`. `move` is a worker, slot and subtask."""
     worker, slot, subtask = move
-    sheet.counts[worker, subtask] += 1
-    if len(sheet.moves):
-        note_move(state, worker, slot, subtask, sheet.moves[made])
+    player_row.counts[worker, subtask] += 1
+    if len(player_row.moves):
+        note_move(state, worker, slot, subtask, player_row.moves[made])
     assign(rules, state, worker, slot, subtask)
 
 
@@ -67,6 +67,6 @@ def pass_time(all_rules: np.ndarray, states: np.ndarray, at_most: int) -> bool:
 
 
 @borrowing_kernel
-def end_game(state: np.void, left_idle: bool, sheets: Sheets, player: int) -> None:
-    sheets.ticks[player], sheets.finished[player] = state["tick"], is_finished(state)
-    sheets.left_idle[player] = left_idle
+def end_game(state: np.void, left_idle: bool, out: ResultArrays, player: int) -> None:
+    out.ticks[player], out.finished[player] = state["tick"], is_finished(state)
+    out.left_idle[player] = left_idle

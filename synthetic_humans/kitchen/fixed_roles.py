@@ -13,7 +13,7 @@ from pydantic.dataclasses import dataclass
 from tipbench.core.jit import kernel
 from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.quotas import breaks_quota, counted_subtasks, has_quota
-from tipbench.envs.kitchen.results import Results, Sheets
+from tipbench.envs.kitchen.results import ResultArrays, Results
 from tipbench.envs.kitchen.rules import is_over, start
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.tips import CountTip, GeneralTip, Tip, unknown_kind
@@ -25,10 +25,10 @@ from tipbench.synthetic_humans.kitchen.dispatching import (
     impressions,
     pass_time,
     play_out,
-    sheet_of,
+    row_of,
 )
-from tipbench.synthetic_humans.kitchen.following import quota_table
 from tipbench.synthetic_humans.kitchen.stepping import LiveCohort, SteppedPopulation
+from tipbench.synthetic_humans.kitchen.traits import quota_table
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -42,17 +42,17 @@ class FixedRoles(SteppedPopulation):
     looks_ahead: ClassVar[bool] = False
 
     def start(self, players: int, seed: int, *, record: bool = False) -> LiveCohort:
-        return _StationKeepers(self, players, seed, record)
+        return _FixedRolesCohort(self, players, seed, record)
 
 
-class _Rosters(NamedTuple):
+class _Stations(NamedTuple):
     beliefs: np.ndarray  # (players, workers, subtasks)
     stations: np.ndarray  # bool, likewise
     patience: np.ndarray
     quotas: np.ndarray  # (players, places)
 
 
-class _StationKeepers(LiveCohort):
+class _FixedRolesCohort(LiveCohort):
     def __init__(self, population: FixedRoles, players: int, seed: int, record: bool) -> None:
         super().__init__(players, seed, record)
         self.p, rng = population, rng_for("fixed roles", seed)
@@ -71,7 +71,7 @@ class _StationKeepers(LiveCohort):
         in_mind = scenario, [(tip, audience.heeding.tobytes()) for tip, audience in audiences.items()]
         if self.last is None or self.last_in_mind != in_mind:
             self.last, self.last_in_mind = self._play_afresh(scenario, audiences), in_mind
-        return Results(scenario, *(array.copy() for array in self.last.sheets))
+        return Results(scenario, *(array.copy() for array in self.last.arrays))
 
     def _play_afresh(self, scenario: Scenario, audiences: Mapping[Tip, Audience]) -> Results:
         if scenario not in self.drafts:
@@ -96,7 +96,7 @@ class _StationKeepers(LiveCohort):
             checked = (np.diff(quotas["subtask"]) == 0).any(axis=1)
             slip = (quotas["most"] > 0) * (self.miscount * ~checked)[:, None]
             quotas["fewest"] = quotas["most"] = np.clip(quotas["most"] + slip, 0, scenario.orders)
-        return play_out(_play, scenario, _Rosters(beliefs, stations, patience, quotas), self.record)
+        return play_out(_play, scenario, _Stations(beliefs, stations, patience, quotas), self.record)
 
 
 def _draft(scenario: Scenario, beliefs: np.ndarray) -> np.ndarray:
@@ -116,14 +116,14 @@ def _draft(scenario: Scenario, beliefs: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _play(all_rules: np.ndarray, states: np.ndarray, rosters: _Rosters, sheets: Sheets) -> None:
+def _play(all_rules: np.ndarray, states: np.ndarray, rosters: _Stations, out: ResultArrays) -> None:
     """The tip's worker joins its station until the count is met, and then leaves it to the others."""
     rules, state, (beliefs, stations, patience, _) = all_rules[0], states[0], rosters
     offered_at = np.empty((rules["orders"], rules["subtasks"]), np.int64)
     for player in range(len(beliefs)):
         start(rules, state)
         offered_at[:] = rules["time_limit"]
-        sheet, quotas, made, left_idle = sheet_of(sheets, player), rosters.quotas[player], 0, False
+        player_row, quotas, made, left_idle = row_of(out, player), rosters.quotas[player], 0, False
         counted = counted_subtasks(quotas)
         while not is_over(rules, state):
             look_again = rules["time_limit"]
@@ -138,7 +138,7 @@ def _play(all_rules: np.ndarray, states: np.ndarray, rosters: _Rosters, sheets: 
                     is_counted = (counted >> subtask) & 1 == 1
                     staffed, quickest, at_station = False, NOBODY, NOBODY
                     for worker in range(rules["workers"]):
-                        if is_counted and breaks_quota(quotas, rules["orders"], sheet.counts, worker, subtask):
+                        if is_counted and breaks_quota(quotas, rules["orders"], player_row.counts, worker, subtask):
                             continue
                         belongs = stations[player, worker, subtask] or (
                             is_counted and has_quota(quotas, worker, subtask)
@@ -155,9 +155,9 @@ def _play(all_rules: np.ndarray, states: np.ndarray, rosters: _Rosters, sheets: 
                     if chosen == NOBODY and overdue_too and (to_wait <= 0 or not staffed):
                         chosen = quickest
                     if chosen != NOBODY:
-                        hand_out(rules, state, (chosen, slot, subtask), sheet, made)
+                        hand_out(rules, state, (chosen, slot, subtask), player_row, made)
                         made += 1
                     elif to_wait > 0:
                         look_again = min(look_again, to_wait)
             left_idle |= pass_time(all_rules, states, look_again)
-        end_game(state, left_idle, sheets, player)
+        end_game(state, left_idle, out, player)

@@ -12,7 +12,7 @@ from tipbench.core.errors import InputError
 from tipbench.core.jit import kernel
 from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.advice import Shown, parse_advice, tips_in
-from tipbench.envs.kitchen.results import Results, Sheets, in_order, note_move
+from tipbench.envs.kitchen.results import ResultArrays, Results, in_order, note_move
 from tipbench.envs.kitchen.rules import NEXT_TICK, advance, assign, assignment_of, is_finished, is_over, offers_choice
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.states import initial_states, take_states
@@ -73,7 +73,7 @@ class _Persons(LiveCohort):
             job_ends = (sights.states["busy_for"][:, : len(scenario.workers)] == 1).any(axis=1)
             actions = self.population.actions(sights)
             waiting[people] = (actions == NEXT_TICK) & ~job_ends
-            playing = _take_turn(scenario.rules, states, people, actions, results.sheets)
+            playing = _take_turn(scenario.rules, states, people, actions, results.arrays)
             people, turn = people[playing], turn + 1
         results.moves[:] = in_order(results.moves)
         return results
@@ -91,7 +91,7 @@ class _Persons(LiveCohort):
 
 @kernel
 def _take_turn(
-    all_rules: np.ndarray, states: np.ndarray, people: np.ndarray, actions: np.ndarray, sheets: Sheets
+    all_rules: np.ndarray, states: np.ndarray, people: np.ndarray, actions: np.ndarray, out: ResultArrays
 ) -> np.ndarray:
     """Make each person's legal move, and let time pass until they have a choice. Returns who is still playing."""
     rules, playing = all_rules[0], np.empty(len(people), np.bool_)
@@ -99,16 +99,16 @@ def _take_turn(
         person = people[row]
         state = states[person]
         if actions[row] == NEXT_TICK:
-            sheets.left_idle[person] = True
+            out.left_idle[person] = True
             advance(rules, state, 1)
         else:
             worker, slot, subtask = assignment_of(rules, actions[row])
-            if sheets.moves.shape[1]:
-                note_move(state, worker, slot, subtask, sheets.moves[person, sheets.counts[person].sum()])
-            sheets.counts[person, worker, subtask] += 1
+            if out.moves.shape[1]:
+                note_move(state, worker, slot, subtask, out.moves[person, out.counts[person].sum()])
+            out.counts[person, worker, subtask] += 1
             assign(rules, state, worker, slot, subtask)
         while not (is_over(rules, state) or offers_choice(rules, state)):
             advance(rules, state, 1)
         playing[row] = not is_over(rules, state)
-        sheets.ticks[person], sheets.finished[person] = state["tick"], is_finished(state)
+        out.ticks[person], out.finished[person] = state["tick"], is_finished(state)
     return playing

@@ -14,9 +14,7 @@ from tipbench.envs.kitchen.quotas import Quota, pack_quotas
 from tipbench.envs.kitchen.results import NO_MOVE, Results, in_order
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import try_solve
-from tipbench.synthetic_humans.kitchen.improvising import improvise
-from tipbench.synthetic_humans.kitchen.planning import Outlook, retrace, walk
-from tipbench.synthetic_humans.kitchen.softmax import Leanings
+from tipbench.synthetic_humans.kitchen.softmax import Lookahead, StyleArrays, improvise, retrace, walk
 
 
 class Intent(NamedTuple):
@@ -45,19 +43,19 @@ def play_games(scenario: Scenario, styles: Styles, *, record: bool = False) -> R
     results = Results.blank(scenario, len(styles.luck), record or solution is None)
     appeal = np.ascontiguousarray(styles.appeal, np.float32).reshape(len(results), 2, -1)
     foresight, care = np.asarray(styles.foresight, np.float32), np.asarray(styles.care, np.float32)
-    leanings = Leanings(appeal, foresight, care, np.float32(styles.impatience), styles.luck)
+    arrays = StyleArrays(appeal, foresight, care, np.float32(styles.impatience), styles.luck)
     route = np.full((len(results), 2 * scenario.n_assignments + 1 if record else 0), NO_MOVE, np.int32)
-    graph, sheets = solution.graph.arrays if solution else None, results.sheets
+    graph, out = solution.graph.arrays if solution else None, results.arrays
     for index, intent in reversed(list(enumerate(styles.intents))):  # the plan for a high cap serves the lower ones
         players = np.flatnonzero(styles.intent == index)
         if not len(players):
             continue
         tips, habit = [tip for tip in (intent.tip, intent.second_tip) if tip], [intent.habit] if intent.habit else []
         if solution and graph:
-            outlook = Outlook(graph, solution.plan(*tips, *habit), solution.plan(*habit), scenario.time_limit)
-            walk(outlook, players, leanings, sheets, route)
+            lookahead = Lookahead(graph, solution.plan(*tips, *habit), solution.plan(*habit), scenario.time_limit)
+            walk(lookahead, players, arrays, out, route)
         else:
-            improvise(scenario.rules, pack_quotas(tips or habit), players, leanings, sheets)
+            improvise(scenario.rules, pack_quotas(tips or habit), players, arrays, out)
     if graph and record:
         retrace(scenario.rules, graph, route, results.moves)
     if record:

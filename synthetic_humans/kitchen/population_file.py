@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from tipbench.core.errors import InputError, invalid, refuse_newer
-from tipbench.core.files import read_toml, write_text
+from tipbench.core.errors import InputError, invalid
+from tipbench.core.files import write_text
+from tipbench.core.formats import Format
 from tipbench.synthetic_humans.kitchen.calibrated import CalibratedPopulation
 from tipbench.synthetic_humans.kitchen.parameters import Parameters, ParameterSet
 from tipbench.synthetic_humans.kitchen.voting import Ballot
 
-FORMAT_VERSION = 2  # 1 lacks two parameters, whose defaults switch them off
+# Version 1 lacks two parameters, whose defaults switch them off.
+FORMAT = Format("a kitchen population", version=2, marks={"game": "kitchen"})
 CALIBRATED_FILE = Path(__file__).with_name("calibrated.toml")
 
 
@@ -21,7 +23,6 @@ class _PopulationFile(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     format_version: int
-    game: Literal["kitchen"]
     parameters: Parameters
     ballot: Ballot = Ballot()
     alternatives: list[Parameters] = []
@@ -35,16 +36,11 @@ def calibrated(**settings: Any) -> CalibratedPopulation:
 
 def read_population(path: Path | str, settings: Mapping[str, Any] | None = None) -> CalibratedPopulation:
     """The setting `variant=k` takes the k-th alternative set, from 1. Any other setting replaces that parameter."""
-    document, changes = read_toml(path), dict(settings or {})
-    refuse_newer(path, document.get("format_version"), FORMAT_VERSION)
-    if document.get("game") != "kitchen":
-        raise InputError(f'{path}: this isn\'t a kitchen population, which has game = "kitchen".')
+    file, changes = FORMAT.load(path, _PopulationFile), dict(settings or {})
+    sets, variant = [file.parameters, *file.alternatives], changes.pop("variant", 0)
+    if not isinstance(variant, int) or not 0 <= variant < len(sets):
+        raise InputError(f"{path}: variant must be a whole number from 0 to {len(sets) - 1}.")
     try:
-        file = _PopulationFile.model_validate(document)
-        sets = [file.parameters, *file.alternatives]
-        variant = changes.pop("variant", 0)
-        if not isinstance(variant, int) or not 0 <= variant < len(sets):
-            raise InputError(f"{path}: variant must be a whole number from 0 to {len(sets) - 1}.")
         sets = [Parameters.model_validate(parameters.model_dump() | changes) for parameters in sets]
     except ValidationError as error:
         raise invalid(path, error) from error
@@ -54,7 +50,7 @@ def read_population(path: Path | str, settings: Mapping[str, Any] | None = None)
 def write_population(population: CalibratedPopulation, path: Path | str, fit: Mapping[str, Any] | None = None) -> None:
     """`fit` records how it was fitted, and how well."""
     sections = [
-        tomli_w.dumps({"format_version": FORMAT_VERSION, "game": "kitchen"}),
+        tomli_w.dumps(FORMAT.header),
         _explained("parameters", population.parameters),
         _explained("ballot", population.ballot),
         tomli_w.dumps({"fit": dict(fit or {})}),

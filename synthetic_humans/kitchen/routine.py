@@ -13,7 +13,7 @@ from pydantic.dataclasses import dataclass
 
 from tipbench.core.jit import kernel
 from tipbench.core.seeding import rng_for
-from tipbench.envs.kitchen.results import Results, Sheets
+from tipbench.envs.kitchen.results import ResultArrays, Results
 from tipbench.envs.kitchen.rules import is_over, start
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.tips import CountTip, GeneralTip, Tip, unknown_kind
@@ -25,7 +25,7 @@ from tipbench.synthetic_humans.kitchen.dispatching import (
     impressions,
     pass_time,
     play_out,
-    sheet_of,
+    row_of,
 )
 from tipbench.synthetic_humans.kitchen.stepping import LiveCohort, SteppedPopulation
 
@@ -39,7 +39,7 @@ class Routine(SteppedPopulation):
     looks_ahead: ClassVar[bool] = False
 
     def start(self, players: int, seed: int, *, record: bool = False) -> LiveCohort:
-        return _Repeaters(self, players, seed, record)
+        return _RoutineCohort(self, players, seed, record)
 
 
 class _Routines(NamedTuple):
@@ -48,7 +48,7 @@ class _Routines(NamedTuple):
     impatience: np.ndarray
 
 
-class _Repeaters(LiveCohort):
+class _RoutineCohort(LiveCohort):
     takes_up_afresh = True
 
     def __init__(self, population: Routine, players: int, seed: int, record: bool) -> None:
@@ -107,12 +107,12 @@ def _anyone_but(worker: int) -> int:
 
 
 @kernel
-def _play(all_rules: np.ndarray, states: np.ndarray, people: _Routines, sheets: Sheets) -> None:
+def _play(all_rules: np.ndarray, states: np.ndarray, people: _Routines, out: ResultArrays) -> None:
     """Each job waits for the routine's worker. Where it names none, the choice that is made is written into it."""
     rules, state, (routines, beliefs, impatience) = all_rules[0], states[0], people
     for player in range(len(routines)):
         start(rules, state)
-        sheet, made, left_idle = sheet_of(sheets, player), 0, False
+        player_row, made, left_idle = row_of(out, player), 0, False
         while not is_over(rules, state):
             for slot in range(state["open"]):
                 for subtask in range(rules["subtasks"]):
@@ -127,7 +127,7 @@ def _play(all_rules: np.ndarray, states: np.ndarray, people: _Routines, sheets: 
                                 chosen, soonest = worker, done_in
                     if state["busy_for"][chosen] == 0:
                         routines[player, state["order"][slot], subtask] = chosen
-                        hand_out(rules, state, (chosen, slot, subtask), sheet, made)
+                        hand_out(rules, state, (chosen, slot, subtask), player_row, made)
                         made += 1
             left_idle |= pass_time(all_rules, states, rules["time_limit"])
-        end_game(state, left_idle, sheets, player)
+        end_game(state, left_idle, out, player)

@@ -10,7 +10,7 @@ from pydantic.dataclasses import dataclass
 from tipbench.core.jit import kernel
 from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.quotas import breaks_quota, counted_subtasks, has_quota
-from tipbench.envs.kitchen.results import Results, Sheets
+from tipbench.envs.kitchen.results import ResultArrays, Results
 from tipbench.envs.kitchen.rules import can_assign, is_over, start
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.tips import CountTip, GeneralTip, Tip, unknown_kind
@@ -22,11 +22,11 @@ from tipbench.synthetic_humans.kitchen.dispatching import (
     impressions,
     pass_time,
     play_out,
-    sheet_of,
+    row_of,
     uniform,
 )
-from tipbench.synthetic_humans.kitchen.following import quota_table
 from tipbench.synthetic_humans.kitchen.stepping import LiveCohort, SteppedPopulation
+from tipbench.synthetic_humans.kitchen.traits import quota_table
 
 Share = Annotated[float, Field(ge=0, le=1)]
 OLDEST_ORDER, LONGEST_JOB, SHORTEST_JOB = range(3)
@@ -45,7 +45,7 @@ class RuleOfThumb(SteppedPopulation):
     looks_ahead: ClassVar[bool] = False
 
     def start(self, players: int, seed: int, *, record: bool = False) -> LiveCohort:
-        return _Dispatchers(self, players, seed, record)
+        return _RuleOfThumbCohort(self, players, seed, record)
 
 
 class _Habits(NamedTuple):
@@ -55,7 +55,7 @@ class _Habits(NamedTuple):
     quotas: np.ndarray  # (players, places)
 
 
-class _Dispatchers(LiveCohort):
+class _RuleOfThumbCohort(LiveCohort):
     def __init__(self, population: RuleOfThumb, players: int, seed: int, record: bool) -> None:
         super().__init__(players, seed, record)
         self.rng, self.people = rng, people = rng_for("rule of thumb", seed), np.zeros(players, PERSON)
@@ -92,12 +92,12 @@ class _Dispatchers(LiveCohort):
 
 
 @kernel
-def _play(all_rules: np.ndarray, states: np.ndarray, habits: _Habits, sheets: Sheets) -> None:
+def _play(all_rules: np.ndarray, states: np.ndarray, habits: _Habits, out: ResultArrays) -> None:
     """Told to leave some idle, a follower won't give a job to one who seems twice as slow at it as the quickest."""
     rules, state, (people, typical, beliefs, _) = all_rules[0], states[0], habits
     used = np.zeros(rules["workers"], np.int64)
     for player in range(len(people)):
-        person, sheet, quotas = people[player], sheet_of(sheets, player), habits.quotas[player]
+        person, player_row, quotas = people[player], row_of(out, player), habits.quotas[player]
         counted, made, left_idle = counted_subtasks(quotas), 0, False
         start(rules, state)
         used[:] = 0
@@ -115,7 +115,7 @@ def _play(all_rules: np.ndarray, states: np.ndarray, habits: _Habits, sheets: Sh
                         if person["job_rule"] != OLDEST_ORDER:
                             job_rank += 1e5 * typical[subtask] * (-1 if person["job_rule"] == LONGEST_JOB else 1)
                         if (counted >> subtask) & 1:
-                            if breaks_quota(quotas, rules["orders"], sheet.counts, worker, subtask):
+                            if breaks_quota(quotas, rules["orders"], player_row.counts, worker, subtask):
                                 continue
                             if person["early"] and has_quota(quotas, worker, subtask):
                                 job_rank -= 1e9
@@ -137,7 +137,7 @@ def _play(all_rules: np.ndarray, states: np.ndarray, habits: _Habits, sheets: Sh
             if best_worker == NOBODY:
                 left_idle |= pass_time(all_rules, states, rules["time_limit"])
             else:
-                hand_out(rules, state, (best_worker, best_slot, best_subtask), sheet, made)
+                hand_out(rules, state, (best_worker, best_slot, best_subtask), player_row, made)
                 used[best_worker] += 1
                 made += 1
-        end_game(state, left_idle, sheets, player)
+        end_game(state, left_idle, out, player)

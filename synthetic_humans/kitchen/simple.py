@@ -11,10 +11,9 @@ from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import solve
 from tipbench.envs.kitchen.tips import CountTip, GeneralTip, Tip, unknown_kind
 from tipbench.synthetic_humans.kitchen.attention import Audience
-from tipbench.synthetic_humans.kitchen.draws import luck_of, tastes_of
-from tipbench.synthetic_humans.kitchen.following import intents_of
 from tipbench.synthetic_humans.kitchen.play import Styles, play_games
 from tipbench.synthetic_humans.kitchen.stepping import LiveCohort, SteppedPopulation
+from tipbench.synthetic_humans.kitchen.traits import intents_of, luck_of, tastes_of
 
 ALWAYS = 30.0  # log-odds that leave no real chance of anything else
 
@@ -30,10 +29,10 @@ class SimplePopulation(SteppedPopulation):
     taste: float = 0.5  # the spread of private likings for each worker and subtask
 
     def start(self, players: int, seed: int, *, record: bool = False) -> LiveCohort:
-        return _SimpleCooks(self, players, seed, record)
+        return _SimpleCohort(self, players, seed, record)
 
 
-class _SimpleCooks(LiveCohort):
+class _SimpleCohort(LiveCohort):
     def __init__(self, population: SimplePopulation, players: int, seed: int, record: bool) -> None:
         super().__init__(players, seed, record)
         self.p = population

@@ -14,8 +14,7 @@ from tipbench.synthetic_humans.kitchen import POPULATIONS
 from tipbench.synthetic_humans.kitchen.cloned import read_clone
 from tipbench.synthetic_humans.kitchen.persons import PersonPopulation, is_person
 from tipbench.synthetic_humans.kitchen.population_file import read_population
-from tipbench.synthetic_humans.kitchen.replaying import ReplayedCohort
-from tipbench.synthetic_humans.kitchen.stepping import LiveCohort, SteppedPopulation
+from tipbench.synthetic_humans.kitchen.stepping import LiveCohort, ReplayedCohort, SteppedPopulation
 from tipbench.synthetic_humans.loading import find_population
 
 MAX_RECORDED_ASSIGNMENTS = 20_000_000

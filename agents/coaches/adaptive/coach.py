@@ -7,8 +7,7 @@ import pandas as pd
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from tipbench.agents.coaches.adaptive.hunches import Hunches, model_gains
-from tipbench.agents.coaches.adaptive.prospects import prospects_of
+from tipbench.agents.coaches.adaptive.priors import ModelGains, model_gains, priors_of
 from tipbench.agents.coaches.adaptive.responses import Responses
 from tipbench.agents.coaches.protocol import Briefing
 from tipbench.agents.learning import CHECKED, hash_arrays
@@ -27,27 +26,27 @@ class AdaptiveCoach:
     general: bool = True  # leave-idle and keep-busy are tried too
 
     def __post_init__(self) -> None:
-        self._modelled: dict[str, Hunches] = {}  # only a cache
+        self._fitted: dict[str, ModelGains] = {}  # only a cache
 
     def advise(self, briefing: Briefing, rng: np.random.Generator) -> list[Advice]:
         """Someone's first game is unaided, since there is nothing to go on."""
         advice: list[Advice] = [None] * len(briefing.people)
         if not len(people := np.flatnonzero(briefing.histories.played)):
             return advice
-        prospects = prospects_of(briefing, self._hunches(briefing), self.general)
-        responses = Responses(briefing.everyone, prospects, personal=self.personal, split=self.split)
+        priors = priors_of(briefing, self._model_gains(briefing), self.general)
+        responses = Responses(briefing.everyone, priors, personal=self.personal, split=self.split)
         left = briefing.rounds_left[people]
         exploring = self.explore & (left > np.where(briefing.coached[people], 2, 1))
         for person, gains in zip(people, responses.gains(people, exploring, left > 1, rng), strict=True):
-            advice[person] = prospects.tips[gains.argmax()] if gains.max() > 0 else None
+            advice[person] = priors.tips[gains.argmax()] if gains.max() > 0 else None
         return advice
 
-    def _hunches(self, briefing: Briefing) -> Hunches:
+    def _model_gains(self, briefing: Briefing) -> ModelGains:
         games = _first_games(briefing)
         key = hash_arrays(games.moves, games.player.astype(str), games.scenario.rules)
-        if key not in self._modelled:
-            self._modelled = {key: model_gains(games, self.shortlist, rng_for("hunches", key))}
-        return self._modelled[key]
+        if key not in self._fitted:
+            self._fitted = {key: model_gains(games, self.shortlist, rng_for("hunches", key))}
+        return self._fitted[key]
 
 
 def _first_games(briefing: Briefing) -> Games:

@@ -18,7 +18,7 @@ class Block(NamedTuple):
     mean: np.ndarray | float = 0.0
 
 
-class Belief(NamedTuple):
+class Posterior(NamedTuple):
     """A normal distribution over the weights."""
 
     mean: np.ndarray
@@ -34,7 +34,7 @@ class Belief(NamedTuple):
         return np.split(self.mean + doubt[:, None] * noise, self.cuts[:-1], axis=1)
 
 
-def regress(blocks: list[Block], targets: np.ndarray, *, logistic: bool = False) -> Belief:
+def regress(blocks: list[Block], targets: np.ndarray, *, logistic: bool = False) -> Posterior:
     """Variances follow MacKay's fixed-point rule. The noise starts at 1, and a logistic fit is Laplace's."""
     sizes, features = [block.columns.shape[1] for block in blocks], np.hstack([block.columns for block in blocks])
     group, first = np.repeat(np.arange(len(blocks)), sizes), np.array([block.spread**2 for block in blocks])
@@ -54,4 +54,4 @@ def regress(blocks: list[Block], targets: np.ndarray, *, logistic: bool = False)
         variance = squares / (np.bincount(group, measured, len(blocks)) + PRIOR_WEIGHT)
         if not logistic:
             noise = (((targets - features @ weights) ** 2).sum() + 5) / (len(targets) - measured.sum() + 5)
-    return Belief(weights, root, np.cumsum(sizes))
+    return Posterior(weights, root, np.cumsum(sizes))

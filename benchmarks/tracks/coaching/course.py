@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from tipbench.agents.coaches import COACHES, OWN_COACHES
-from tipbench.agents.coaches.making import make_coach
+from tipbench.agents.coaches.from_tips import make_coach
 from tipbench.agents.coaches.protocol import Briefing, Coach, Practice, Practises, get_advice
 from tipbench.core.seeding import derive_seed
 from tipbench.core.threads import one_thread
 from tipbench.core.timing import Stopwatch
 from tipbench.envs.kitchen.advice import Shown
-from tipbench.envs.kitchen.coach_env import Pupils
+from tipbench.envs.kitchen.coach_env import LiveCohort
 from tipbench.envs.kitchen.cohorts import Cohort, Population, Round
 from tipbench.envs.kitchen.results import Results
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.synthetic_humans.kitchen.courses import make_course
-from tipbench.synthetic_humans.kitchen.replaying import ReplayedCohort
+from tipbench.synthetic_humans.kitchen.stepping import ReplayedCohort
 
 PRACTICE_PLAYERS = 2000
 
@@ -49,7 +49,7 @@ def practises(name: str) -> bool:
 
 
 def coach_cohort(
-    people: Pupils, scenario: Scenario, coach: Coach, rounds: int, seed: int, stopwatch: Stopwatch | None = None
+    people: LiveCohort, scenario: Scenario, coach: Coach, rounds: int, seed: int, stopwatch: Stopwatch | None = None
 ) -> None:
     """Play the coached rounds, with people whose games are recorded."""
     for coached in range(rounds):
@@ -57,7 +57,7 @@ def coach_cohort(
 
 
 def coach_round(
-    people: Pupils,
+    people: LiveCohort,
     scenario: Scenario,
     coach: Coach,
     coached: int,
@@ -72,7 +72,7 @@ def coach_round(
     people.step(scenario, Shown.to_each(advice, scenario))
 
 
-def brief(people: Pupils, scenario: Scenario, coached: int, rounds: int) -> Briefing:
+def brief(people: LiveCohort, scenario: Scenario, coached: int, rounds: int) -> Briefing:
     """It holds copies, so a coach can neither change the people's record nor reach them through it."""
     games = next((games for games in people.games() if games.scenario == scenario), None)
     if games is None:  # a kitchen that is new to them

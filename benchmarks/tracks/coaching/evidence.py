@@ -7,11 +7,11 @@ import pandas as pd
 
 from tipbench.benchmarks.cells import Evidence
 from tipbench.core.report.blocks import number
-from tipbench.envs.kitchen.coach_env import Pupils
+from tipbench.envs.kitchen.coach_env import LiveCohort
 from tipbench.envs.kitchen.traces import trace_frame
 
 
-def coaching_evidence(coached: Pupils, alone: Pupils, oracle: Pupils | None = None) -> Evidence:
+def coaching_evidence(coached: LiveCohort, alone: LiveCohort, oracle: LiveCohort | None = None) -> Evidence:
     """The same people on the same luck: coached, left alone, and advised by the oracle."""
     games = coached.games()[0]
     log = pd.concat(_rounds(coached, alone, oracle, list(dict.fromkeys(games.player))), ignore_index=True)
@@ -38,7 +38,9 @@ def coaching_evidence(coached: Pupils, alone: Pupils, oracle: Pupils | None = No
     )
 
 
-def _rounds(coached: Pupils, alone: Pupils, oracle: Pupils | None, ids: list[str]) -> Iterator[pd.DataFrame]:
+def _rounds(
+    coached: LiveCohort, alone: LiveCohort, oracle: LiveCohort | None, ids: list[str]
+) -> Iterator[pd.DataFrame]:
     for place, (shown, results) in enumerate(zip(coached.shown, coached.results, strict=True)):
         advice, unaided = shown.by_person(), alone.results[place].ticks
         matches = {one: results.matches(one) for one in set(advice) if one}

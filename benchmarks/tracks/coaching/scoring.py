@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tipbench.agents.coaches import OWN_COACHES
 from tipbench.agents.coaches.bandit import TipBandit
-from tipbench.agents.coaches.making import make_coach
+from tipbench.agents.coaches.from_tips import make_coach
 from tipbench.agents.coaches.protocol import Briefing, Coach, Practice, get_advice
 from tipbench.agents.coaches.references import practice_games
 from tipbench.benchmarks.cells import AI_ALONE, Cell, Evidence, Outcome
@@ -32,7 +32,7 @@ from tipbench.core.frozen import shared_cache
 from tipbench.core.seeding import derive_seed
 from tipbench.core.timing import Stopwatch
 from tipbench.envs.kitchen.advice import Shown, TipPair
-from tipbench.envs.kitchen.coach_env import COACHED_ROUNDS, MOST_ROUNDS, UNAIDED_ROUNDS, Course, Pupils
+from tipbench.envs.kitchen.coach_env import COACHED_ROUNDS, MOST_ROUNDS, UNAIDED_ROUNDS, Course, LiveCohort
 from tipbench.synthetic_humans.kitchen import POPULATIONS
 from tipbench.synthetic_humans.kitchen.courses import make_course
 from tipbench.synthetic_humans.kitchen.simulation import MAX_RECORDED_ASSIGNMENTS
@@ -50,7 +50,7 @@ class CoachingOptions(BaseModel):
     population_settings: dict[str, Any] = {}
 
 
-class CoachingScorer(Scorer[Pupils | None]):
+class CoachingScorer(Scorer[LiveCohort | None]):
     """A choice is the cohort that was coached, or None where the solver cooks."""
 
     controls: ClassVar = {OPTIMAL: lambda scorer: None}
@@ -71,14 +71,14 @@ class CoachingScorer(Scorer[Pupils | None]):
     def make(self, name: str, settings: Mapping[str, Any]) -> Any:
         return make_coach(name, **settings)
 
-    def choose(self, algorithm: Any, stopwatch: Stopwatch) -> Pupils:
+    def choose(self, algorithm: Any, stopwatch: Stopwatch) -> LiveCohort:
         coach = after_practice(self.cell.algorithm, algorithm, self.practice)
         return _play(self.course, coach, *self.cohort, stopwatch)
 
-    def recorded(self, choices: dict[str, Any]) -> Pupils:
+    def recorded(self, choices: dict[str, Any]) -> LiveCohort:
         return _play(self.course, RecordedCoach(choices, self.course.coached_rounds), *self.cohort)
 
-    def score(self, choice: Pupils | None) -> Outcome:
+    def score(self, choice: LiveCohort | None) -> Outcome:
         course, practice = self.course, self.practice
         people = _reference("no-advice", practice, *self.cohort) if choice is None else choice
         alone = _reference_ticks("no-advice", self.unaided, practice, *self.cohort)
@@ -108,7 +108,7 @@ class CoachingScorer(Scorer[Pupils | None]):
             evidence=lambda: AI_ALONE if choice is None else self._evidence(people),
         )
 
-    def _evidence(self, people: Pupils) -> Evidence:
+    def _evidence(self, people: LiveCohort) -> Evidence:
         names = ("no-advice", ORACLE) if self.practice.players else ("no-advice",)
         return coaching_evidence(people, *(_reference(name, self.practice, *self.cohort) for name in names))
 
@@ -163,7 +163,7 @@ def _practice_warnings(players: int) -> list[str]:
     return [shrunk] if players < PRACTICE_PLAYERS else []
 
 
-def _play(course: Course, coach: Coach, players: int, seed: int, stopwatch: Stopwatch | None = None) -> Pupils:
+def _play(course: Course, coach: Coach, players: int, seed: int, stopwatch: Stopwatch | None = None) -> LiveCohort:
     """The whole course, and then one more unaided round."""
     people = course.start(players, seed, record=True)
     coach_cohort(people, course.scenario, coach, course.coached_rounds, derive_seed("coach", seed), stopwatch)
@@ -171,11 +171,11 @@ def _play(course: Course, coach: Coach, players: int, seed: int, stopwatch: Stop
     return people
 
 
-def _reference(name: str, practice: Practice, players: int, seed: int) -> Pupils:
+def _reference(name: str, practice: Practice, players: int, seed: int) -> LiveCohort:
     return _play(practice.course, practised(name, {}, practice), players, seed)
 
 
-def _mean_ticks(people: Pupils) -> np.ndarray:
+def _mean_ticks(people: LiveCohort) -> np.ndarray:
     return np.array([results.ticks.mean() for results in people.results])
 
 

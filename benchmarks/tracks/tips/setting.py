@@ -16,7 +16,7 @@ from tipbench.core.seeding import derive_seed
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.cohorts import Cohort, Population, Round
 from tipbench.envs.kitchen.games import Games
-from tipbench.envs.kitchen.results import Results, Sheets
+from tipbench.envs.kitchen.results import ResultArrays, Results
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import try_solve
 from tipbench.envs.kitchen.time_limit import refuse_unbeatable_limit, time_limit_warning
@@ -108,14 +108,14 @@ class Setting:
 
         def play() -> Arrays:
             cohort = record_cohort(self.population, self._rounds(), players, seed)
-            by_field = zip(*(results.sheets for results in cohort.results), strict=True)
+            by_field = zip(*(results.arrays for results in cohort.results), strict=True)
             offered, votes = np.unique([str(vote) for vote in cohort.votes], return_inverse=True)
-            return dict(zip(Sheets._fields, map(np.stack, by_field), strict=True), offered=offered, votes=votes)
+            return dict(zip(ResultArrays._fields, map(np.stack, by_field), strict=True), offered=offered, votes=votes)
 
         kept = self.kept("observed-cohorts", [players, seed], play)
-        by_round = zip(*(kept[name] for name in Sheets._fields), strict=True)
+        by_round = zip(*(kept[name] for name in ResultArrays._fields), strict=True)
         offered = [parse_tip(text, self.scenario) for text in kept["offered"].tolist()]
-        results, votes = [Results(self.scenario, *sheets) for sheets in by_round], kept["votes"].tolist()
+        results, votes = [Results(self.scenario, *out) for out in by_round], kept["votes"].tolist()
         return Cohort(self._rounds(), results, [offered[vote] for vote in votes]).games()[0]
 
     @functools.cached_property

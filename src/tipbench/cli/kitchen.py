@@ -4,13 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tipbench.cli._shared import (
-    KITCHEN,
-    AsJson,
-    print_json,
-    print_table,
-    working,
-)
+from tipbench.cli._shared import KITCHEN, AsJson, show, working
 
 SCENARIO_HELP = "fully-staffed, understaffed, practice, generated-N or a TOML file."
 TipOption = Annotated[
@@ -31,6 +25,10 @@ def solve(
 
     Example: `tipbench solve understaffed --tip server:cook:1`
     """
+    import pandas as pd
+
+    from tipbench.core.report.blocks import Block, Table
+    from tipbench.core.result import Result
     from tipbench.envs.kitchen import solver
     from tipbench.envs.kitchen.catalogue import load_scenario
     from tipbench.envs.kitchen.tips import parse_tip
@@ -40,10 +38,11 @@ def solve(
     with working(f"Solving {kitchen.name}"):
         solution = solver.solve(kitchen)
         ticks, schedule = solution.optimal_ticks(shown), solution.schedule(shown)
-    if as_json:
-        moves = [move._asdict() for move in schedule]
-        print_json({"scenario": kitchen.name, "tip": shown, "optimal_ticks": ticks, "schedule": moves})
-        return
+    moves = pd.DataFrame(schedule)
     under = f" under the tip {shown} ({solution.optimal_ticks()} without it)" if shown else ""
-    print(f"{kitchen.name}: the optimum is {ticks} ticks{under}.")
-    print_table(("tick", "worker", "order", "subtask", "free at"), [(*move, move.end(kitchen)) for move in schedule])
+    blocks: list[Block] = [
+        f"{kitchen.name}: the optimum is {ticks} ticks{under}.",
+        Table(moves.assign(free_at=[move.end(kitchen) for move in schedule])),
+    ]
+    values = {"scenario": kitchen.name, "tip": shown, "optimal_ticks": ticks}
+    show(Result("The fastest game", blocks, tables={"schedule": moves}, values=values), as_json)

@@ -6,7 +6,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import tipbench
 from tipbench.agents.coaches.adaptive.regression import Block, regress
-from tipbench.agents.coaches.making import make_coach
+from tipbench.agents.coaches.from_tips import make_coach
 from tipbench.agents.coaches.protocol import Briefing, get_advice
 from tipbench.benchmarks.tracks.coaching.course import brief, coach_cohort
 from tipbench.envs.kitchen.advice import Shown

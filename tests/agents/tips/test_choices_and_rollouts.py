@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 from tipbench.agents.tips.choices import AS_LAST_ROUND, N_CUES, NEWER_ORDER, TICKS_LOST, WAITS, choices_in, rosters
 from tipbench.agents.tips.rollouts import MANNER, ModelPlayers, roll_out
 from tipbench.core.seeding import rng_for
-from tipbench.envs.kitchen.catalogue import load_scenario
+from tipbench.envs.kitchen.catalogue import generate_scenario, load_scenario
 from tipbench.envs.kitchen.cohorts import Round
-from tipbench.envs.kitchen.generator import generate_scenario
 from tipbench.envs.kitchen.results import NO_MOVE
 from tipbench.envs.kitchen.solver import solve
 from tipbench.envs.kitchen.tips import count_tips, parse_tip

@@ -11,7 +11,7 @@ import pytest
 
 import tipbench
 from tipbench.agents.coaches import references as coach_references
-from tipbench.agents.tips.vote import Vote
+from tipbench.agents.tips.simple import Vote
 from tipbench.benchmarks.authoring.simulator_use import simulator_uses
 from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.running import local, reuse
@@ -40,7 +40,7 @@ seeds = 2
 options = { players = 20, scored_players = 50, search_games = 2000 }
 algorithms = ["vote"]
 """
-MEDDLER = """from tipbench.agents.tips.vote import Vote
+MEDDLER = """from tipbench.agents.tips.simple import Vote
 Vote.rank = lambda *arguments: []
 class Meddler(Vote): ...
 """
@@ -114,7 +114,7 @@ def test_sitting_out_the_earlier_rounds_leaves_the_last_as_it_was(population):
     for tips in ([None] * 3, [first] * 3, [second, None, first], [first]):
         rounds = [Round(kitchen, tip) for tip in tips]
         whole = people.play(rounds, 40, 3).results[-1]
-        np.testing.assert_equal(last_round(people, rounds, 40, 3).sheets, whole.sheets)
+        np.testing.assert_equal(last_round(people, rounds, 40, 3).arrays, whole.arrays)
 
 
 @pytest.mark.slow

@@ -8,8 +8,7 @@ from tipbench.benchmarks.studies.kitchen.simulated import simulate_logs, write_l
 from tipbench.benchmarks.studies.quizbowl.trials import simulate_quizbowl_log
 from tipbench.core.errors import InputError
 from tipbench.envs.quizbowl.logs import write_log
-from tipbench.synthetic_humans.kitchen.fit_logs import fit_logs
-from tipbench.synthetic_humans.kitchen.fit_logs_statistics import LogStatistics
+from tipbench.synthetic_humans.kitchen.fit_logs import LogStatistics, fit_logs
 from tipbench.synthetic_humans.kitchen.population_file import calibrated
 from tipbench.synthetic_humans.kitchen.simulation import simulate
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 import tipbench
 from tipbench.envs.kitchen import plans
-from tipbench.envs.kitchen.mask_table import mask_table, place_in_table
 from tipbench.envs.kitchen.quotas import Quota
 from tipbench.envs.kitchen.scenario import parse_scenario
 from tipbench.envs.kitchen.states import action_masks, initial_states, successors
+from tipbench.envs.kitchen.vector_env import mask_table, place_in_table
 
 KITCHEN = tipbench.generate_scenario(3, workers=2, orders=3, max_active_orders=2)
 QUOTAS = st.builds(

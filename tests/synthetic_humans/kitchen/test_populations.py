@@ -11,9 +11,9 @@ from tipbench.envs.kitchen.plans import quota_of
 from tipbench.envs.kitchen.replay import check_moves
 from tipbench.envs.kitchen.scenario import parse_scenario
 from tipbench.synthetic_humans.kitchen import POPULATIONS
-from tipbench.synthetic_humans.kitchen.draws import luck_of
 from tipbench.synthetic_humans.kitchen.play import Intent, Styles, play_games
 from tipbench.synthetic_humans.kitchen.simulation import load_population
+from tipbench.synthetic_humans.kitchen.traits import luck_of
 
 HUGE = tipbench.generate_scenario(0, workers=12, orders=20, max_active_orders=12)
 

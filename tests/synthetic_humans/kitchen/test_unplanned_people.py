@@ -4,9 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tipbench.benchmarks.studies.kitchen.paper import study_rounds
-from tipbench.envs.kitchen.catalogue import load_scenario
+from tipbench.envs.kitchen.catalogue import generate_scenario, load_scenario
 from tipbench.envs.kitchen.cohorts import Round, repeated_rounds
-from tipbench.envs.kitchen.generator import generate_scenario
 from tipbench.envs.kitchen.replay import check_moves
 from tipbench.envs.kitchen.tips import GeneralTip, count_tips, parse_tip
 from tipbench.synthetic_humans.kitchen import POPULATIONS

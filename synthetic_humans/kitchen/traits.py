@@ -1,16 +1,42 @@
-"""The count tips that each person follows in a round, laid out for the code that plays their games.
+"""What the built-in populations share: draws that belong to the people, and the count tips that each one follows.
 
-`followers` is bool (players,) for each tip. Nobody follows more than two.
+The draws are the same whatever tip is shown. `followers` is bool (players,) for each tip. Nobody follows more than two.
 """
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from tipbench.core.frozen import shared_cache
+from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.quotas import NO_QUOTA, QUOTA, Quota, pack_quotas
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.tips import CountTip
 from tipbench.synthetic_humans.kitchen.play import Intent
+
+
+def luck_of(players: int, seed: int, round_number: int) -> np.ndarray:
+    return rng_for("luck", seed, round_number).integers(2**64, size=players, dtype=np.uint64)
+
+
+def normal_draws(players: int, seed: int, *purpose: object) -> np.ndarray:
+    return rng_for(seed, *purpose).standard_normal(players, np.float32)
+
+
+def logistic_draws(players: int, seed: int, *purpose: object) -> np.ndarray:
+    uniform = rng_for(seed, *purpose).random(players, np.float32).clip(min=1e-9)
+    return np.log(uniform / (1 - uniform))
+
+
+@shared_cache(maxsize=2)
+def tastes_of(scenario: Scenario, players: int, seed: int) -> np.ndarray:
+    """Standard normal (players, workers, subtasks). A worker who is in two kitchens is liked the same in both."""
+    by_name = [
+        [normal_draws(players, seed, "taste", worker, subtask) for subtask in scenario.subtasks]
+        for worker in scenario.workers
+    ]
+    return np.ascontiguousarray(np.moveaxis(np.array(by_name), -1, 0))
+
 
 Followers = Mapping[CountTip, np.ndarray]
 
