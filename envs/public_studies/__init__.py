@@ -4,23 +4,26 @@ Each file here is one study, under the file's name. It defines `STUDY`, and noth
 """
 
 import hashlib
-import importlib
+import importlib.util
 import pkgutil
 import tempfile
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from tipbench.core.cache import cache_folder
-from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.errors import InputError, require, unknown_name
 from tipbench.core.files import download_file
 from tipbench.core.tables import Source, read_table, write_table
-from tipbench.envs.decisions.log import log_hash, make_log, write_log
+from tipbench.envs.decisions.log import FLAGS, log_hash, make_log, write_log
 from tipbench.envs.decisions.reading import read_log
 
 GITHUB_FILES = "https://raw.githubusercontent.com"
@@ -67,11 +70,23 @@ class PublicStudy:
     convert: Callable[[Sequence[Path]], pd.DataFrame]  # the files, in that order, as the rows of a log
     log_hash: str  # of the converted log. `download --from` prints it, if given the original files.
     kind: LogKind = DECISIONS
+    reader: str | None = None  # a module that `convert` needs, from the extra `data`
+    conditions: Mapping[str, str] = field(default_factory=dict)  # what each one was
+    cautions: Sequence[str] = ()  # such as which conditions can be compared
+    randomised: bool = False  # whether chance decided which condition each person was in
     name: str = ""  # its file's
 
     @property
     def log_path(self) -> Path:
         return cache_folder() / self.kind.name / f"{self.name}.csv"
+
+    @property
+    def acknowledgement(self) -> str:
+        return f"Data: {self.credit}. Licence: {self.licence}."
+
+    def check_reader(self) -> None:
+        if self.reader:
+            require(self.reader, "data")
 
     def find_files(self, folder: Path) -> list[Path]:
         """The study's files, at any depth under `folder`."""
@@ -89,6 +104,7 @@ class PublicStudy:
     def log_from(self, folder: Path) -> pd.DataFrame:
         """Without the study's own ids or a float's last digits, in which two copies of it may differ."""
         files = self.find_files(folder)
+        self.check_reader()
         try:
             rows = self.convert(files)
         except InputError:
@@ -131,6 +147,30 @@ def log_path(source: Path | str) -> Path:
     return Path(source)
 
 
+def study_of(log: pd.DataFrame) -> PublicStudy | None:
+    """The public study that a decision log is, wherever it was read from."""
+    found = log_hash(log)
+    return next((study for study in public_studies().values() if study.log_hash == found), None)
+
+
+def read_rda(file: Path) -> dict[str, Any]:
+    """The objects in an R data file. Tibbles become data frames."""
+    with warnings.catch_warnings(action="ignore"):  # one for each tibble
+        return dict(require("rdata", "data").read_rda(file))
+
+
+def two_answers(advice: ArrayLike, truth: ArrayLike, own: ArrayLike, final: ArrayLike) -> dict[str, np.ndarray]:
+    """A decision log's five flags, from the options that were advised, right, chosen first and chosen last."""
+    advice, truth, own, final = map(np.asarray, (advice, truth, own, final))
+    flags = (advice == truth, own == advice, own == truth, final == advice, final == truth)
+    return dict(zip(FLAGS, flags, strict=True))
+
+
+def belief_in_advice(agrees: ArrayLike, confidence: ArrayLike) -> np.ndarray:
+    """Of two options, from confidence in one's own: 0 for a guess, and 1 for certainty."""
+    return 0.5 + np.where(agrees, 0.5, -0.5) * np.asarray(confidence, dtype=float)
+
+
 def load_log(source: Source) -> pd.DataFrame:
     """A public study by name, or a user's decision log by path or as a data frame."""
     study = public_studies().get(source.lower()) if isinstance(source, str) else None
@@ -141,19 +181,29 @@ def load_log(source: Source) -> pd.DataFrame:
 def download_studies(
     names: str | Sequence[str] = (), *, folder: Path | str | None = None, url: str | None = None
 ) -> list[CachedStudy]:
-    """Put public studies of real people in the cache as logs: all of them, unless some are named.
+    """Put public studies of real people in the cache as logs.
 
+    With no names, that is all which can be had: some need the extra `data`, and a folder may hold only a few.
     With `folder`, their files are looked for there and nothing is downloaded. `url` is a mirror that serves
     `OWNER/REPOSITORY/COMMIT/PATH`. A study that is already in the cache, and whole, is kept.
     """
     known = public_studies()
-    asked = dict.fromkeys(name.lower() for name in ([names] if isinstance(names, str) else names or known))
+    asked = dict.fromkeys(name.lower() for name in ([names] if isinstance(names, str) else names))
     for name in asked.keys() - known.keys():
         raise unknown_name("study", name, known)
     if folder is not None and url is not None:
         raise InputError("Give a folder or an address to take the studies from, not both.")
     address = GITHUB_FILES if url is None else url
-    return [cache_study(known[name], None if folder is None else Path(folder), address) for name in asked]
+    place = None if folder is None else Path(folder)
+    wanted = [known[name] for name in asked] or [study for study in known.values() if _can_be_had(study, place)]
+    if not wanted:
+        raise InputError(f"{folder} isn't a folder that holds the files of a public study: {', '.join(known)}.")
+    return [cache_study(study, place, address) for study in wanted]
+
+
+def _can_be_had(study: PublicStudy, folder: Path | None) -> bool:
+    is_there = folder is None or any(any(folder.rglob(Path(file.path).name)) for file in study.files)
+    return is_there and (not study.reader or importlib.util.find_spec(study.reader) is not None)
 
 
 def cache_study(study: PublicStudy, folder: Path | None, url: str) -> CachedStudy:
@@ -182,6 +232,7 @@ def _cached(study: PublicStudy) -> pd.DataFrame | None:
 
 
 def _fetched(study: PublicStudy, url: str) -> pd.DataFrame:
+    study.check_reader()
     with tempfile.TemporaryDirectory() as folder:  # the originals hold people's ids and comments, so they aren't kept
         for file in study.files:
             address = f"{url.rstrip('/')}/{study.repository}/{study.commit}/{file.path}"

@@ -47,5 +47,16 @@ STUDY = PublicStudy(
         ),
     ],
     convert=convert,
+    conditions={
+        "ResNet-50": "a classifier's label and confidence",
+        "kNN": "a nearest-neighbour classifier's, with the neighbours",
+        **{f"{name}-NN": f"the {name} classifier's, with the neighbours" for name in ("EMD", "CHM")},
+        **{f"{name}-Corr": f"the {name} classifier's, with the patches that match" for name in ("EMD", "CHM")},
+    },
+    cautions=[
+        "Only the two EMD conditions share an adviser, as do the two CHM ones. Any other difference mixes the "
+        "explanation with the classifier.",
+        "The pictures were picked so that the adviser is right about half the time.",
+    ],
     log_hash="805071164dcfaafd2d858fdfe47e880434dab8ee1460551d6a57e796d9d6562a",
 )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tipbench.core.tables import read_table
-from tipbench.envs.public_studies import PublicStudy, SourceFile
+from tipbench.envs.public_studies import PublicStudy, SourceFile, two_answers
 
 COLOURS = {"Black": 0, "Red": 1}
 
@@ -30,11 +30,7 @@ def _group(file: Path) -> pd.DataFrame:
             "trial": table.integers("trial_id"),
             "item": group + "-" + table.integers("game_id").astype(str),
             "condition": group,
-            "advice_right": advice == truth,
-            "own_agrees": own == advice,
-            "own_right": own == truth,
-            "final_agrees": final == advice,
-            "final_right": final == truth,
+            **two_answers(advice, truth, own, final),
             "own_belief": before,
             "final_belief": after,
             "advice_confidence": adviser,
@@ -67,5 +63,11 @@ STUDY = PublicStudy(
         ),
     ],
     convert=convert,
+    conditions={
+        **dict.fromkeys("ABC", "cards shown so as to steer how well people's confidence aligns with the AI's"),
+        "BP": "the games of B, with the AI's confidence recalibrated to people's own",
+        "B_cal": "a larger group like B, whose answers were used for that recalibration",
+    },
+    cautions=["A, B and C were shown different cards, so their accuracies differ before any advice."],
     log_hash="73793a151066db68ce1f8d0aa7a5ed68deff459fcd969da7bc5ecbf62b6f32c9",
 )

@@ -55,5 +55,12 @@ STUDY = PublicStudy(
         ),
     ],
     convert=convert,
+    conditions={
+        "AI chatbot": "ChatGPT's answer, said to be an AI chatbot's",
+        "AI chatbot, justified": "the same, with its reasoning",
+        "expert": "ChatGPT's answer, said to be an expert's",
+        "expert, justified": "the same, with its reasoning",
+    },
+    cautions=["People gave each option a chance. Their answer is the likeliest, shared equally where several tie."],
     log_hash="a71c6417117ce8f6d459cf3bf69ffb97370b1fa130e5dc48b59b9a77ccb5a626",
 )
