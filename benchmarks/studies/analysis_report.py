@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.studies.comparison import Analysis
+from tipbench.benchmarks.studies.comparison import NEW_ITEMS, Analysis
 from tipbench.core.report.blocks import Block, Column, Figure, Section, Table, p_value
 from tipbench.core.report.figures import Colors, add_legend, colors_of, label_panel, literal, new_figure, panel_grid
 from tipbench.core.result import Result
@@ -55,8 +56,9 @@ def effects_block(analysis: Analysis) -> Table:
         verdict=[_verdict(row.gain, row.p, row.significant) for row in effects.itertuples()],
     )
     gain = Column("gain", "gain (95% interval)", interval=("low", "high"), formats="format")
+    second = [replace(gain, label="for new items", interval=NEW_ITEMS)] if NEW_ITEMS[0] in rows else []
     caption = f"Gains over {analysis.control}, corrected for the number of arms. Only the first outcome is primary."
-    return Table(rows, ["outcome", "arm", gain, Column("p_corrected", "p", p_value), "verdict"], caption)
+    return Table(rows, ["outcome", "arm", gain, *second, Column("p_corrected", "p", p_value), "verdict"], caption)
 
 
 def _verdict(gain: float, p: float, significant: bool) -> str:

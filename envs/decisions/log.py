@@ -19,13 +19,15 @@ import pandas as pd
 
 from tipbench.core.tables import fold_label, write_table
 
-FORMAT_VERSION = 2  # in 1, every trial was advised and answered, and had no block, propensity or seconds
+FORMAT_VERSION = 2  # in 1, every trial was advised and answered, and had no block, status or LATER_NUMBERS
 REQUIRED = ("person", "advice_right", "final_agrees", "final_right")
 FLAGS = ("advice_right", "own_agrees", "own_right", "final_agrees", "final_right")
 CHANCES = ("own_belief", "final_belief", "advice_confidence")
-LABELS = ("person", "item", "condition", "explanation")
+LABELS = ("person", "item", "condition", "explanation", "player_status")
 HELP = {"advice_shown": 1.0, "handed_over": 0.0}  # with their usual values
-COLUMNS = ("person", "block", "trial", *LABELS[1:], "options", *FLAGS, *CHANCES, *HELP, "propensity", "seconds")
+LATER_NUMBERS = ("propensity", "seconds", "checks_failed")
+COLUMNS = ("person", "block", "trial", *LABELS[1:], "options", *FLAGS, *CHANCES, *HELP, *LATER_NUMBERS)
+STATUSES = ("finished", "playing", "dropped_out")
 CONTEXT_PREFIX = "context_"
 NO_EXPLANATION = "none"
 DEFAULTS = {"condition": "all", "explanation": NO_EXPLANATION, "options": 2}
@@ -155,6 +157,8 @@ def log_hash(log: pd.DataFrame) -> str:
 
 def write_log(log: pd.DataFrame, path: Path | str) -> None:
     """In the oldest format that can hold it."""
-    whole = [name for name in (*FLAGS, *HELP, "block") if name in log and not (log[name] % 1 > 0).any()]
-    is_plain = advised(log).all() and not {"block", "propensity", "seconds"} & set(log)
+    whole = [
+        name for name in (*FLAGS, *HELP, "block", "checks_failed") if name in log and not (log[name] % 1 > 0).any()
+    ]
+    is_plain = advised(log).all() and not {"block", "player_status", *LATER_NUMBERS} & set(log)
     write_table(log.astype(dict.fromkeys(whole, "Int64")).assign(format=1 if is_plain else FORMAT_VERSION), path)

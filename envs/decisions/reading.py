@@ -21,6 +21,7 @@ from tipbench.envs.decisions.log import (
     HELP,
     LABELS,
     REQUIRED,
+    STATUSES,
     column,
     explanations_in,
     handed_over,
@@ -35,6 +36,7 @@ SCHEMA = Schema(
     aliases={"item_id": "item", "block_id": "block", "propensity_score": "propensity"}
     | {f"{name}_{count}": name for name in ("trial", "block") for count in ("number", "num", "no", "index")},
     numbers=(*CHANCES, "propensity", "seconds"),
+    extras=("answer", "advice", "own_answer", "final_answer", "own_seconds"),
     prefix=CONTEXT_PREFIX,
     person="person",
     format=Format("a decision log", FORMAT_VERSION, "format"),
@@ -74,6 +76,9 @@ def _column(table: Table, name: str) -> np.ndarray | pd.Categorical:
     if name == "explanation":
         spell = _commonest_spelling(table, name, _explanations)
         return table.respelled(name, lambda label: join_explanations(map(spell, _explanations(label)))).text(name)
+    if name == "player_status":
+        codes = table.choices(name, {status: code for code, status in enumerate(STATUSES)} | {"": -1})
+        return pd.Categorical.from_codes(codes, STATUSES)
     if name == "trial":
         return table.integers(name, maximum=10**15)
     if name == "options":

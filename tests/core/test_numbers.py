@@ -39,7 +39,7 @@ def any_size(request, monkeypatch):
         (";", ["1.250", "0.125"], [1.25, 0.125]),
         (";", ["1,250", "0,125", "3"], [1.25, 0.125, 3]),
         ("\t", ["4.840", "5.360"], [4.84, 5.36]),
-        (",", ["$67", "-$1,250", "($2.50)", "$-1", "3"], [67, -1250, -2.5, -1, 3]),
+        (",", ["$67", "-$1,250", "($2.50)", "$-1", "3-"], [67, -1250, -2.5, -1, -3]),
         (";", ["1.250,00 €", "\N{MINUS SIGN}3 €"], [1250, -3]),
         (",", ["69%", "0", "7.5 %"], [0.69, 0, 0.075]),
         (",", ["16:30", "4:45 PM", "12:15 am"], [16.5, 16.75, 0.25]),
@@ -73,8 +73,9 @@ def test_numbers_in_doubt_are_refused(any_size, separator, cells, cause):
         table_of(cells, separator).numbers("x", allow_empty=True)
 
 
-def test_another_column_can_show_that_points_are_decimal(any_size):
+def test_another_column_can_show_what_a_point_is(any_size):
     assert table_of(["4.840", "5.360"], ";", y=["0.5", "1"]).numbers("x").tolist() == [4.84, 5.36]
+    assert table_of(["4.840", "5"], ";", y=["0,5", "1"]).numbers("x").tolist() == [4840, 5]
 
 
 @pytest.mark.parametrize("cells", [["1st", "2nd"], ["2024-01-02"], ["01.02.2024"], ["18-24", "65+"], ["yes", "3"]])

@@ -5,9 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tipbench.benchmarks.studies.analysis_report import analysis_result
-from tipbench.benchmarks.studies.decisions.analysis import METHOD, analyze_decisions
-from tipbench.benchmarks.studies.decisions.plots import sections, summary
+from tipbench.benchmarks.studies.decisions.report import decisions_result
 from tipbench.benchmarks.studies.games import Game, Log, Request, by_name, fit_result
 from tipbench.core.report.blocks import Column, Table, number
 from tipbench.core.result import Result
@@ -20,9 +18,7 @@ SCORED = {"disputes": "where they first disagreed", "all": "over all trials"}
 
 
 def analyze(request: Request) -> Result:
-    analysis = analyze_decisions(_read(request.logs), request.control)
-    analysis.notes.extend(_credits(request.logs))
-    return analysis_result(analysis, sections(analysis), summary(analysis), METHOD)
+    return decisions_result(_read(request.logs), request.control, request.study, _credits(request.logs))
 
 
 def fit(request: Request) -> Result:
@@ -77,9 +73,7 @@ def _read(sources: Sequence[Log]) -> pd.DataFrame:
 
 def _credits(sources: Sequence[Log]) -> list[str]:
     paths = [source for source in sources if isinstance(source, Path)]
-    return [
-        f"Data: {study.credit} ({study.licence})." for study in public_studies().values() if study.log_path in paths
-    ]
+    return [study.acknowledgement for study in public_studies().values() if study.log_path in paths]
 
 
 GAME = Game("decisions", REQUIRED, {"control"}, analyze, fit)

@@ -1,37 +1,100 @@
-"""Rates over a log's trials."""
+"""Rates over a log's trials, and differences between them.
+
+People are the sample and the items are fixed, so every standard error is clustered by person. A second interval, for
+new people on new items, is clustered by item too.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from tipbench.envs.decisions.log import advised, column
+from tipbench.benchmarks.studies.comparison import NEW_ITEMS
+from tipbench.core.statistics import ALPHA, ClusteredMean, Estimate, clustered_difference, clustered_mean, crossed
+from tipbench.envs.decisions.log import NO_EXPLANATION, advised, answered, column, handed_over, unaided
 
 LABELS = {
     "alone": "accuracy alone",
-    "accuracy": "accuracy advised",
+    "accuracy": "final accuracy",
     "adviser": "adviser's accuracy",
     "reliance": "reliance",
     "over_reliance": "over-reliance",
     "under_reliance": "under-reliance",
     "switching": "switching",
 }
-DEFINITIONS = (
-    "Reliance is the share of final answers that were the advised one. Over-reliance is that share when the advice was "
-    "wrong, and under-reliance is the share of right advice turned down."
-)
-SWITCHING = "Switching is reliance among those who first disagreed."
 
 
 def trial_measures(log: pd.DataFrame) -> pd.DataFrame:
-    """A column for each rate that the log can give, NaN in the trials that don't count toward it."""
+    """A row for each answered trial: its rates, NaN where it doesn't count toward one, its kind and its clusters.
+
+    `alone` is the first answer, or else the final one of a trial with no help. Where a whole condition had none, the
+    others' such trials don't count, since they may have been picked for being easy.
+    """
     follows, right = np.where(advised(log), column(log, "final_agrees"), np.nan), column(log, "advice_right")
-    measures = {
-        "alone": column(log, "own_right"),
-        "accuracy": column(log, "final_right"),
+    no_help = unaided(log) & (log.explanation == NO_EXPLANATION).to_numpy()
+    no_help = no_help if no_help.any() else unaided(log)  # a log may record what was withheld
+    final, first = column(log, "final_right"), column(log, "own_right")
+    unhelped = pd.Series(no_help | ~answered(log)).groupby(log.condition.cat.codes.to_numpy()).transform("all")
+    is_alone = no_help & unhelped.to_numpy() if (no_help & unhelped).any() else no_help
+    trials = {
+        "alone": np.where(np.isnan(first) & is_alone, final, first),
+        "accuracy": final,
         "adviser": right,
         "reliance": follows,
         "over_reliance": np.where(right == 0, follows, np.nan),
         "under_reliance": np.where(right == 1, 1 - follows, np.nan),
         "switching": np.where(column(log, "own_agrees") == 0, follows, np.nan),
+        "first": first,
+        "advised": advised(log),
+        "no_help": no_help,
+        "handed_over": handed_over(log),
+        "propensity": column(log, "propensity"),
+        "person": log.person.cat.codes.to_numpy(np.int64),
     }
-    absent = [name for name, needs in (("alone", "own_right"), ("switching", "own_agrees")) if needs not in log]
-    return pd.DataFrame(measures, index=log.index).drop(columns=absent)
+    if "item" in log:
+        item = np.where(log["item"] == "", -1 - np.arange(len(log)), log["item"].cat.codes)  # a blank one is no other's
+        trials |= {"item": item, "pair": item * (len(log) + 1) + trials["person"]}
+    absent = ["switching"] * ("own_agrees" not in log) + ["alone"] * bool(np.isnan(trials["alone"]).all())
+    return pd.DataFrame(trials, log.index).drop(columns=absent)[answered(log)]
+
+
+@dataclass(frozen=True, eq=False)
+class Rate:
+    """The mean of one of `trial_measures` over some trials."""
+
+    trials: pd.DataFrame
+    measure: str = "accuracy"
+    weights: pd.Series | None = None
+
+    @cached_property
+    def by_person(self) -> ClusteredMean:
+        return self.clustered("person")
+
+    def clustered(self, by: str) -> ClusteredMean:
+        return clustered_mean(self.trials[self.measure], self.trials[by], self.weights)
+
+    def on_new_items(self) -> Estimate:
+        return crossed(self.by_person, self.clustered("item"), self.clustered("pair"))
+
+
+def difference(first: Rate, second: Rate) -> Estimate:
+    """First minus second. People who count in both are paired."""
+    return clustered_difference(first.by_person, second.by_person)
+
+
+def difference_on_new_items(first: Rate, second: Rate) -> Estimate:
+    by_item, by_pair = (clustered_difference(first.clustered(by), second.clustered(by)) for by in ("item", "pair"))
+    return crossed(difference(first, second), by_item, by_pair)
+
+
+def new_items_interval(first: Rate, second: Rate, alpha: float = ALPHA) -> dict[str, float]:
+    """Of the difference. It is empty if the log doesn't name its items."""
+    if "item" not in first.trials:
+        return {}
+    return dict(zip(NEW_ITEMS, difference_on_new_items(first, second).interval(alpha, (-1, 1)), strict=True))
+
+
+def with_interval(name: str, estimate: Estimate, within: tuple[float, float] = (-1, 1)) -> dict[str, float]:
+    low, high = estimate.interval(within=within)
+    return {name: estimate.value, f"{name}_low": low, f"{name}_high": high}

@@ -42,7 +42,8 @@ def analyze(
 ) -> None:
     """Analyse a study's logs, real or simulated: effects, learning, compliance and dropout.
 
-    The header tells which kind of log it is. A decision log gets its accuracy and reliance, by condition.
+    The header tells which kind of log it is. A decision log gets its accuracy and reliance by condition, beside
+    the person alone and the adviser alone.
     With --study, the logs are checked against the design, and pay is added up.
 
     Example: `tipbench analyze games.csv --study disrupted`

@@ -7,6 +7,7 @@ one mark fits all the cells. Both do where each marked cell is like 1.250, and t
 - Between semicolons the comma is decimal, and between tabs the point, unless the column also holds numbers with no
   mark, as in 3 and 1,125.
 - Between semicolons, 968 beside 1.250 shows thousands: as decimals they would be 968.000 and 1.250, or 968 and 1.25.
+  So does a decimal comma in another column.
 - Anything else is in doubt.
 """
 
@@ -27,7 +28,7 @@ MARKS = {".": "point", ",": "comma"}
 _CURRENCY = r"[A-Z]{0,2}[$¢-¥₠-⃀]|USD|EUR|GBP|CHF"
 _AMOUNT = re.compile(
     rf"(?P<debt>\()?(?P<sign>[-+]?)(?:(?P<currency>{_CURRENCY}) ?(?P<late_sign>[-+]?))?"
-    rf"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<power>[eE][-+]?\d+)?"
+    rf"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<power>[eE][-+]?\d+)?(?P<last_sign>-?)"
     rf" ?(?P<unit>%|{_CURRENCY}|°?[^\W\d_]{{1,4}})?(?(debt)\))"
 )
 _CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([ap])\.?m\.?)?", re.IGNORECASE)
@@ -95,7 +96,8 @@ def _floats(texts: Sequence[str]) -> np.ndarray:
 def _cell(text: str) -> _Cell:
     text = text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_TYPESET)
     if found := _AMOUNT.fullmatch(text):
-        sign, digits = "-" * bool(found["debt"]) + found["sign"] + (found["late_sign"] or ""), found["digits"]
+        sign = "-" * bool(found["debt"]) + found["sign"] + (found["late_sign"] or "") + found["last_sign"]
+        digits = found["digits"]
         readings = {
             mark: sign + re.sub(rf"[^\d{mark}]", "", digits).replace(mark, ".") + (found["power"] or "")
             for mark, pattern in _DIGITS.items()
@@ -136,7 +138,7 @@ def _decimal_mark(
     if separator == ";" and marks == {"."}:
         plain = [cell.readings["."] for cell in cells if cell.readings and not cell.marked]
         in_hundreds = any(len(text.lstrip("+-")) == 3 for text in plain)
-        if in_hundreds and any(cells[place].readings["."].endswith("0") for place in marked):
+        if (in_hundreds and any(cells[place].readings["."].endswith("0") for place in marked)) or is_decimal(","):
             return ",", False
     raise UnclearNumberError(
         marked[0],

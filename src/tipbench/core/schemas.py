@@ -28,6 +28,7 @@ class Schema:
     aliases: Mapping[str, str] = field(default_factory=dict)  # other names for optional columns that are absent
     numbers: Collection[str] = ()  # which may come as floats, as may the columns of `prefix` and `others`
     prefix: str | None = None  # of any number of further columns, whose names are folded
+    extras: Collection[str] = ()  # that tipbench itself writes for the user, and so doesn't report as unused
     others: bool = False  # whether every other column is kept, as it is spelled
     person: str | None = None  # the column of people, in a log whose `condition` may go by a synonym
     format: Format | None = None  # whose key is the column of its version
@@ -44,6 +45,7 @@ class Schema:
             if count > 1:
                 raise InputError(f"{table.source}: the column {name!r} appears more than once.")
         rest = [name for name in (*table.rows, *table.unused) if name not in names and not name.startswith("Unnamed: ")]
+        rest = [name for name in rest if not (name in self.extras and self.format and self.format.key in table)]
         absent = [name for name in self.optional if name not in names.values()]
         unused = () if self.others else tuple(rest)
         _refuse_near_names(table.source, [name for name in rest if fold(name) not in map(fold, ignore)], absent, unused)
