@@ -141,10 +141,10 @@ def _effects(arms: GroupRates, rivals: Sequence[str], control: str) -> pd.DataFr
 
     effects, signs = effects_table(TESTED, rivals, control, compare), {one.column: one.sign for one in TESTED}
     effects = effects[effects.gain.notna()].reset_index(drop=True)
-    second = [
-        new_items_interval(*(arms[name][measure] for name in (arm, control)[:: signs[measure]]), ALPHA / len(rivals))
-        for measure, arm in zip(effects.measure, effects.arm, strict=True)
-    ]
+    second = []
+    for measure, arm in zip(effects.measure, effects.arm, strict=True):
+        first, other = (arms[name][measure] for name in (arm, control)[:: signs[measure]])
+        second.append(new_items_interval(first, other, ALPHA / len(rivals)))
     return effects.join(pd.DataFrame(second))
 
 

@@ -99,7 +99,7 @@ def _team(team: pd.DataFrame) -> Iterator[Section]:
     if team.empty:
         return
     team = team.assign(name=np.where(team.trials == ADVISED_TRIALS, team.arm + ", when advised", team.arm))
-    columns = [Column("name", "condition"), Column("accuracy", "team"), "alone", "adviser"]
+    columns: list[Column | str] = [Column("name", "condition"), Column("accuracy", "team"), "alone", "adviser"]
     columns += [Column("over_alone", "over the person", interval=True)]
     columns += [Column("over_adviser", "over the adviser", interval=True), "beat_both"]
     sources = team.alone_from[team.alone_from != ""].unique()
@@ -133,7 +133,15 @@ def _shown(shown: pd.DataFrame | None) -> Iterator[Section]:
         return
     gain = [Column("gain", "gain (95% interval)", interval=("low", "high"))]
     gain += [Column("gain", "for new items", interval=NEW_ITEMS)] * (NEW_ITEMS[0] in shown)
-    columns = ["comparison", "people", "shown", "withheld", *gain, Column("p", "p", p_value), "randomised"]
+    columns: list[Column | str] = [
+        "comparison",
+        "people",
+        "shown",
+        "withheld",
+        *gain,
+        Column("p", "p", p_value),
+        "randomised",
+    ]
     caveat = "Only a randomised gain is an effect."
     table = Table(shown, columns, "Accuracy with the advice shown, and with it withheld", caveat=caveat)
     sentences = []
