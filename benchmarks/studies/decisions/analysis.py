@@ -134,13 +134,15 @@ def _help_given(log: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def _effects(arms: GroupRates, rivals: Sequence[str], control: str) -> pd.DataFrame:
-    """Without the rows for reliance in an arm that gave no advice."""
+    """Reliance is compared only between arms that always gave advice, since others may pick the trials that get it."""
 
     def compare(measure: Measure, first: str, second: str, alpha: float) -> Difference:
         return difference(arms[first][measure.column], arms[second][measure.column]).test(alpha)
 
     effects, signs = effects_table(TESTED, rivals, control, compare), {one.column: one.sign for one in TESTED}
-    effects = effects[effects.gain.notna()].reset_index(drop=True)
+    always = [arm for arm, rates in arms.items() if rates["accuracy"].trials.advised.all()]
+    is_fair = (effects.measure == ACCURACY.column) | (effects.arm.isin(always) & (control in always))
+    effects = effects[is_fair].reset_index(drop=True)
     second = []
     for measure, arm in zip(effects.measure, effects.arm, strict=True):
         first, other = (arms[name][measure] for name in (arm, control)[:: signs[measure]])

@@ -124,7 +124,8 @@ def _team_verdict(team: pd.DataFrame) -> str:
     if team.alone.isna().all():
         sentences.append("The log has no first answers or unaided trials, so it can't say how people do alone.")
     elif not both.any():
-        sentences.append("It wasn't shown to beat both.")
+        verb = "didn't beat" if (team.beat_both == "no").all() else "wasn't shown to beat"
+        sentences.append(f"The team {verb} both.")
     return " ".join(sentences)
 
 
@@ -195,8 +196,9 @@ def _rates(table: pd.DataFrame, names: Sequence[str], same_scale: bool = False) 
     figure = interval_plot(table.set_index(table.columns[0]), {name: LABELS[name] for name in names if name in table})
     if same_scale:
         ends = [panel.get_xlim() for panel in figure.axes]
+        margin = np.ptp(ends) / 30  # a panel of one value has none of its own
         for panel in figure.axes:
-            panel.set_xlim(np.min(ends), np.max(ends))
+            panel.set_xlim(np.min(ends) - margin, np.max(ends) + margin)
     return figure
 
 
