@@ -14,6 +14,7 @@ from tipbench.core.tables import fold_label
 FORMAT = Format("a study")
 MAX_ARMS, MAX_ROUNDS, MAX_PLAYERS = 100, 100, 1_000_000
 CONTROL = "control"
+SET_BY_STUDY = ("name", "configurations", "n_players", "n_features", "feature_names", "seed")  # of a selector
 DESIGNS = Path(__file__).parent / "designs"
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
@@ -37,6 +38,17 @@ class Pay(DesignPart):
 
 class StudyArm(DesignPart):
     name: Name
+
+
+class SelectorArm(StudyArm):
+    settings: dict[str, Any] = Field(default={})  # the selector's
+
+    @field_validator("settings")
+    @classmethod
+    def _are_the_selectors_own(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        if fixed := settings.keys() & set(SET_BY_STUDY):
+            raise ValueError(f"{min(fixed)!r} isn't a setting, because the study sets it")
+        return settings
 
 
 class Study(DesignPart):
@@ -97,7 +109,10 @@ def read_design(source: str | Path) -> dict[str, Any]:
     path = design_file(source) if source in built_in_studies() else Path(source)
     if not (path.suffix or path.is_file()):
         raise InputError(f"{unknown_name('study', str(source), built_in_studies())} Or give a TOML file.")
-    return _with_full_paths(read_toml(path), path.parent)
+    document = _with_full_paths(read_toml(path), path.parent)
+    if "items" in document and isinstance(images := document.get("images", ""), str):
+        document["images"] = str((path.parent / images).absolute())
+    return document
 
 
 def _with_full_paths(value: Any, folder: Path, key: str = "") -> Any:
@@ -105,7 +120,7 @@ def _with_full_paths(value: Any, folder: Path, key: str = "") -> Any:
         return {name: _with_full_paths(item, folder, name) for name, item in value.items()}
     if isinstance(value, list):
         return [_with_full_paths(item, folder) for item in value]
-    if isinstance(value, str) and key in ("scenario", "population", "bank", "selector", "coach"):
+    if isinstance(value, str) and key in ("scenario", "population", "bank", "selector", "coach", "items"):
         file = value.rpartition(":")[0] if ".py:" in value else value
         if Path(file).suffix and (folder / file).is_file():
             return str((folder / value).absolute())

@@ -1,16 +1,17 @@
-"""Reading a study of either game."""
+"""Reading a study of any game."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from tipbench.benchmarks.studies.decisions.design import DecisionStudy
 from tipbench.benchmarks.studies.design import FORMAT, read_design
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.benchmarks.studies.quizbowl.design import QuizbowlStudy
 from tipbench.core.errors import InputError, unknown_name
 
-AnyStudy = KitchenStudy | QuizbowlStudy
-GAMES: dict[str, type[AnyStudy]] = {"kitchen": KitchenStudy, "quizbowl": QuizbowlStudy}
+AnyStudy = KitchenStudy | QuizbowlStudy | DecisionStudy
+GAMES: dict[str, type[AnyStudy]] = {"kitchen": KitchenStudy, "quizbowl": QuizbowlStudy, "decisions": DecisionStudy}
 
 
 def load_study(source: str | Path | AnyStudy) -> AnyStudy:
