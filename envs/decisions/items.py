@@ -1,6 +1,5 @@
 """The table of items in a decision study: a row a case, with its options, the right one and the adviser's help."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from tipbench.core.tables import Table, fold, fold_label
 from tipbench.envs.decisions.log import CONTEXT_PREFIX, NO_EXPLANATION
 
 MAX_ITEMS, MAX_OPTIONS, MAX_TEXT, MAX_IMAGE_BYTES = 100_000, 1000, 100_000, 20 * 2**20
+MAX_NAME = 255  # bytes in a file's name
 MAIN, PRACTICE, ATTENTION = PHASES = ("main", "practice", "attention")
 ADVICE, CONFIDENCE, HAND_OVER = RESERVED = ("advice", "confidence", "hand over")  # the help that isn't an explanation
 FACT_PREFIX, EXPLANATION_PREFIX, ALT_PREFIX = "fact_", "explanation_", "alt_"
@@ -152,12 +152,12 @@ def _place(column: str, cell: str, options: tuple[str, ...]) -> int:
 
 def _image(name: str, alt: str, folders: Sequence[Path]) -> Image:
     file = Path(name.replace("\\", "/"))
-    if file.is_absolute() or ".." in file.parts or "://" in name:
+    if len(name.encode()) > MAX_NAME or file.is_absolute() or ".." in file.parts or "://" in name:
         raise InputError(f"the image {name!r:.200} must be a file in the study's folder, or in a folder inside it.")
     if file.suffix.lower() not in IMAGE_TYPES:
         raise InputError(f"the image {name!r:.200} must end in one of {', '.join(IMAGE_TYPES)}.")
     for path in (folder / file for folder in folders):
-        if os.path.isfile(path):  # which, unlike Path's, is false for a name that is too long
+        if path.is_file():
             if path.stat().st_size > MAX_IMAGE_BYTES:
                 raise InputError(f"the image {name!r} is over the limit of {MAX_IMAGE_BYTES // 2**20} MiB.")
             return Image(path, alt)

@@ -73,6 +73,14 @@ def create_app(host: Host, closing: asyncio.Event) -> FastAPI:
         typed, person = await _read(request, Draft), host.recognise(_key(request))
         return JSONResponse({"answers": host.flows[person.study].take_draft(person, typed)})
 
+    @app.get("/api/image/{name}")
+    async def image(request: Request, name: str) -> Response:
+        person = host.recognise(_key(request))
+        if not (shown := host.flows[person.study].image(person, name)):
+            raise RefusedError("Your page shows no such image.", 404)
+        # Not as a FileResponse, whose headers would tell files apart by their dates.
+        return Response(await asyncio.to_thread(shown.path.read_bytes), media_type=shown.media_type)
+
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     return app
 

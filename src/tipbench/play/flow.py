@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from tipbench.benchmarks.studies.design import Study
 from tipbench.core.errors import InputError
+from tipbench.envs.decisions.items import Image
 from tipbench.play.messages import Action, Draft
 from tipbench.play.presence import Presence
 from tipbench.play.store import Participant, Store
@@ -15,6 +16,7 @@ from tipbench.play.store import Participant, Store
 FLOWS = {
     "kitchen": "tipbench.play.kitchen.flow:KitchenFlow",
     "quizbowl": "tipbench.play.quizbowl.flow:QuizbowlFlow",
+    "decisions": "tipbench.play.decisions.flow:DecisionFlow",
 }
 EDITABLE = {  # these change nothing in the games, so they may be edited after people have played
     "title",
@@ -84,6 +86,10 @@ class Flow(Generic[GameStudy]):
     def take_draft(self, person: Participant, draft: Draft) -> list[str]:
         """Note what they have typed so far, and return its completions."""
         return []
+
+    def image(self, person: Participant, name: str) -> Image | None:
+        """The image that goes by this name on their screen now, if any does."""
+        return None
 
     def pass_time(self, seconds: float) -> None:
         """Let the game's clocks run."""

@@ -4,6 +4,16 @@ import { icon } from "./icons.js";
 import { linkId } from "./identity.js";
 import { forgetDraft } from "./resume.js";
 
+/** A researcher's plain text, in which an empty line starts a paragraph. */
+export const paragraphs = (text) =>
+  h(
+    ".card.consent",
+    text
+      .trim()
+      .split(/\n\s*\n/)
+      .map((paragraph) => h("p", paragraph)),
+  );
+
 export function consentScreen({ title, consent }, join, notice) {
   const details = (data) => ({ participant: linkId || data.get("id").trim(), agreed: data.has("agreed") });
   const id = h("input", { type: "text", name: "id", required: true, maxlength: 200, autocomplete: "off" });
@@ -22,15 +32,7 @@ export function consentScreen({ title, consent }, join, notice) {
     h("p.eyebrow", "Welcome"),
     h("h1", title),
     notice && h("p.notice", notice),
-    consent
-      ? h(
-          ".card.consent",
-          consent
-            .trim()
-            .split(/\n\s*\n/)
-            .map((paragraph) => h("p", paragraph)),
-        )
-      : null,
+    consent ? paragraphs(consent) : null,
     start,
   );
 }

@@ -1,5 +1,7 @@
 // Finds out who is here, then shows the screen that the server's view calls for.
 import { Connection } from "./connection.js";
+import { decisionInstructions } from "./decisions/instructions.js";
+import { trialScreen } from "./decisions/trial.js";
 import { fill, h, money, part } from "./dom.js";
 import { consentScreen, doneScreen } from "./front.js";
 import { icon } from "./icons.js";
@@ -18,8 +20,9 @@ import { showResumeLink } from "./resume.js";
 const SCREENS = {
   kitchen: { instructions: kitchenInstructions, round: boardScreen, summary: summaryScreen, survey: surveyScreen },
   quizbowl: { instructions: quizbowlInstructions, room: roomScreen, lobby: lobbyScreen, missed: missedScreen },
+  decisions: { instructions: decisionInstructions, trial: trialScreen },
 };
-const ICONS = { kitchen: "burger", quizbowl: "bolt" };
+const ICONS = { kitchen: "burger", quizbowl: "bolt", decisions: "bulb" };
 const screen = document.getElementById("screen");
 const front = await request("front");
 

@@ -1,0 +1,1 @@
+"""A decision study in the browser: people answer cases, with whatever help their arm gives."""
