@@ -8,6 +8,8 @@ from tipbench.benchmarks.tracks.plugin_kinds import PluginKind
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.files import read_text, refuse_overwrite, write_text
 
+STARTER_STUDY = Path(__file__).parents[1] / "studies" / "decisions" / "starter"
+
 
 def plugin_kinds() -> dict[str, PluginKind]:
     tracks = [get_track(name) for name in TRACKS]
@@ -46,7 +48,13 @@ def kind_of(name: str) -> PluginKind:
 
 
 def write_starter(kind: str, path: Path | str | None = None, overwrite: bool = False) -> str:
-    """Write a short, working plug-in of this kind, and return its `file.py:Name`."""
+    """Write a short, working plug-in of this kind, and return its `file.py:Name`.
+
+    The kind `study` writes a decision study and its items, in the folder `path` or under the name `path` if that ends
+    in .toml, and returns the study's file.
+    """
+    if kind.strip().lower() == "study":
+        return _write_study(Path(path or ""), overwrite)
     starter = kind_named(kind).starter
     path = Path(path or starter.file.name)
     if path.is_dir():
@@ -56,6 +64,16 @@ def write_starter(kind: str, path: Path | str | None = None, overwrite: bool = F
     refuse_overwrite(path, overwrite)
     write_text(path, read_text(starter.file))
     return f"{path}:{starter.name}"
+
+
+def _write_study(path: Path, overwrite: bool) -> str:
+    study = path if path.suffix.lower() == ".toml" else path / "study.toml"
+    files = {study: STARTER_STUDY / "study.toml", study.with_name("items.csv"): STARTER_STUDY / "items.csv"}
+    for file in files:
+        refuse_overwrite(file, overwrite)
+    for file, original in files.items():
+        write_text(file, read_text(original))
+    return str(study)
 
 
 def list_names() -> dict[str, dict[str, str]]:

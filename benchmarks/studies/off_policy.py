@@ -7,7 +7,7 @@ With w = the selector's chance of the logged arm / the logged propensity, r the 
     doubly robust        mean(m(selector's choice) + w (r - m(logged arm)))
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -21,11 +21,14 @@ from tipbench.core.errors import InputError
 from tipbench.core.report.blocks import Block, Column, Table
 from tipbench.core.result import Result
 from tipbench.core.statistics import clustered_mean
+from tipbench.core.tables import fold
 from tipbench.core.threads import one_thread
 
 FOLDS = 5
 MIN_PLAYERS = 3
 MIN_EFFECTIVE_ROWS = 10
+CERTAIN = 1 - 1e-9
+IMPLAUSIBLE = 1e-6  # the chance of a count, below which a stated logging policy is refused
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,9 @@ class Decisions:
     arms: np.ndarray
     rewards: np.ndarray
     propensities: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Decisions":
+        return Decisions(self.configurations, *(column[rows] for column in list(vars(self).values())[1:]))
 
 
 @dataclass(frozen=True)
@@ -54,8 +60,6 @@ def chances_of(selector: str, decisions: Decisions, seed: int, settings: Mapping
     """float (rows, arms): the selector's chances at each row, having learned from the earlier turns only."""
     fixed: dict[str, Any] = {"configurations": decisions.configurations, "seed": seed}
     fixed |= {"n_players": int(decisions.players.max()) + 1, "n_features": decisions.contexts.shape[1]}
-    if taken := settings.keys() & {*fixed, "name"}:
-        raise InputError(f"{min(taken)} isn't a setting that can be changed.")
     return replay(decisions, make_selector(selector, **fixed, **settings))
 
 
@@ -75,11 +79,15 @@ def replay(decisions: Decisions, selector: CheckedSelector) -> np.ndarray:
 
 @one_thread
 def estimate_value(
-    decisions: Decisions, chances: np.ndarray, policy: str = "The policy", outcome: str = "reward"
+    decisions: Decisions,
+    chances: np.ndarray,
+    policy: str = "The policy",
+    outcome: str = "reward",
+    notes: Sequence[str] = (),
 ) -> Result:
     """The value of the policy whose `chances` are float (rows, arms). Intervals treat players as independent.
 
-    Use it for a policy or arms of your own. For a selector and a Quizbowl log, `evaluate` does the rest.
+    Use it for a policy or arms of your own. For a selector and a log, `evaluate` does the rest.
     The result has three `estimates`, each with its `value`, `low` and `high`; the `logged_value`; the number of `rows`;
     and the `effective_rows`, which is how many unweighted rows would be as informative.
     """
@@ -90,7 +98,7 @@ def estimate_value(
         raise InputError(f"The policy's chances must have shape {shape}, be at least 0, and sum to 1 in each row.")
     players = np.unique(decisions.players, return_inverse=True)[1]
     weights = chances[logged] / decisions.propensities
-    effective_rows = _check_overlap(decisions.propensities, chances[logged])
+    effective_rows = _check_overlap(decisions.propensities, chances[logged], players)
     predicted = _predict_from_other_players(decisions, players)
     corrected = (chances * predicted).sum(axis=1) + weights * (rewards - predicted[logged])
     estimates = {
@@ -106,7 +114,46 @@ def estimate_value(
     ]
     values = {"selector": policy, "rows": len(rewards), "estimates": listed, "effective_rows": effective_rows}
     values["logged_value"] = float(rewards.mean())
-    return Result("Off-policy evaluation", blocks, values=values, objects={"estimates": estimates})
+    return Result("Off-policy evaluation", blocks, values=values, objects={"estimates": estimates}, notes=notes)
+
+
+def require_propensities(decisions: Decisions, arms: str) -> None:
+    if missing := np.count_nonzero(np.isnan(decisions.propensities)):
+        raise InputError(
+            f"Every row needs a propensity, and {missing:,} have none. If each of {arms} was equally likely, pass "
+            "--logging-policy uniform. That option also takes empirical, or a selector."
+        )
+
+
+def stated_propensities(
+    log: Decisions, conditions: np.ndarray, policy: str, chances_under: Callable[[str, Decisions], np.ndarray]
+) -> np.ndarray:
+    """Each row's propensity under `policy`, unless some condition's rows can't have come from it."""
+    from scipy.stats import binom  # slow to import
+
+    propensities = log.propensities.copy()
+    for condition, rows in pd.Series(conditions).groupby(conditions).indices.items():
+        decisions = log.take(rows)
+        counts = np.bincount(decisions.arms, minlength=len(decisions.configurations))
+        if fold(policy) == "empirical":
+            chances = np.tile(counts / len(rows), (len(rows), 1))
+        else:
+            chances = chances_under("random" if fold(policy) == "uniform" else policy, decisions)
+        stated, expected = chances[np.arange(len(rows)), decisions.arms], chances.sum(axis=0)
+        # A binomial tail for each arm's count, which holds however few the rows.
+        each = binom(len(rows), (expected / len(rows)).clip(0, 1))
+        if stated.min() == 0 or np.minimum(each.cdf(counts), each.sf(counts - 1)).min() < IMPLAUSIBLE:
+            worst = int(np.abs(counts - expected).argmax())
+            raise InputError(
+                f"The condition {condition!r} wasn't logged by {policy}, which would show an arm in about "
+                f"{expected[worst]:,.0f} rows where the log has it in {counts[worst]:,}. If the arms were drawn "
+                "at random, with fixed but unequal chances, pass --logging-policy empirical."
+            )
+        logged = decisions.propensities
+        if fold(policy) != "empirical" and (np.abs(logged / stated - 1) > 0.05).any():
+            raise InputError(f"The log's own propensities aren't those of {policy}. Leave out --logging-policy.")
+        propensities[rows] = np.where(np.isnan(logged), stated, logged)
+    return propensities
 
 
 def check_decisions(decisions: Decisions) -> None:
@@ -119,11 +166,11 @@ def check_decisions(decisions: Decisions) -> None:
         raise InputError(f"An interval needs at least {MIN_PLAYERS} players.")
 
 
-def _check_overlap(propensities: np.ndarray, chances: np.ndarray) -> float:
+def _check_overlap(propensities: np.ndarray, chances: np.ndarray, players: np.ndarray) -> float:
     """The effective number of rows, unless the log can't speak for the policy."""
     weights = chances / propensities
-    advice = "Use a log of the random condition."
-    forced = np.count_nonzero((propensities > 1 - 1e-9) & (chances < 1 - 1e-9))
+    advice = "Use a log of random choices."
+    forced = np.count_nonzero((propensities > CERTAIN) & (chances < CERTAIN))
     if forced:
         raise InputError(f"In {forced:,} rows the log had no chance of showing what the selector might. {advice}")
     effective_rows = float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
@@ -132,7 +179,8 @@ def _check_overlap(propensities: np.ndarray, chances: np.ndarray) -> float:
             f"Only {effective_rows:.0f} rows, in effect, show what the selector would. It needs {MIN_EFFECTIVE_ROWS}."
         )
     # Weights average 1 when the propensities are true and the log could have shown all that the policy would.
-    if abs(weights.mean() - 1) > 0.02 + 5 * max(weights.std(), np.sqrt(weights.max())) / np.sqrt(len(weights)):
+    error = np.fmax(clustered_mean(weights, players).error, np.sqrt(weights.max() / len(weights)))
+    if abs(weights.mean() - 1) > 0.02 + 4 * error:
         raise InputError(
             f"The importance weights average {weights.mean():.2f}, not 1: the propensities are wrong, "
             f"or the log could never show some of the selector's choices. {advice}"

@@ -6,8 +6,10 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+import pandas as pd
 import pytest
 import tomli_w
+from PIL import Image
 
 from tipbench.envs.quizbowl.bank import load_bank
 from tipbench.play.host import Host
@@ -32,6 +34,29 @@ QUIZBOWL = {
     "practice": False,
     "arms": [{"name": "selective", "selector": "linucb"}],
 }
+DECISIONS = {
+    "game": "decisions",
+    "items": "items.csv",
+    "question": "Which is it?",
+    "trials": 4,
+    "arms": [{"name": "explained", "show": ["advice", "confidence", "reasons"]}],
+}
+
+
+def write_items(folder, count=12):
+    """Item n's text and files hold n. Its answer is option n % 3, and the advice is wrong where n % 4 is 0."""
+    rows = []
+    for n in range(count):
+        for name, colour in (("secret-case", (n, 0, 0)), ("secret-map", (0, n, 255))):
+            Image.new("RGB", (60, 40), colour).save(folder / f"{name}-{n}.png")
+        answer, advice = "xyz"[n % 3], "xyz"[(n + (n % 4 == 0)) % 3]
+        rows.append(
+            {"item": f"secret-{n}", "options": "x|y|z", "answer": answer, "advice": advice, "confidence": 0.71}
+            | {"text": f"Case {n} <b>", "image": f"secret-case-{n}.png", "alt": "A red patch", "fact_size": n}
+            | {"explanation_reasons": f"Because {n}", "explanation_map": f"secret-map-{n}.png"}
+            | {"context_risk": 987000 + n, "notes": "secret"}
+        )
+    pd.DataFrame(rows).to_csv(folder / "items.csv", index=False)
 
 
 @pytest.fixture
@@ -40,7 +65,11 @@ def study_file(tmp_path):
 
     def write(game, **changes):
         path = tmp_path / "study.toml"
-        path.write_text(tomli_w.dumps({"kitchen": KITCHEN, "quizbowl": QUIZBOWL}[game] | changes))
+        path.write_text(
+            tomli_w.dumps({"kitchen": KITCHEN, "quizbowl": QUIZBOWL, "decisions": DECISIONS}[game] | changes)
+        )
+        if game == "decisions" and not (tmp_path / "items.csv").exists():
+            write_items(tmp_path)
         return path
 
     return write

@@ -24,8 +24,15 @@ STUDIES = {
         "answer_seconds": 600,
         "arms": [{"name": name, "selector": name} for name in ("random", "linucb")],
     },
+    "decisions": {
+        "trials": QUESTIONS,
+        "arms": [
+            {"name": "control", "show": []},
+            {"name": "adaptive", "selector": "pooled", "choices": [[], ["advice", "map"], ["hand over"]]},
+        ],
+    },
 }
-KILL_AFTER_MOVES = {"kitchen": 12 * PEOPLE, "quizbowl": 5 * PEOPLE}
+KILL_AFTER_MOVES = {"kitchen": 12 * PEOPLE, "quizbowl": 5 * PEOPLE, "decisions": 3 * PEOPLE}
 
 
 def kitchen_move(view, rng):
@@ -51,6 +58,15 @@ def quizbowl_move(view, rng):
     if view["room"]["answering"]:
         return {"kind": "answer", "text": view["advice"]["guess"]}
     return {"kind": "buzz"} if view["advice"] else None
+
+
+def decision_move(view, rng):
+    if view["stage"] == "instructions" or view["trial"]["step"] == "handed over":
+        return {"kind": "continue"}
+    return {"kind": "answer", "option": rng.randrange(3)}
+
+
+MOVES = {"kitchen": kitchen_move, "quizbowl": quizbowl_move, "decisions": decision_move}
 
 
 class Person:
@@ -105,6 +121,7 @@ class Person:
         await self.client.aclose()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", STUDIES)
 def test_a_kill_under_load_loses_no_acknowledged_move(serve, study_file, tmp_path, game):
     allow_many_connections()
@@ -117,7 +134,7 @@ def test_a_kill_under_load_loses_no_acknowledged_move(serve, study_file, tmp_pat
         )
         async with asyncio.timeout(GIVE_UP_SECONDS), asyncio.TaskGroup() as tasks:
             for person in people:
-                tasks.create_task(person.play(kitchen_move if game == "kitchen" else quizbowl_move, all_here))
+                tasks.create_task(person.play(MOVES[game], all_here))
             while len(acknowledged) < KILL_AFTER_MOVES[game]:
                 await asyncio.sleep(0.01)
             server.kill()
@@ -138,5 +155,5 @@ def test_a_kill_under_load_loses_no_acknowledged_move(serve, study_file, tmp_pat
             assert replayed == {person.pseudonym: person.state["rounds"][1]["tick"] for person in people}
         else:
             calls = store.execute("SELECT count(*) FROM selector_calls GROUP BY reward IS NULL").fetchall()
-            assert calls == [(PEOPLE * QUESTIONS,)] * 2
+            assert calls == [(PEOPLE * QUESTIONS // (2 if game == "decisions" else 1),)] * 2
             assert len(log.read_text().splitlines()) == 1 + PEOPLE * QUESTIONS

@@ -124,7 +124,7 @@ class DecisionStudy(Study):
 
     def contexts(self, items: ArrayLike, agrees: ArrayLike, belief: ArrayLike, lead: ArrayLike) -> pd.DataFrame:
         """What a selector is told about trials of these items. Whatever this study doesn't ask of people is ignored."""
-        features = self._features.iloc[np.asarray(items)]
+        features = self.item_features.iloc[np.asarray(items)]
         if not self.first_answer:
             return contexts_for(features)
         return contexts_for(features, agrees, belief if self.ask_confidence else None, lead)
@@ -133,7 +133,8 @@ class DecisionStudy(Study):
         return self.pay.trial + self.pay.correct * correct
 
     @cached_property
-    def _features(self) -> pd.DataFrame:
+    def item_features(self) -> pd.DataFrame:
+        """What a selector may know of each of the main items."""
         given = self.item_table.drop(columns=["item", "options", "advice_right", "confidence"]).sort_index(axis=1)
         return scaled(pd.concat([self.item_table.confidence.rename("advice confidence"), given], axis=1))
 

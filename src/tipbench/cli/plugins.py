@@ -32,12 +32,14 @@ def list_names(as_json: AsJson = False) -> None:
 
 
 def new(
-    kind: Annotated[str, typer.Argument(help="Such as tip-algorithm or selector. `tipbench list` has them all.")],
-    file: Annotated[Path | None, typer.Argument(help="The file to write; by default one such as my_tips.py.")] = None,
+    kind: Annotated[str, typer.Argument(help="study, or a plug-in such as selector. `tipbench list` has those.")],
+    file: Annotated[
+        Path | None, typer.Argument(help="The file to write, such as my_tips.py, or a study's folder.")
+    ] = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write a short, working plug-in for you to edit.
+    """Write a short, working plug-in, or a decision study with its items, for you to edit.
 
     Example: `tipbench new selector`, then `tipbench run --algorithm my_selector.py:MySelector --baselines`
     """
@@ -46,12 +48,14 @@ def new(
 
     plugin = tipbench.write_starter(kind, file, overwrite)
     file_name, quoted = plugin.rpartition(":")[0], shlex.quote(plugin)
-    commands = [f"tipbench check {quoted}", kind_named(kind).starter.command.format(quoted)]
-    values = {"file": file_name, "plugin": plugin, "commands": commands}
-    show(
-        tipbench.Result("A starter", [f"Wrote {file_name}. Edit it, then:", *map(Code, commands)], values=values),
-        as_json,
-    )
+    if plugin.lower().endswith(".toml"):
+        written = {"file": plugin, "items": str(Path(plugin).with_name("items.csv"))}
+        said = f"Wrote {plugin} and {written['items']}, whose items are model-written. Edit them, then:"
+        commands = [f"tipbench pilot {quoted}", f"tipbench play --study {quoted}"]
+    else:
+        written, said = {"file": file_name, "plugin": plugin}, f"Wrote {file_name}. Edit it, then:"
+        commands = [f"tipbench check {quoted}", kind_named(kind).starter.command.format(quoted)]
+    show(tipbench.Result("A starter", [said, *map(Code, commands)], values={**written, "commands": commands}), as_json)
 
 
 def check(
