@@ -104,6 +104,9 @@ def evaluate_on_decisions(
 def _help_in(log: pd.DataFrame) -> pd.Series:
     advised = shown(log)
     confident = advised & ~np.isnan(column(log, "advice_confidence"))
+    by_item = pd.Series(confident[advised]).groupby(log["item"].to_numpy()[advised]) if "item" in log else None
+    if by_item is not None and not confident[advised].all() and by_item.nunique().max() == 1:
+        confident &= False  # some items just have none, so showing it was nobody's choice
     flags = zip(handed_over(log).tolist(), advised.tolist(), confident.tolist(), log.explanation, strict=True)
     sets = [
         (HAND_OVER,) if handed else (*[ADVICE] * advice, *[CONFIDENCE] * sure, *explanations_in(label))

@@ -4,6 +4,7 @@ import { icon } from "../icons.js";
 import { pause } from "../request.js";
 import { keepDraft } from "../resume.js";
 
+const PATIENCE_MS = 20000;
 const SURENESS = ["Guessing", "Slightly", "Fairly", "Very", "Certain"];
 
 export function trialScreen(_, connection, signal) {
@@ -139,17 +140,17 @@ function outcome({ feedback, question, options, adviser, handed_over }, send) {
 
 /** An image needs the participant's key, so it has no address of its own. Resolves to nothing once it isn't wanted. */
 async function fetchImage(path, key, isWanted) {
-  for (; isWanted(); await pause()) {
+  for (let patience = PATIENCE_MS; isWanted(); await pause()) {
     try {
-      const response = await fetch(path, { headers: { Authorization: `Bearer ${key}` } });
+      const response = await fetch(path, { headers: { Authorization: `Bearer ${key}` }, signal: AbortSignal.timeout(patience) });
       if (!response.ok) continue;
       const [reader, blob] = [new FileReader(), await response.blob()];
       return await new Promise((resolve) => {
         reader.onload = () => resolve(reader.result);
         reader.readAsDataURL(blob);
       });
-    } catch {
-      // The server or the network is down, so ask again.
+    } catch (error) {
+      if (error.name === "TimeoutError") patience *= 2; // a large image on a slow network must get through in the end
     }
   }
 }
