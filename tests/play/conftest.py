@@ -1,10 +1,11 @@
 import itertools
 import json
+import multiprocessing
+import os
 import secrets
 import socket
-import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pandas as pd
 import pytest
@@ -14,7 +15,7 @@ from PIL import Image
 from tipbench.envs.quizbowl.bank import load_bank
 from tipbench.play.host import Host
 from tipbench.play.messages import Draft, Join, Move
-from tipbench.play.store import Store
+from tipbench.play.store import Store, sole_server
 from tipbench.play.studies import one_study
 
 KITCHEN = {
@@ -80,19 +81,19 @@ class Site:
 
     def __init__(self, study, database):
         self.study, self.database, self.ids = study, database, itertools.count(1)
-        self.players, self.store = [], None
+        self.players, self.opened = [], ExitStack()
         self.restart()
 
     def restart(self):
         self.close()
-        self.store = Store(self.database, create=True)
+        self.store = self.opened.enter_context(closing(Store(self.database, create=True)))
+        self.opened.enter_context(sole_server(self.database))
         self.host = Host(self.store, one_study(str(self.study)))
         for player in self.players:
             player.connect()
 
     def close(self):
-        if self.store:
-            self.store.close()
+        self.opened.close()
 
     def join(self, participant=None, key=None, **details):
         key = key or secrets.token_hex(24)
@@ -189,11 +190,30 @@ def site(study_file, tmp_path):
         opened.close()
 
 
-class Server:
-    """`tipbench play` in its own process, which keeps its port across restarts."""
+PLAY = """
+import os, runpy, sys
+os.chdir(folder)
+os.environ.clear()
+os.environ.update(variables)
+for stream, name, mode in ((1, "server.out", os.O_TRUNC), (2, "server.log", os.O_APPEND)):
+    os.dup2(os.open(name, os.O_WRONLY | os.O_CREAT | mode), stream)
+sys.argv[1:] = ["play", "--json", *map(str, arguments)]
+runpy.run_module("tipbench", run_name="__main__")
+"""
+multiprocessing.set_forkserver_preload(
+    ["numba", "pandas", "scipy.linalg", "scipy.special", "fastapi", "uvicorn", "typer"]
+)
 
-    def __init__(self, arguments, folder):
+
+class Server:
+    """`tipbench play` in its own process, which keeps its port across restarts.
+
+    Unless it must be `fresh`, it is a fork of a process that has imported the libraries, and nothing of tipbench.
+    """
+
+    def __init__(self, arguments, folder, fresh):
         self.arguments, self.folder = arguments, folder
+        self.processes = multiprocessing.get_context("spawn" if fresh or not hasattr(os, "fork") else "forkserver")
         self.may_fail = False
         self.reserved = socket.socket()
         self.reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -203,17 +223,23 @@ class Server:
             self.reserved.close()
 
     def start(self):
-        command = [sys.executable, "-m", "tipbench", "play", "--json", "--port", self.port, *self.arguments]
-        with (self.folder / "server.log").open("a") as log:
-            self.process = subprocess.Popen(map(str, command), cwd=self.folder, stdout=subprocess.PIPE, stderr=log)
-        lines = b"".join(itertools.takewhile(lambda line: not line.startswith(b"}"), self.process.stdout))
-        assert lines, self.log
-        printed = json.loads(lines + b"}")
+        (output := self.folder / "server.out").write_text("")
+        names = {
+            "folder": self.folder,
+            "variables": dict(os.environ),
+            "arguments": ["--port", self.port, *self.arguments],
+        }
+        self.process = self.processes.Process(target=exec, args=(PLAY, names))
+        self.process.start()
+        while not output.read_text().endswith("}\n"):
+            self.process.join(0.01)
+            assert self.process.is_alive(), self.log
+        printed = json.loads(output.read_text())
         self.url, self.database = printed["url"], self.folder / printed["database"]
 
     def kill(self):
         self.process.kill()
-        self.process.communicate()
+        self.process.join()
 
     @property
     def log(self):
@@ -224,14 +250,13 @@ class Server:
 def serve(tmp_path):
     servers = []
 
-    def start(*arguments):
-        servers.append(Server(arguments, tmp_path))
+    def start(*arguments, fresh=False):
+        servers.append(Server(arguments, tmp_path, fresh))
         servers[-1].start()
         return servers[-1]
 
     yield start
     for server in servers:
-        if server.process.poll() is None:
-            server.kill()
+        server.kill()
         server.reserved.close()
         assert server.may_fail or "Traceback" not in server.log, server.log

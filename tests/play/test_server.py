@@ -1,5 +1,6 @@
 import itertools
 import json
+import os
 import shutil
 import signal
 import sqlite3
@@ -20,7 +21,7 @@ KEY = {"Authorization": f"Bearer {'k' * 48}"}
 
 def test_a_study_over_http_and_its_commands(serve, study_file, cli, tmp_path):
     study = study_file("kitchen", rounds=[{"scenario": "practice", "pay": 0.25}], arms=[{"name": "=control"}])
-    server = serve("--study", study)
+    server = serve("--study", study, fresh=True)
     assert server.url == f"http://127.0.0.1:{server.port}/"
     assert server.database == tmp_path / "study.sqlite"
     assert "another `tipbench play`" in cli("play", "--study", study, "--port", 0, code=2).stderr
@@ -47,10 +48,10 @@ def test_a_study_over_http_and_its_commands(serve, study_file, cli, tmp_path):
             assert json.loads(next(lines).removeprefix("data: "))["code"] == view["code"]
             counts = cli("play", "progress", server.database, "--json")
             cli("play", "export", server.database, "--out", "logs", "--payments", "private/pay.csv")
-            server.process.send_signal(signal.SIGINT)
+            os.kill(server.process.pid, signal.SIGINT)
             list(lines)  # an open page doesn't hold the server up, and its stream ends whole
-    server.process.communicate()
-    assert server.process.returncode == 0
+    server.process.join()
+    assert server.process.exitcode == 0
 
     assert counts["arms"][0] == {"arm": "=control", "joined": 1, "finished": 1, "playing": 0, "dropped_out": 0}
     (pay,) = pd.read_csv(tmp_path / "private/pay.csv", dtype=str).to_dict("records")
@@ -84,8 +85,8 @@ def test_the_one_file_is_whole_while_the_server_rests_and_after_sigterm(serve, s
     with closing(Store(server.database)):  # as a researcher's notebook would
         join(range(10, 20))
         server.process.terminate()
-        server.process.communicate()
-        assert (people_in_a_copy(), server.process.returncode) == (20, 0)
+        server.process.join()
+        assert (people_in_a_copy(), server.process.exitcode) == (20, 0)
 
 
 def test_the_server_notices_a_page_being_closed(serve, study_file):

@@ -48,7 +48,7 @@ class Tab:
         return tab
 
     def settle(self):
-        self.wait_for_selector("body:not([aria-busy=true])")
+        self.wait_for_function("() => document.body?.ariaBusy !== 'true'", polling=5)
 
     def press(self, *names):
         for name in names:
