@@ -80,3 +80,19 @@ def test_a_status_that_makes_no_sense_is_refused(tmp_path, second, cause):
     (tmp_path / "log.csv").write_text("\n".join(rows))
     with pytest.raises(InputError, match=cause):
         tipbench.analyze(tmp_path / "log.csv")
+
+
+def test_progress_and_the_report_say_why_their_head_count_and_cost_differ(site, tmp_path):
+    study = site("quizbowl", questions=1, pay={"completion": 2.0, "fee": 0.25})
+    for player in [study.join() for _ in range(3)][:2]:
+        player.do("continue")
+        player.answer("no idea")
+        player.do("continue")
+    progress = tipbench.study_progress(study.database)
+    analysis = tipbench.analyze(
+        tipbench.export_study(study.database, tmp_path / "logs").files["quizbowl"], study=study.study
+    )
+    assert (progress.joined, progress.earned, progress.cost) == (3, 4, 5)
+    assert (analysis.arms.players.sum(), analysis.arms.cost.sum()) == (2, 5)
+    assert "The 1 with no arm yet aren't in the game's log" in str(progress) and "fee of 25%" in str(progress)
+    assert "play progress" in " ".join(analysis.notes) and "fee" in " ".join(analysis.notes)

@@ -91,6 +91,13 @@ def test_a_key_that_an_earlier_release_lacked_is_no_change_unless_it_is_set(site
     study.restart()
 
 
+def test_serving_an_older_database_marks_it_as_this_release_s(site):
+    study = site("kitchen")
+    study.store.execute("PRAGMA user_version = 1")
+    study.restart()
+    assert study.store.value("PRAGMA user_version") == SCHEMA_VERSION
+
+
 def test_a_newer_or_foreign_database_is_refused_and_left_alone(tmp_path):
     with closing(Store(tmp_path / "newer.sqlite", create=True)) as store:
         store.execute(f"PRAGMA user_version = {SCHEMA_VERSION + 1}")

@@ -86,3 +86,21 @@ def test_a_corrected_code_reaches_those_who_have_finished(site, tmp_path):
     assert study.players[0].view["code"] == "RIGHT"
     tipbench.export_study(study.database, tmp_path / "logs", payments=tmp_path / "pay.csv")
     assert set(pd.read_csv(tmp_path / "pay.csv")["completion_code"].dropna()) == {"RIGHT"}
+
+
+def test_a_tournament_cannot_be_started_with_no_server(site):
+    study = site("quizbowl", mode="rooms")
+    study.join().do("continue")
+    study.close()
+    with pytest.raises(InputError, match="no server is running"):
+        tipbench.start_tournament(study.database)
+    study.restart()
+    study.wait(1)
+    assert study.players[0].person.stage == "lobby" and tipbench.start_tournament(study.database) == 1
+
+
+def test_whole_numbers_stay_whole_beside_blanks(site, tmp_path):
+    study = paid_study(site)
+    study.join()
+    people = pd.read_csv(tipbench.export_study(study.database, tmp_path / "logs").files["participants"], dtype=str)
+    assert set(people.played.dropna()) == {"1"} and people.played.isna().sum() == 1

@@ -28,6 +28,7 @@ class Host:
         self.store, self.studies, self.presence = store, studies, Presence()
         with store.transaction():
             adopt(store, studies)
+            store.upgrade()
             store.set_setting("fault", None)
             if store.setting("secret") is None:
                 store.set_setting("secret", secrets.token_hex(16))  # seeds the question order and the selectors

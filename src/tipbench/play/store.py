@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 from tipbench.core.errors import InputError
 from tipbench.core.formats import Format
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2  # 1 has the same tables, but no decision studies or teaming arms, which its release would misread
 APPLICATION_ID = int.from_bytes(b"tipb")
 SCHEMA = f"""
 BEGIN;
@@ -112,6 +112,10 @@ class Store:
         """The database, and those that SQLite and the server keep beside it."""
         return [self.path, *(Path(f"{self.path.resolve()}-{suffix}") for suffix in ("wal", "shm", "lock"))]
 
+    def upgrade(self) -> None:
+        """Call before adding to a database that an earlier release made."""
+        self.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+
     def fold_log(self) -> None:
         """Move recent commits from SQLite's log into the database file, so that a copy of that file alone has them."""
         self.execute("PRAGMA wal_checkpoint")
@@ -185,3 +189,9 @@ def sole_server(path: Path) -> Iterator[None]:
         except sqlite3.OperationalError as error:
             raise InputError(f"{path}: another `tipbench play` is using it. Stop it, or pass --database.") from error
         yield
+
+
+def is_served(path: Path) -> bool:
+    with suppress(InputError), sole_server(path):
+        return False
+    return True
