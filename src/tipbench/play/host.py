@@ -10,7 +10,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Annotated, Union
+from typing import Annotated, Any, Union
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -124,4 +124,5 @@ class Host:
 
 @functools.cache
 def _action_reader(actions: tuple[type[Action], ...]) -> TypeAdapter[Action]:
-    return TypeAdapter(Annotated[Union[*actions], Field(discriminator="kind")])
+    any_of_them: Any = Annotated[Union[*actions], Field(discriminator="kind")]
+    return TypeAdapter(any_of_them)

@@ -171,7 +171,7 @@ class DecisionFlow(Flow[DecisionStudy]):
             trial.shown, trial.propensity = sorted(choices, key=len, reverse=True)[state["turn"] % len(choices)], 1.0
         else:
             row, lead = log_row(item, trial), earlier_lead(state["surplus"], state["played"])
-            own = [row.get("own_agrees")], [row.get("own_belief")], [lead]
+            own = [row.get("own_agrees", 0)], [row.get("own_belief", 0)], [lead]
             trial.context = self.study.contexts([self.numbers[item.id]], *own).iloc[0].tolist()
             trial.chosen, trial.propensity = self.selectors.choose(person, trial.context)
             trial.shown = choices[trial.chosen]
