@@ -110,8 +110,8 @@ def read_design(source: str | Path) -> dict[str, Any]:
     if not (path.suffix or path.is_file()):
         raise InputError(f"{unknown_name('study', str(source), built_in_studies())} Or give a TOML file.")
     document = _with_full_paths(read_toml(path), path.parent)
-    if "items" in document and isinstance(images := document.get("images", ""), str):
-        document["images"] = str((path.parent / images).absolute())
+    if isinstance(document.get("items"), str) and isinstance(document.setdefault("images", ""), str):
+        document |= {key: str((path.parent / document[key]).absolute()) for key in ("items", "images")}
     return document
 
 
@@ -120,7 +120,7 @@ def _with_full_paths(value: Any, folder: Path, key: str = "") -> Any:
         return {name: _with_full_paths(item, folder, name) for name, item in value.items()}
     if isinstance(value, list):
         return [_with_full_paths(item, folder) for item in value]
-    if isinstance(value, str) and key in ("scenario", "population", "bank", "selector", "coach", "items"):
+    if isinstance(value, str) and key in ("scenario", "population", "bank", "selector", "coach"):
         file = value.rpartition(":")[0] if ".py:" in value else value
         if Path(file).suffix and (folder / file).is_file():
             return str((folder / value).absolute())
