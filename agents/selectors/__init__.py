@@ -1,5 +1,6 @@
 """Explanation selectors: algorithms that choose what to show each player before each question."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from tipbench.core.plugins import Registry
@@ -38,12 +39,20 @@ SELECTORS = Registry(
 
 
 def make_selector(
-    name: str, *, configurations: "ArrayLike", n_players: int, n_features: int, seed: int = 0, **settings: Any
+    name: str,
+    *,
+    configurations: "ArrayLike",
+    n_players: int,
+    n_features: int,
+    seed: int = 0,
+    feature_names: Sequence[str] | None = None,
+    **settings: Any,
 ) -> "CheckedSelector":
     """A selector for one cohort, by a built-in's name, `file.py:Name`, `module:Name` or an entry point.
 
-    `configurations` is bool (arms, switches). Players are numbered from 0 to `n_players - 1`.
+    `configurations` is bool (arms, switches). Players are numbered from 0 to `n_players - 1`. A selector whose
+    constructor has the argument `feature_names` is given them: by default `context_1`, `context_2` and so on.
     """
     from tipbench.agents.selectors.checked import CheckedSelector
 
-    return CheckedSelector(name, configurations, n_players, n_features, seed, settings)
+    return CheckedSelector(name, configurations, n_players, n_features, seed, settings, feature_names)

@@ -9,7 +9,7 @@ import inspect
 import io
 import json
 import numbers
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,7 @@ class CheckedSelector:
         n_features: int,
         seed: int,
         settings: Mapping[str, Any],
+        feature_names: Sequence[str] | None = None,
     ) -> None:
         self.name = name
         self.configurations = self._array(configurations, "needs configurations")
@@ -62,6 +63,10 @@ class CheckedSelector:
         self.n_arms = len(self.configurations)
         self.n_players = self._count("n_players", n_players, 1, MAX_PLAYERS)
         self.n_features = self._count("n_features", n_features, 0, MAX_FEATURES)
+        numbered = (f"context_{number + 1}" for number in range(self.n_features))
+        self.feature_names = tuple(numbered if feature_names is None else feature_names)
+        if len(self.feature_names) != self.n_features:
+            raise self._error(f"was given {len(self.feature_names)} feature_names for {self.n_features} features")
         self.settings = dict(settings)
         self._defaults = {
             setting: inspect.signature(SELECTORS.load(name)).parameters[setting].default
@@ -72,13 +77,16 @@ class CheckedSelector:
             self._having(method)
 
     def _make(self, seed: int, defaults: Mapping[str, float]) -> Any:
+        maker = SELECTORS.load(self.name)
+        wants_names = callable(maker) and "feature_names" in inspect.signature(maker).parameters
+        names = {"feature_names": list(self.feature_names)} if wants_names else {}
         return SELECTORS.make(
             self.name,
             configurations=self.configurations.copy(),
             n_players=self.n_players,
             n_features=self.n_features,
             seed=seed,
-            **{**defaults, **self.settings},
+            **{**names, **defaults, **self.settings},
         )
 
     def supports(self, method: str) -> bool:

@@ -19,24 +19,29 @@ def turns(log: pd.DataFrame) -> np.ndarray:
     return sum_so_far(log, np.ones(len(log))).astype(np.int64)
 
 
-def describe_trials(log: pd.DataFrame) -> dict[str, np.ndarray]:
-    """A value within ±1 for each row, by the feature's name.
+def describe_trials(log: pd.DataFrame, scaled_on: np.ndarray) -> dict[str, np.ndarray]:
+    """A value within ±1 for each row, by the feature's name. Averages and scales come from the rows `scaled_on`.
 
     The first is `disagreement`. Where a person agrees the arms hardly differ, so each other feature is its distance
     from the average dispute's, times the disagreement. What the log doesn't give counts as average.
     """
     disagreement = 1 - column(log, "own_agrees")
+    weights = disagreement * scaled_on
     given = {name.replace("_", " "): column(log, name) for name in ("own_belief", "advice_confidence")}
     given["options"] = -1 / column(log, "options")
-    given |= {name: _ranks(column(log, name), disagreement > 0) for name in context_columns(log)} | _labels(log)
-    features = {name: _centred(values, disagreement) for name, values in given.items()}
-    features |= {name: _record(log, column(log, flag)) for name, flag in RECORDS.items()}
+    given |= {name: column(log, name) for name in context_columns(log)} | _labels(log)
+    features = {
+        name: _centred(_ranks(values, weights) if name in context_columns(log) else values, weights)
+        for name, values in given.items()
+        if pd.Series(values[disagreement > 0]).nunique() > 1
+    }
+    features |= {name: _record(log, column(log, flag), scaled_on) for name, flag in RECORDS.items()}
     return {"disagreement": disagreement} | {name: disagreement * values for name, values in features.items()}
 
 
-def _ranks(values: np.ndarray, among: np.ndarray) -> np.ndarray:
+def _ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """A user's numbers may have any scale and any outliers, so only their order counts. Ties share a middle rank."""
-    distinct, counts = np.unique(values[among & np.isfinite(values)], return_counts=True)
+    distinct, counts = np.unique(values[np.isfinite(values) & (weights > 0)], return_counts=True)
     return np.interp(values, distinct, counts.cumsum() - counts / 2) if len(distinct) > 1 else np.zeros(len(values))
 
 
@@ -44,15 +49,16 @@ def _centred(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     known = np.isfinite(values) & (weights > 0)
     if not known.any() or np.ptp(values[known]) == 0:
         return np.zeros(len(values))
-    offsets = np.where(known, values - np.average(values[known], weights=weights[known]), 0)
-    return offsets / np.abs(offsets).max()
+    offsets = np.nan_to_num(values - np.average(values[known], weights=weights[known]))
+    return (offsets / np.abs(offsets[known]).max()).clip(-1, 1)
 
 
-def _record(log: pd.DataFrame, flags: np.ndarray) -> np.ndarray:
-    """How far the person's earlier trials were above everyone's at the same turns. No later outcome enters."""
+def _record(log: pd.DataFrame, flags: np.ndarray, scaled_on: np.ndarray) -> np.ndarray:
+    """How far the person's earlier trials were above the average at the same turns. No later outcome enters."""
     turn = turns(log)
-    everyones = np.bincount(turn, flags) / np.bincount(turn)
-    return sum_so_far(log, flags - everyones[turn]) / (turn + PRIOR_TRIALS)
+    average = np.bincount(turn[scaled_on], flags[scaled_on]) / np.bincount(turn[scaled_on])
+    average = np.append(average, flags[scaled_on].mean())  # for whoever stays longer than any of them
+    return sum_so_far(log, flags - average.take(turn, mode="clip")) / (turn + PRIOR_TRIALS)
 
 
 def _labels(log: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -61,6 +67,6 @@ def _labels(log: pd.DataFrame) -> dict[str, np.ndarray]:
     flags: dict[str, np.ndarray] = {}
     for name in ("condition",) if settled else ("condition", "explanation"):
         codes, labels = pd.factorize(log[name].astype(str), sort=True)
-        commonest = np.argsort(-np.bincount(codes), kind="stable")[: 1 if len(labels) == 2 else MOST_LABELS]
-        flags |= {f"{name} {labels[code]}": 1.0 * (codes == code) for code in sorted(commonest)}
+        flagged = [0] if len(labels) == 2 else sorted(np.argsort(-np.bincount(codes), kind="stable")[:MOST_LABELS])
+        flags |= {f"{name} {labels[code]}": 1.0 * (codes == code) for code in flagged}
     return flags

@@ -59,6 +59,7 @@ class DecisionsEnv(gymnasium.Env):
         self.tables, self.render_mode = TrialTables(task), checked_mode(render_mode)
         self.observation_space, self.action_space = self.tables.observation_space, self.tables.action_space
         self.configurations, self.features, self.prices = CONFIGURATIONS, task.features, task.prices
+        self.feature_names = task.features
         self._row, self._arm = -1, ALONE  # a blank row
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> Observed:
@@ -91,6 +92,7 @@ class DecisionsVectorEnv(NativeVectorEnv):
         self.tables = tables = TrialTables(task)
         super().__init__(num_envs, tables.observation_space, tables.action_space, render_mode, max_episode_steps)
         self.configurations, self.features, self.prices = CONFIGURATIONS, task.features, task.prices
+        self.feature_names = task.features
         self._rngs: dict[int, np.random.Generator] = {}
         self._rows, self._over = np.zeros(num_envs, dtype=np.int64), np.zeros(num_envs, dtype=bool)
         self._arms = np.zeros(num_envs, dtype=np.int64)

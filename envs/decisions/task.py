@@ -1,5 +1,6 @@
 """Leave a person alone, advise them, or hand the decision over. A two-stage log holds the outcome of all three."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -9,9 +10,9 @@ import pandas as pd
 
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.frozen import frozen
-from tipbench.core.seeding import digest, rng_for
 from tipbench.envs.decisions.contexts import describe_trials, turns
-from tipbench.envs.decisions.log import column
+from tipbench.envs.decisions.log import advised, column, without_row_order
+from tipbench.envs.public_studies import public_studies
 
 ARMS = ("leave alone", "advise", "hand over")
 ALONE, ADVISE, HAND_OVER = range(len(ARMS))
@@ -21,9 +22,11 @@ KINDS = {
     "decisions": "real decisions: leave the person alone, advise them, or hand over to the adviser",
     "disputes": "the same, on only the trials where the person first disagreed with the adviser",
 }
+SPLITS = ("development", "test", "all")
+BY_TRIAL = ("rows", "people", "is_test", "turns", "disagrees", "contexts", "outcomes")
 NO_CARRY_OVER = (
     "Replay assumes no carry-over: that withholding advice once doesn't change what a person does later. "
-    "Everyone in the log always saw the advice."
+    "It uses only trials on which the advice was seen."
 )
 
 
@@ -31,15 +34,18 @@ NO_CARRY_OVER = (
 class DecisionTask:
     """A row for each trial of the task, with each person's together and in order."""
 
-    log: pd.DataFrame  # in `replay_order`
-    rows: np.ndarray  # places in it
-    people: np.ndarray  # numbered from 0
-    turns: np.ndarray  # the person's earlier trials in the log, disputed or not
-    disagrees: np.ndarray  # whether less than half of the person's first answer was on the advised option
+    log: pd.DataFrame  # everyone's trials that hold the outcome of every arm
+    left_out: int  # the others
     features: tuple[str, ...]
+    prices: np.ndarray  # (arms,)
+    # The rest are `BY_TRIAL`.
+    rows: np.ndarray  # places in `log`
+    people: np.ndarray  # numbered from 0
+    is_test: np.ndarray
+    turns: np.ndarray  # the person's earlier trials in `log`, disputed or not
+    disagrees: np.ndarray  # whether less than half of the person's first answer was on the advised option
     contexts: np.ndarray  # (trials, features)
     outcomes: np.ndarray  # (trials, arms): whether each arm ends in the right answer. No selector may see these.
-    prices: np.ndarray  # (arms,)
 
     @property
     def n_people(self) -> int:
@@ -59,6 +65,18 @@ class DecisionTask:
     def gains(self) -> np.ndarray:
         """(trials, arms): the reward less the person's own outcome. A score is the mean of those that were chosen."""
         return self.rewards - self.outcomes[:, [ALONE]]
+
+    def half(self, split: str, source: str = "The log") -> "DecisionTask":
+        """Of the whole task: the trials of one of `SPLITS`, at their own break-even prices."""
+        if split not in SPLITS:
+            raise unknown_name("split", split, SPLITS)
+        if split == "all":
+            return self
+        if not (kept := self.is_test == (split == "test")).any():
+            raise InputError(f"{source} is too small to split: its {split} people have no trial of this task.")
+        own = {name: frozen(getattr(self, name)[kept]) for name in BY_TRIAL}
+        own["people"] = frozen(pd.factorize(own["people"])[0])
+        return replace(self, **own, prices=frozen(break_even(own["outcomes"])))
 
     def answered_as(self, log: pd.DataFrame) -> "DecisionTask":
         """The same trials and prices, with the final answers in another version of its `log`."""
@@ -85,52 +103,53 @@ def split_name(task: str) -> tuple[str, str]:
     return kind, log
 
 
-def make_task(log: pd.DataFrame, kind: str = "decisions", source: str = "The log") -> DecisionTask:
-    """The task on a log's trials that have a first answer. An arm's price is its mean gain on them, if it has one."""
+def make_task(log: pd.DataFrame, kind: str = "decisions", source: str = "The log", split: str = "all") -> DecisionTask:
+    """The task on the trials that were answered before and after the advice, at break-even prices.
+
+    Whatever the `split`, the features are the same, and are scaled on the development people.
+    """
     if kind not in KINDS:
         raise unknown_name("kind of task", kind, KINDS)
-    log = replay_order(log)
-    rows = np.flatnonzero(~np.isnan(column(log, "own_agrees") + column(log, "own_right")))
-    if not len(rows):
+    has_first = ~np.isnan(column(log, "own_agrees") + column(log, "own_right"))
+    if not (has_first & advised(log)).any():
         raise InputError(
-            f"{source} has no answers from before the advice (own_agrees and own_right), "
+            f"{source} has no advised trial with an answer from before the advice (own_agrees and own_right), "
             "so it can't say what leaving a person alone would have earned."
         )
-    answered = log.iloc[rows]
-    agrees = column(answered, "own_agrees")
-    kept = agrees == 0 if kind == "disputes" else np.full(len(rows), True)
-    if not kept.any():
+    left_out, log = int((~(has_first & advised(log))).sum()), without_row_order(log[has_first & advised(log)])
+    agrees, is_test = column(log, "own_agrees"), held_out(log)
+    rows = np.flatnonzero(agrees == 0) if kind == "disputes" else np.arange(len(log))
+    if not len(rows):
         raise InputError(f"{source} has no disputes: no row has own_agrees 0.")
-    described = {name: values[kept] for name, values in describe_trials(answered).items()}
-    varying = {name: values for name, values in described.items() if np.ptp(values) > 0}
-    varying = varying or {"disagreement": described["disagreement"]}
-    outcomes = _outcomes(log, rows[kept])
-    return DecisionTask(
+    described = {name: values[rows] for name, values in describe_trials(log, ~is_test).items()}
+    if kind == "disputes":
+        del described["disagreement"]  # always 1
+    whole = DecisionTask(
         log=log,
-        rows=frozen(rows[kept]),
-        people=frozen(pd.factorize(answered.person[kept])[0]),
-        turns=frozen(turns(answered)[kept]),
-        disagrees=frozen(agrees[kept] < 0.5),
-        features=tuple(varying),
-        contexts=frozen(np.column_stack(list(varying.values()))),
-        outcomes=outcomes,
-        prices=frozen(break_even(outcomes)),
+        left_out=left_out,
+        features=tuple(described),
+        prices=frozen(break_even(_outcomes(log, rows))),
+        rows=frozen(rows),
+        people=frozen(pd.factorize(log.person.iloc[rows])[0]),
+        is_test=frozen(is_test[rows]),
+        turns=frozen(turns(log)[rows]),
+        disagrees=frozen(agrees[rows] < 0.5),
+        contexts=frozen(np.column_stack(list(described.values()))),
+        outcomes=_outcomes(log, rows),
     )
+    return whole.half(split, source)
 
 
-def replay_order(log: pd.DataFrame) -> pd.DataFrame:
-    """The log in an order that owes nothing to its file's: people by a hash of their id, and their rows by `trial`.
+def held_out(log: pd.DataFrame) -> np.ndarray:
+    """Whether each row is of a test person: the later half, in the order of the SHA-256 of their ids."""
+    people, ids = pd.factorize(log.person)
+    places = np.argsort(np.argsort([hashlib.sha256(str(name).encode()).hexdigest() for name in ids]))
+    return places[people] >= len(ids) / 2
 
-    Without `trial` nothing says which came first, so a person's rows are shuffled, in the same way from any order.
-    """
-    places = np.argsort(np.argsort([digest(name) for name in log.person.cat.categories]))
-    people = places[log.person.cat.codes.to_numpy()]
-    if "trial" in log:
-        order = np.argsort(people, kind="stable")
-    else:
-        order = np.lexsort((pd.util.hash_pandas_object(log, index=False), people))
-        order = order[np.lexsort((rng_for("order of trials").random(len(log)), people[order]))]
-    return log.iloc[order]
+
+def default_split(log: str) -> str:
+    """A public study's test people are met only by whoever asks for them."""
+    return "development" if log.lower() in public_studies() else "all"
 
 
 def break_even(outcomes: np.ndarray) -> np.ndarray:

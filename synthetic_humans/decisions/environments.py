@@ -6,13 +6,13 @@ from typing import Any
 
 from tipbench.core.seeding import rng_for
 from tipbench.envs.decisions.env import DecisionsEnv, DecisionsVectorEnv
-from tipbench.envs.decisions.task import DecisionTask, make_task, split_name
+from tipbench.envs.decisions.task import DecisionTask, default_split, make_task, split_name
 from tipbench.envs.public_studies import load_log
 from tipbench.synthetic_humans.decisions.populations import REPLAY, load_advice_takers
 
 
 def make_decisions_env(render_mode: str | None = None, **settings: Any) -> DecisionsEnv:
-    """`settings` are task, population and prices."""
+    """`settings` are task, population, prices and split."""
     return DecisionsEnv(_task(**settings), render_mode)
 
 
@@ -23,11 +23,14 @@ def make_decisions_vector_env(
 
 
 def _task(
-    task: str = "decisions@cards", population: str | Path = REPLAY, prices: Sequence[float] | None = None
+    task: str = "decisions@cards",
+    population: str | Path = REPLAY,
+    prices: Sequence[float] | None = None,
+    split: str | None = None,
 ) -> DecisionTask:
     kind, source = split_name(task)
     log, people = load_log(source), load_advice_takers(population)
-    priced = make_task(log, kind, source).priced(prices)
+    priced = make_task(log, kind, source, split or default_split(source)).priced(prices)
     return priced if people is None else priced.answered_as(people.meet(priced.log, rng_for("Decisions-v0")))
 
 

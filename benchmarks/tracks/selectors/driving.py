@@ -16,7 +16,7 @@ from tipbench.core.report.blocks import number
 from tipbench.core.seeding import rng_for
 from tipbench.core.timing import Stopwatch, shared_work
 
-SIZES = ("configurations", "n_players", "n_features")
+SIZES = ("configurations", "n_players", "n_features", "feature_names")
 PARTS = 4  # of a run, in its evidence
 REFERENCES = {
     "ai-only": "the AI alone: it answers every question, and no person does",

@@ -1,6 +1,7 @@
 """The ceiling of a decisions task: a regression on all three outcomes of other people, which no selector ever sees.
 
 People are dealt into folds. A fold's choices, and the penalties and prices behind them, come only from the others.
+Test people's come only from the development people.
 """
 
 import itertools
@@ -17,15 +18,19 @@ FREE = 1e-3  # the penalty of the intercept and of disagreement
 
 
 @one_thread
-def fit_ceiling(task: DecisionTask) -> np.ndarray:
-    """(trials, arms): each arm's expected gain in accuracy over leaving the person alone, before its price."""
+def fit_ceiling(task: DecisionTask, unseen: DecisionTask | None = None) -> np.ndarray:
+    """(trials, arms): each arm's expected gain in accuracy over leaving the person alone, before its price.
+
+    It is for the `unseen` people's trials, or else for the task's own, a fold at a time.
+    """
     targets = task.outcomes - task.outcomes[:, [ALONE]]
-    scaled = task.contexts / task.contexts.std(axis=0).clip(1e-9)
+    spreads = np.where(np.ptp(task.contexts, axis=0) > 0, task.contexts.std(axis=0), np.inf)
     graded = np.flatnonzero([len(np.unique(values)) > 2 for values in task.contexts[task.disagrees].T])[:MOST_CROSSED]
     left, right = (graded[side] for side in np.triu_indices(len(graded)))
 
-    def inputs(rows: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.ones(len(rows)), scaled[rows], scaled[rows][:, left] * scaled[rows][:, right]])
+    def inputs(contexts: np.ndarray) -> np.ndarray:
+        scaled = contexts / spreads
+        return np.column_stack([np.ones(len(scaled)), scaled, scaled[:, left] * scaled[:, right]])
 
     def ridge(of_features: float, of_products: float) -> np.ndarray:
         by_feature = [FREE if name == "disagreement" else of_features for name in task.features]
@@ -33,14 +38,15 @@ def fit_ceiling(task: DecisionTask) -> np.ndarray:
 
     ridges = np.array([ridge(*penalties) for penalties in PENALTIES])
     folds = [np.flatnonzero(task.people % FOLDS == fold) for fold in range(min(FOLDS, task.n_people))]
-    sums = [
-        (design.T @ design, design.T @ targets[rows]) for rows, design in zip(folds, map(inputs, folds), strict=True)
-    ]
+    designs = (inputs(task.contexts[rows]) for rows in folds)
+    sums = [(design.T @ design, design.T @ targets[rows]) for rows, design in zip(folds, designs, strict=True)]
     grams, moments = map(np.array, zip(*sums, strict=True))
+    if unseen is not None:
+        return (inputs(unseen.contexts) @ _best_ridge(grams, moments, ridges)).clip(-1, 1)
     expected = np.empty(targets.shape)
     for fold, rows in enumerate(folds):
         others = np.arange(len(folds)) != fold
-        expected[rows] = inputs(rows) @ _best_ridge(grams[others], moments[others], ridges)
+        expected[rows] = inputs(task.contexts[rows]) @ _best_ridge(grams[others], moments[others], ridges)
     return expected.clip(-1, 1)
 
 

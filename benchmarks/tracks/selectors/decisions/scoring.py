@@ -58,15 +58,16 @@ class ReplayScorer(SelectorScorer):
                 **{name: float(flags.mean()) for name, flags in chosen.items()},
                 "advice_price": float(task.prices[ADVISE]),
                 "handover_price": float(task.prices[HAND_OVER]),
+                "split": trial.split,
                 "people": trial.n_players,
                 "trials": len(arms),
                 "assumes": "no carry-over",
             },
             curves={name: np.bincount(part, values).cumsum() / len(arms) for name, values in totals.items()}
             | {name: np.bincount(part, flags) / np.bincount(part) for name, flags in chosen.items()},
-            warnings=[cold] if self.learns_from_log and not trial.leaves_people_out else [],
+            warnings=[cold] if self.learns_from_log and not trial.has_others else [],
             choices=pack(arms),
-            warm_start=self.learns_from_log and trial.leaves_people_out,
+            warm_start=self.learns_from_log and trial.has_others,
             evidence=lambda: decisions_evidence(trial, arms),
         )
 

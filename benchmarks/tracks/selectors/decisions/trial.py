@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,13 +14,13 @@ from tipbench.benchmarks.tracks.selectors.driving import Driver, SelectorTrial
 from tipbench.core.errors import InputError, invalid
 from tipbench.core.files import file_hash
 from tipbench.core.frozen import shared_cache
-from tipbench.core.seeding import derive_seed, rng_for
+from tipbench.core.seeding import derive_seed, digest, rng_for
 from tipbench.core.threads import one_thread
 from tipbench.core.timing import Stopwatch
-from tipbench.envs.decisions.log import log_hash
+from tipbench.envs.decisions.log import log_hash, without_row_order
 from tipbench.envs.decisions.reading import read_log
-from tipbench.envs.decisions.task import ARMS, CONFIGURATIONS, DecisionTask, make_task, split_name
-from tipbench.envs.public_studies import log_path
+from tipbench.envs.decisions.task import ARMS, CONFIGURATIONS, DecisionTask, default_split, make_task, split_name
+from tipbench.envs.public_studies import log_path, public_studies
 from tipbench.synthetic_humans.decisions.people import AdviceTakers
 from tipbench.synthetic_humans.decisions.populations import REPLAY, load_advice_takers
 
@@ -36,16 +36,22 @@ class ReplayOptions(BaseModel):
 
     players: Annotated[int, Field(ge=1, le=MAX_PLAYERS, strict=True)] | None = None
     prices: Any = None
+    split: Literal["development", "test", "all"] | None = None
 
 
 class TaskOnLog:
     """A kind of task on one log, at break-even prices."""
 
     def __init__(self, log: pd.DataFrame, kind: str, source: str = "The log") -> None:
-        self.kind, self.task = kind, make_task(log, kind, source)
-        self.hash = log_hash(log)
-        if self.task.n_people < 2:
-            raise InputError(f"{source} has only one person's {kind}, and the ceiling is fitted on other people.")
+        self.kind, self.name, self.task = kind, source, make_task(log, kind, source)
+        self.notes = list(log.attrs.get("notes", ()))
+        # People's ids decide their half. A public study's are always 1, 2, 3 and so on.
+        is_public = source.lower() in public_studies()
+        self.hash = log_hash(log) if is_public else digest(log_hash(without_row_order(log)), self.task.is_test.tolist())
+        self.half("all")
+
+    def half(self, split: str) -> DecisionTask:
+        return _half(self, split)
 
 
 class ReplayLog(NamedTuple):
@@ -76,31 +82,42 @@ class ReplayTrial(SelectorTrial):
     seed: int
     players: int | None = None  # everyone, if the log has fewer
     prices: Any = None
+    split: str = "all"
     skipped: int = 0  # people before the cohort, in the seed's order
 
     configurations = CONFIGURATIONS
 
     @property
+    def real(self) -> DecisionTask:
+        """This split's trials, with the log's own answers and prices."""
+        return self.source.half(self.split)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return self.real.features
+
+    @property
     def n_players(self) -> int:
-        return min(self.players or DEFAULT_PLAYERS[self.source.kind], self.source.task.n_people - self.skipped)
+        return min(self.players or DEFAULT_PLAYERS[self.source.kind], self.real.n_people - self.skipped)
 
     @property
     def n_features(self) -> int:
-        return len(self.source.task.features)
+        return len(self.feature_names)
 
     @property
-    def leaves_people_out(self) -> bool:
-        return self.n_players < self.source.task.n_people
+    def has_others(self) -> bool:
+        """Whether there are people for `fit_log`."""
+        return self.split == "test" or self.n_players < self.real.n_people
 
     @cached_property
     def task(self) -> DecisionTask:
-        return self._unpriced().priced(self.prices)
+        return self._unpriced(self.split).priced(self.prices)
 
     @cached_property
     def seats(self) -> np.ndarray:
         """For each of the task's trials, its person's number in the cohort. Others' are out of range."""
-        order = rng_for("replay cohort", self.seed).permutation(self.source.task.n_people)
-        return order[self.source.task.people] - self.skipped
+        order = rng_for("replay cohort", self.seed).permutation(self.real.n_people)
+        return order[self.real.people] - self.skipped
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -109,7 +126,7 @@ class ReplayTrial(SelectorTrial):
         return rows[np.lexsort((rng_for("order in a tick", self.seed).random(len(rows)), self._ticks(rows)))]
 
     def _ticks(self, rows: np.ndarray) -> np.ndarray:
-        turns = self.source.task.turns
+        turns = self.real.turns
         spread = (2 * np.median(turns) + 1) * max(self.n_players / AT_WORK, LEAST_SPREAD)
         return self.seats[rows] * spread // self.n_players + turns[rows]
 
@@ -117,7 +134,10 @@ class ReplayTrial(SelectorTrial):
         return derive_seed("selector", self.source.kind, self.skipped, self.seed)
 
     def others_log(self) -> ReplayLog | None:
-        return replace(self, skipped=self.n_players).run_random() if self.leaves_people_out else None
+        """For test people, every development person. Otherwise, people of the split who aren't in the cohort."""
+        if self.split == "test":
+            return replace(self, split="development", players=MAX_PLAYERS).run_random()
+        return replace(self, skipped=self.n_players).run_random() if self.has_others else None
 
     @one_thread
     def run(self, selector: Any, *, propensities: bool = False, stopwatch: Stopwatch | None = None) -> ReplayLog:
@@ -147,26 +167,33 @@ class ReplayTrial(SelectorTrial):
         return self.task.gains[self.rows, arms]
 
     def ceiling_arms(self) -> np.ndarray:
-        prices = _others_prices(self.source.task)[self.rows] if self.prices is None else self.task.prices
-        return (_ceiling(self._unpriced())[self.rows] - prices).argmax(axis=1)
+        if self.split == "test":
+            development = self._unpriced("development")
+            expected, prices = _ceiling(development, self._unpriced("test")), development.prices
+        else:
+            expected, prices = _ceiling(self._unpriced(self.split)), _others_prices(self.real)
+        return (expected - (prices if self.prices is None else self.task.prices)).argmax(axis=1)[self.rows]
 
-    def _unpriced(self) -> DecisionTask:
+    def _unpriced(self, split: str) -> DecisionTask:
         if self.population is None:
-            return self.source.task
-        return _simulated(self.source, self.population.model_dump_json(), self.seed)
+            return self.source.half(split)
+        return _simulated(self.source.half(split), self.population.model_dump_json(), self.seed)
 
 
 def make_replay_trial(
     task: str, population: str | Path | AdviceTakers = REPLAY, seed: int = 0, /, **options: Any
 ) -> ReplayTrial:
-    """`options` are players and prices."""
+    """`options` are players, prices and split."""
     try:
         chosen = ReplayOptions(**options)
     except ValidationError as error:
         raise invalid(f"The options of {task}", error) from error
     source = open_task(task)
     source.task.priced(chosen.prices)  # refuses bad ones
-    return ReplayTrial(source, load_advice_takers(population), seed, chosen.players, chosen.prices)
+    split = chosen.split or default_split(source.name)
+    for needed in ("development", "test") if split == "test" else (split,):
+        source.half(needed)  # refuses one that is too small
+    return ReplayTrial(source, load_advice_takers(population), seed, chosen.players, chosen.prices, split)
 
 
 def open_task(task: str) -> TaskOnLog:
@@ -175,15 +202,22 @@ def open_task(task: str) -> TaskOnLog:
     return _open(kind, path, log, file_hash(path) if path.is_file() else "")
 
 
-@shared_cache(maxsize=4)
+@shared_cache(maxsize=12)
 def _open(kind: str, path: Path, name: str, version: str) -> TaskOnLog:
     return TaskOnLog(read_log(path), kind, name)
 
 
+@shared_cache(maxsize=32)
+def _half(source: TaskOnLog, split: str) -> DecisionTask:
+    if (task := source.task.half(split, source.name)).n_people < 2:
+        among = "" if split == "all" else f" among its {split} people"
+        raise InputError(f"{source.name} has only one person's {source.kind}{among}, and replay needs two.")
+    return task
+
+
 @shared_cache(maxsize=4)
-def _simulated(source: TaskOnLog, people: str, seed: int) -> DecisionTask:
-    rng = rng_for("advice takers", seed)
-    return source.task.answered_as(AdviceTakers.model_validate_json(people).meet(source.task.log, rng))
+def _simulated(task: DecisionTask, people: str, seed: int) -> DecisionTask:
+    return task.answered_as(AdviceTakers.model_validate_json(people).meet(task.log, rng_for("advice takers", seed)))
 
 
-_ceiling, _others_prices = map(shared_cache(maxsize=8), (fit_ceiling, others_prices))
+_ceiling, _others_prices = map(shared_cache(maxsize=12), (fit_ceiling, others_prices))

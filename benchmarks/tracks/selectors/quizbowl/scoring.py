@@ -13,7 +13,6 @@ from tipbench.benchmarks.tracks.selectors.quizbowl.play import FixedArms, Log
 from tipbench.benchmarks.tracks.selectors.quizbowl.tasks import QuizbowlOptions, parse_task
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import Trial, make_trial
 from tipbench.envs.quizbowl.configurations import EXPLANATIONS, HANDED_OVER, Arms
-from tipbench.envs.quizbowl.context import FEATURES
 
 
 def best_fixed(scorer: "QuizbowlScorer") -> Log:
@@ -97,7 +96,7 @@ def quizbowl_evidence(trial: Trial, log: Log | None) -> Evidence:
     evidence = selector_evidence(pd.DataFrame({name: values.ravel() for name, values in columns.items()}), names)
     if log is None:
         return evidence
-    seen = pd.DataFrame(log.contexts, columns=[*FEATURES, "second choice"][: trial.n_features])
+    seen = pd.DataFrame(log.contexts, columns=list(trial.feature_names))
     seen = pd.DataFrame({"player": log.players, "turn": log.turns + 1, "arm": log.arms}).join(seen)
     evidence.logs["contexts"] = seen
     return evidence

@@ -87,7 +87,11 @@ class Trial(SelectorTrial):
 
     @property
     def n_features(self) -> int:
-        return len(FEATURES) + self.design.chooses_again
+        return len(self.feature_names)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return (*FEATURES, "second choice") if self.design.chooses_again else tuple(FEATURES)
 
     @property
     def experts(self) -> np.ndarray:
