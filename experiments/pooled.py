@@ -5,7 +5,7 @@ import pandas as pd
 from experiments import main
 from tipbench.benchmarks.reporting.formats import with_interval
 from tipbench.benchmarks.results.folder import open_results
-from tipbench.benchmarks.results.statistics import COHORT, cohort_sample
+from tipbench.benchmarks.results.statistics import COHORT, CohortSample
 from tipbench.core.errors import InputError
 
 LEADS = (("pooled", "best-fixed"), ("oracle", "best-fixed"), ("pooled", "ai-only"), ("linucb", "everything"))
@@ -29,7 +29,7 @@ def _shares(rows: pd.DataFrame) -> list[str]:
     gain = (scores["oracle"] - references["unaided_score"]).to_numpy()[:, None]
     shares = pd.concat([scores[one] - scores[other] for one, other in LEADS], axis=1).to_numpy() / gain.mean()
     influence = shares - shares.mean(axis=0) * gain / gain.mean()
-    interval = cohort_sample(scores.index, lambda task: False).mean(shares, influence)
+    interval = CohortSample(scores.index, lambda task: False).mean(shares, influence)
     return [with_interval(*ends, is_share=True) for ends in zip(*interval, strict=True)]
 
 

@@ -1,7 +1,7 @@
 """Do selectors' scores on fitted people hold on real people whom the fit never saw?
 
-A study's people are split in two. The selectors run on people fitted to one half, who meet that half's trials, and are
-replayed on the other half. Each half has its own break-even prices.
+A study's development people are split in two. The selectors run on people fitted to one half, who meet that half's
+trials, and are replayed on the other half. Each half has its own break-even prices.
 """
 
 import itertools
@@ -18,10 +18,10 @@ from tipbench.benchmarks.tracks.selectors.decisions.scoring import ReplayScorer
 from tipbench.benchmarks.tracks.selectors.decisions.trial import ReplayTrial, TaskOnLog
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations
-from tipbench.core.report.figures import literal, new_figure
+from tipbench.core.report.figures import COLORS, literal, new_figure
 from tipbench.core.seeding import rng_for
 from tipbench.envs.decisions.log import split_people
-from tipbench.envs.decisions.task import KINDS, NO_CARRY_OVER
+from tipbench.envs.decisions.task import KINDS, NO_CARRY_OVER, held_out
 from tipbench.envs.public_studies import load_log
 from tipbench.synthetic_humans.decisions.fitting import fit_one_rate, fit_people
 
@@ -30,10 +30,10 @@ PREDICTORS = {"fitted": "fitted people", "null": "the null model", "same half": 
 
 
 def transfer(
-    logs: str | Sequence[str] = ("cards", "exam"),
+    logs: str | Sequence[str] = ("cards", "exam", "dates", "logic", "loans", "dots"),
     selectors: str | Sequence[str] = (),
-    splits: int = 4,
-    seeds: int = 5,
+    splits: int = 3,
+    seeds: int = 2,
     plot: str | None = None,
 ) -> pd.DataFrame:
     """For each task and predictor, how its scores agree with replay on the other half, over selectors and splits.
@@ -43,7 +43,7 @@ def transfer(
     if not all(isinstance(count, int) and count >= 1 for count in (splits, seeds)):
         raise InputError("splits and seeds must be whole numbers of at least 1.")
     check_destinations([plot], listed(logs), overwrite=False)
-    studies = {name: load_log(name) for name in listed(logs)}
+    studies = {name: (log := load_log(name))[~held_out(log)] for name in listed(logs)}
     scores = pd.concat(
         split_scores(name, log, split, listed(selectors), seeds)
         for (name, log), split in itertools.product(studies.items(), range(splits))
@@ -96,22 +96,22 @@ def agreement(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def draw(scores: pd.DataFrame, path: Path) -> None:
-    """A column for each task, a row for each model, and a point for each selector and split."""
-    tasks, found = scores["task"].unique(), agreement(scores)["correlation"]
-    figure, panels = new_figure(2, len(tasks), (1.9 + 2.5 * len(tasks), 6), squeeze=False)
-    for (predictor, row), (place, task) in itertools.product(zip(PREDICTORS, panels, strict=False), enumerate(tasks)):
-        axes, own = row[place], scores[scores["task"] == task]
-        for (name, points), marker in zip(own.groupby("selector", sort=False), itertools.cycle("os^vD")):
-            axes.plot(points[predictor], points["other half"], marker, markersize=5, label=literal(str(name)))
-        values = own[["fitted", "null", "other half"]].to_numpy()
-        limits = values.min() - 0.08 * np.ptp(values), values.max() + 0.08 * np.ptp(values)
-        axes.plot(limits, limits, color="#98a2b3", linewidth=1, zorder=1)
-        axes.set(xlim=limits, ylim=limits, xlabel=f"score on {PREDICTORS[predictor]}")
-        axes.set_title(literal(f"{task}: r = {found[task, predictor]:.2f}"), fontsize="medium")
-        row[0].set_ylabel("score on other, real people")
+    """A row for each kind of task, a column for each study, and a point for each selector and split."""
+    found, studies = agreement(scores)["correlation"], scores["task"].nunique() // len(KINDS)
+    figure, panels = new_figure(len(KINDS), studies, (2.2 + 2.4 * studies, 5.6), squeeze=False)
+    names = scores["selector"].unique()
+    styles = {name: {"marker": "os^vD"[at % 5], "color": COLORS[at % len(COLORS)]} for at, name in enumerate(names)}
+    for axes, (task, own) in zip(panels.T.flat, scores.groupby("task", sort=False), strict=True):
+        for name, points in own.groupby("selector", sort=False):
+            axes.plot(points["fitted"], points["other half"], ls="", ms=4, label=literal(name), **styles[name])
+        axes.axline((0, 0), slope=1, color="#98a2b3", linewidth=1, zorder=1)
+        axes.set_xlabel("score on fitted people")
+        axes.set_title(literal(f"{task}: r = {found[task, 'fitted']:.2f}"), fontsize="medium")
+    for axes in panels[:, 0]:
+        axes.set_ylabel("score on other, real people")
     figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside right center", frameon=False)
     figure.supxlabel(f"A point is one selector on one split of the people in half.\n{NO_CARRY_OVER}", fontsize=8)
-    figure.savefig(path, dpi=130)
+    figure.savefig(path, dpi=100)
 
 
 if __name__ == "__main__":

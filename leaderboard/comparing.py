@@ -8,8 +8,8 @@ import pandas as pd
 
 from tipbench.benchmarks.results.comparing import combine
 from tipbench.benchmarks.results.folder import ResultsFolder, open_results
-from tipbench.benchmarks.results.summary import Summary, standings_of, summarise
-from tipbench.benchmarks.results.tables import paired_with, pairs_table, standings_table
+from tipbench.benchmarks.results.summary import Summary, by_task_of, standings_of, summarise
+from tipbench.benchmarks.results.tables import paired_with, pairs_table, standings_table, task_tables
 from tipbench.benchmarks.running.runner import FILES
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.files import check_destinations, write_text
@@ -46,7 +46,7 @@ def compare(
 
     tables, improvements = [], []
     for summary in summaries:
-        tables.append(standings_table(summary))
+        tables += [standings_table(summary), *task_tables(summary)]
         if len(summary.standings) > 1:
             pairs = paired_with(summary, focus if focus and focus in summary.standings.index else _first_best(summary))
             tables.append(pairs_table(summary, pairs))
@@ -63,7 +63,7 @@ def compare(
         )
         summaries.append(other)
     improvement = pd.concat(improvements, ignore_index=True) if improvements else pd.DataFrame()
-    found = {"standings": standings_of(summaries), "improvement": improvement}
+    found = {"standings": standings_of(summaries), "improvement": improvement, **by_task_of(summaries)}
     result = Result("Runs side by side", tables, tables=found, notes=notes, written=[path for path, _ in exports])
     for path, render in exports:
         write_text(path, render(result))

@@ -10,9 +10,9 @@ import pandas as pd
 from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.results.folder import COLUMNS, Manifest, ResultsFolder, read_curves
 from tipbench.benchmarks.results.plots import standings_figure, sweep_plot
-from tipbench.benchmarks.results.summary import INTERVALS, RANK, Summary, standings_of, worst_cells
+from tipbench.benchmarks.results.summary import INTERVALS, RANK, Summary, by_task_of, standings_of, worst_cells
 from tipbench.benchmarks.results.sweeps import swept_settings
-from tipbench.benchmarks.results.tables import BRIEF, paired_with, pairs_table, standings_table
+from tipbench.benchmarks.results.tables import BRIEF, paired_with, pairs_table, standings_table, task_tables
 from tipbench.benchmarks.tracks.curves import Scores
 from tipbench.core.report.blocks import Block, Bullets, Code, Column, Figure, Note, Section, Table
 from tipbench.core.result import PAGE, Result
@@ -38,13 +38,16 @@ def run_standings(rows: pd.DataFrame, summaries: Sequence[Summary]) -> Result:
     blocks: list[Block] = []
     for summary in summaries:
         warnings = [f"Warning: {warning}" for warning in summary.warnings]
-        blocks.append(Section("", [standings_table(summary, BRIEF), summary.verdict, summary.note, *warnings]))
+        by_task = task_tables(summary, ["score"], intervals=False)
+        blocks.append(
+            Section("", [standings_table(summary, BRIEF), *by_task, summary.verdict, summary.note, *warnings])
+        )
     folder = Path(rows.attrs["folder"])
     values = {"out": folder, "cells": len(rows), "failed": (rows["status"] != "ok").sum()}
     values["notes"] = [f"{summary.title}: {summary.note}" for summary in summaries]
     values["warnings"] = [warning for summary in summaries for warning in summary.warnings]
     blocks.append(Section("", [f"{NORMALISED} {RANK}"]))
-    tables = {"standings": standings_of(summaries)}
+    tables = {"standings": standings_of(summaries), **by_task_of(summaries)}
     return Result("tipbench results", blocks, tables=tables, values=values, report=folder / PAGE)
 
 
@@ -84,6 +87,7 @@ def _section(summary: Summary, curves: pd.DataFrame, results: ResultsFolder) -> 
         return
     measure, order = "regret" if rows["oracle_score"].notna().all() else "score", list(shown.index)
     yield from _plots(summary, shown, rows, results.manifest)
+    yield from task_tables(summary)
     by_population = rows.pivot_table(measure, "algorithm", "population").loc[order]
     yield _means_table(by_population, family.digits, f"{measure.title()} by population.")
     if advisers := [name for name in order if name not in summary.references]:

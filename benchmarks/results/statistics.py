@@ -1,15 +1,18 @@
 """Summaries of a results table, each with a 95% interval."""
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from tipbench.benchmarks import people_errors
 from tipbench.benchmarks.cells import COLD, WARM
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.contract import TaskFamily
 from tipbench.core.errors import InputError, unknown_name
-from tipbench.core.statistics import StratifiedSample
+from tipbench.core.statistics import StratifiedSample, t_margin
 from tipbench.core.threads import one_thread
 
 SETTING, COHORT = ["task", "population"], ["task", "population", "seed"]
@@ -28,15 +31,43 @@ def family_of(table: pd.DataFrame) -> TaskFamily:
     return get_track(table["track"].iloc[0]).family(table["task"].iloc[0])
 
 
-def cohort_sample(cohorts: pd.MultiIndex, is_drawn: Callable[[str], bool]) -> StratifiedSample:
-    """What was drawn at random is the sample: the generated tasks, and the seeds of each other task.
+class CohortSample(StratifiedSample):
+    """What was drawn at random is the sample: the generated tasks, the seeds of each other task, and real people.
 
-    A unit is one draw, with all of its populations.
+    A unit is one draw, with all of its populations. People and seeds are crossed, and their variances are added. That
+    counts a selector's luck with each person twice, and so leaves room for what it learned from these people alone.
     """
-    task, tasks = pd.factorize(cohorts.get_level_values("task"))
-    drawn = np.array([is_drawn(name) for name in tasks])
-    drawn = (drawn & (drawn.sum() > 1))[task]  # one alone can't show how they vary
-    return StratifiedSample(np.where(drawn, -1, task), np.where(drawn, task, cohorts.get_level_values("seed")))
+
+    people: Sequence[tuple[np.ndarray, float]] = ()  # by task: errors (groups, columns), and degrees of freedom
+
+    def __init__(self, cohorts: pd.MultiIndex, is_drawn: Callable[[str], bool]) -> None:
+        self.tasks, names = pd.factorize(cohorts.get_level_values("task"))
+        drawn = np.array([is_drawn(name) for name in names])
+        drawn = (drawn & (drawn.sum() > 1))[self.tasks]  # one alone can't show how they vary
+        super().__init__(np.where(drawn, -1, self.tasks), np.where(drawn, self.tasks, cohorts.get_level_values("seed")))
+
+    def with_people(self, errors: np.ndarray, freedom: np.ndarray, values: np.ndarray) -> Self:
+        """For the means of `values`, whose cells' `errors` are (cohorts, columns, groups). `freedom` is by cohort."""
+        sample, tasks = copy.copy(self), np.unique(self.tasks[freedom > 0])
+        shares = np.nan_to_num(errors) * (np.isfinite(values) / np.isfinite(values).sum(axis=0).clip(1))[:, :, None]
+        sample.people = [
+            (shares[self.tasks == task].sum(axis=0).T, np.nanmin(freedom[self.tasks == task])) for task in tasks
+        ]
+        return sample
+
+    def _deviations(self, values: np.ndarray) -> np.ndarray:
+        return np.vstack([super()._deviations(values), *(errors for errors, _ in self.people)])
+
+    def _error(self, deviations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        of_seeds, of_people = np.split(deviations, [self.sizes.sum()])
+        error, freedom = super()._error(of_seeds)
+        if not self.people:
+            return error, freedom
+        # Each part has its own t, as pooled degrees of freedom cover too little with few seeds (Banerjee, 1961).
+        margins = [np.nan_to_num(t_margin(error, freedom))]
+        for part, (_, own) in zip(np.split(of_people, len(self.people)), self.people, strict=True):
+            margins.append(t_margin(np.linalg.norm(part, axis=0), own))
+        return np.linalg.norm(margins, axis=0) / t_margin(1.0, np.inf), np.full(len(error), np.inf)
 
 
 @one_thread
@@ -47,7 +78,8 @@ def standings(rows: pd.DataFrame) -> pd.DataFrame:
     in turn, after the columns `track`, `variant` and `title`.
 
     `score`, `regret`, `normalised` (0 for no advice, 1 for the oracle) and `iqm` (the mean of the middle half of the
-    normalised scores) each come with `_low` and `_high`.
+    normalised scores) each come with `_low` and `_high`. On real people, the intervals are over people and seeds, and
+    `accuracy` and `helped` stand beside `own_accuracy`, `advised_accuracy` and `ai_accuracy`.
 
     `division` is "warm" for an algorithm that had earlier data or trained on simulated people, and those come after the
     "cold" ones. `rank` is one more than the number of algorithms in the division whose mean score is higher by a paired
@@ -58,17 +90,25 @@ def standings(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _standings(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.assign(**_normalised(rows))
-    score, regret, normalised, influence = _by_cohort(rows, "score", "regret", "normalised", "influence")
-    sample = cohort_sample(score.index, family_of(rows).is_drawn)
+    columns = "score", "regret", "normalised", "influence", "usual", "scale"
+    by_cohort = _by_cohort(rows, *columns)
+    score, normalised = by_cohort[0], by_cohort[2]
+    scores, regrets, shares, influence, usual, scale = (part.to_numpy() for part in by_cohort)
+    family, (freedom, own, oracles) = family_of(rows), _people_errors(rows, score)
+    seeds = CohortSample(score.index, family.is_drawn)
+    sample, of_shares = seeds.with_people(own, freedom, scores), (own - usual[..., None] * oracles) / scale[..., None]
+    is_middle = normalised.rank(pct=True).sub(0.5).abs().le(0.25).to_numpy()[..., None]
     table = pd.DataFrame(index=score.columns)
     for name, interval in {
-        "score": sample.mean(score.to_numpy()),
-        "regret": sample.mean(regret.to_numpy()),
-        "normalised": sample.mean(normalised.to_numpy(), influence.to_numpy()),
-        "iqm": sample.interquartile_mean(normalised.to_numpy()),
+        "score": sample.mean(scores),
+        "regret": seeds.with_people(oracles - own, freedom, regrets).mean(regrets),
+        "normalised": seeds.with_people(of_shares, freedom, shares).mean(shares, influence),
+        "iqm": seeds.with_people(2 * is_middle * of_shares, freedom, shares).interquartile_mean(shares),
     }.items():
         table[name], table[f"{name}_low"], table[f"{name}_high"] = interval
 
+    if given := [name for name in (*family.measures, *family.yardsticks) if name in rows]:
+        table[given] = rows[rows["status"] == "ok"].groupby("algorithm")[given].mean()
     means = normalised.groupby("population").mean()
     table["worst_normalised"] = means.min()
     table["worst_population"] = means.fillna(np.inf).idxmin().where(table["worst_normalised"].notna(), "")
@@ -77,7 +117,7 @@ def _standings(rows: pd.DataFrame) -> pd.DataFrame:
     is_warm = table.index.isin(rows.loc[rows["division"] == WARM, "algorithm"] if "division" in rows else [])
     is_ranked = (table["failed"] == 0).to_numpy() & ~table.index.isin(get_track(rows["track"].iloc[0]).references)
     rivals = is_ranked & (is_warm == is_warm[:, None])
-    ranks = 1 + (sample.beaten_by(score.to_numpy()) & rivals).sum(axis=1)
+    ranks = 1 + (sample.beaten_by(scores) & rivals).sum(axis=1)
     table.insert(0, "rank", pd.Series(ranks, table.index, "Int64").where(is_ranked))
     table["division"] = np.where(is_warm, WARM, COLD)
     return table.iloc[np.lexsort((-table["score"], is_warm & is_ranked, ~is_ranked))]
@@ -96,16 +136,35 @@ def improvement(rows: pd.DataFrame, algorithms: Sequence[str] | None = None) -> 
 
 def _improvement(rows: pd.DataFrame, algorithms: Sequence[str] | None) -> pd.DataFrame:
     (score,) = _by_cohort(rows, "score")
-    sample, values, names = cohort_sample(score.index, family_of(rows).is_drawn), score.to_numpy(), score.columns
+    seeds, values, names = CohortSample(score.index, family_of(rows).is_drawn), score.to_numpy(), score.columns
+    freedom, errors, _ = _people_errors(rows, score)
     labels, pairs, parts = names.tolist(), [], [np.empty((0, len(PAIRED)))]
     for algorithm in labels if algorithms is None else [name for name in algorithms if name in labels]:
         others = names != algorithm
         gaps = values[:, ~others] - values[:, others]
-        chances = np.clip(sample.mean((np.sign(gaps) + 1) / 2), 0, 1)
-        parts.append(np.column_stack([*chances, *sample.mean(gaps)]))
+        sample = seeds.with_people(errors[:, ~others] - errors[:, others], freedom, gaps)
+        difference = sample.mean(gaps)
+        chance, low, high = seeds.mean(_wins(gaps))
+        if sample.people:  # other people would move every cohort's gap, by up to the difference's own margin
+            margin = difference[2] - difference[0]
+            low = np.fmin(low, seeds.mean(_wins(gaps - margin))[0])
+            high = np.fmax(high, seeds.mean(_wins(gaps + margin))[0])
+        parts.append(np.column_stack([*np.clip([chance, low, high], 0, 1), *difference]))
         pairs += [(algorithm, other) for other in labels if other != algorithm]
     figures = pd.DataFrame(np.concatenate(parts), columns=PAIRED)
     return pd.DataFrame(pairs, columns=["algorithm", "other"]).join(figures)
+
+
+def _wins(gaps: np.ndarray) -> np.ndarray:
+    return (np.sign(gaps) + 1) / 2
+
+
+def by_task(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row for each task and algorithm of one table: its score with an interval, and the family's own measures."""
+    family = family_of(rows)
+    columns = ["score", "score_low", "score_high", *family.measures, *family.yardsticks]
+    tables = {task: standings(part).filter(columns) for task, part in rows.groupby("task", sort=False)}
+    return pd.concat(tables, names=["task", "algorithm"]).reset_index()
 
 
 def by_population(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -135,9 +194,22 @@ def _normalised(rows: pd.DataFrame) -> dict[str, pd.Series]:
     gains = rows.assign(headroom=rows["oracle_score"] - rows["unaided_score"])
     means = gains[gains["status"] == "ok"].drop_duplicates(COHORT).groupby(SETTING)["headroom"].mean()
     headroom = rows.join(means, on=SETTING)["headroom"]
-    shares = (rows["score"] - rows["unaided_score"]) / headroom.where(headroom >= family_of(rows).least_headroom)
+    scale = headroom.where(headroom >= family_of(rows).least_headroom)
+    shares = (rows["score"] - rows["unaided_score"]) / scale
     usual = rows.assign(share=shares).groupby([*SETTING, "algorithm"])["share"].transform("mean")
-    return {"normalised": shares, "influence": shares - usual * (gains["headroom"] / headroom - 1)}
+    influence = shares - usual * (gains["headroom"] / headroom - 1)
+    return {"normalised": shares, "influence": influence, "usual": usual, "scale": scale}
+
+
+def _people_errors(rows: pd.DataFrame, score: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each cohort's degrees of freedom, and the scores' and the oracle's errors: (cohorts, columns, groups)."""
+    if people_errors.COLUMNS["score"] not in rows or rows[people_errors.COLUMNS["score"]].isna().all():
+        return np.zeros(len(score)), *np.zeros((2, *score.shape, 0))
+    texts = rows.reindex(columns=[*COHORT, "algorithm", *people_errors.COLUMNS.values()])
+    cells = texts.set_index([*COHORT, "algorithm"]).reindex(score.stack(future_stack=True).index)
+    (freedom, own), (_, oracles) = (people_errors.decode(cells[name]) for name in cells)
+    freedom = np.fmin.reduce(freedom.reshape(score.shape), axis=1)
+    return freedom, own.reshape(*score.shape, -1), oracles.reshape(*score.shape, -1)
 
 
 def _by_cohort(rows: pd.DataFrame, *columns: str) -> list[pd.DataFrame]:

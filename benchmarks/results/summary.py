@@ -7,11 +7,11 @@ import pandas as pd
 
 from tipbench.benchmarks.cells import WARM, WARNING_SEPARATOR
 from tipbench.benchmarks.results.folder import Manifest
-from tipbench.benchmarks.results.statistics import family_of, improvement, standings, tables_of
+from tipbench.benchmarks.results.statistics import by_task, family_of, improvement, standings, tables_of
 from tipbench.benchmarks.suites import Grid
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.contract import TaskFamily
-from tipbench.core.report.blocks import interval, listed, number
+from tipbench.core.report.blocks import interval, listed, number, percent
 from tipbench.core.statistics import ROUNDING
 
 MOST_WARNINGS = 5
@@ -19,7 +19,10 @@ RANK = (
     "A rank is one more than the number of algorithms in the same division whose score is higher by a paired 95% "
     "interval, so those that can't be told apart share it."
 )
-INTERVALS = "Intervals are 95%. They treat the generated tasks, and the seeds of any other task, as a random sample."
+INTERVALS = (
+    "Intervals are 95%. They treat the generated tasks, the seeds of any other task, and a real study's people as a "
+    "random sample."
+)
 WARM_START = "had earlier data, or trained on simulated people"
 
 
@@ -54,7 +57,26 @@ class Summary(NamedTuple):
     def caveat(self) -> str:
         scored = self.rows[self.rows["status"] == "ok"]
         remark = self.family.remark(scored) if len(scored) else ""
-        return " ".join(filter(None, [remark, self.family.caveat, self._negative_regret]))
+        return " ".join(
+            filter(None, [remark, self.family.disclosure(self.rows), self.family.caveat, self._negative_regret])
+        )
+
+    @property
+    def measures(self) -> dict[str, str]:
+        """The family's own columns that these rows give, with their headings."""
+        return {name: label for name, label in self.family.measures.items() if name in self.standings}
+
+    @property
+    def yardsticks(self) -> str:
+        """What to read the accuracies against."""
+        means = self.standings.loc[self.standings["cells"].idxmax()].filter(list(self.family.yardsticks)).dropna()
+        figures = [f"{self.family.yardsticks[name]} {percent(mean)}" for name, mean in means.items()]
+        return f"Accuracy of {listed(figures)}." if figures else ""
+
+    @property
+    def by_task(self) -> pd.DataFrame:
+        """Each task's own figures, where the family shows them."""
+        return by_task(self.rows) if self.measures else pd.DataFrame()
 
     @property
     def note(self) -> str:
@@ -97,7 +119,9 @@ class Summary(NamedTuple):
     def _shortfalls(self, name: str) -> Iterator[str]:
         """Where paired intervals don't put an algorithm above giving no advice, or do put it below a reference."""
         own, digits = self.rows[self.rows["algorithm"] == name], self.family.digits
-        unaided = own.assign(algorithm="", score=own["unaided_score"])
+        unaided = own.drop(columns=list(self.family.kept), errors="ignore").assign(
+            algorithm="", score=own["unaided_score"]
+        )
         references = self.rows[self.rows["algorithm"].isin(list(self.references))]
         gaps = improvement(pd.concat([own, unaided, references]), [name]).set_index("other")
         is_above, is_below = gaps["difference_low"] > ROUNDING, gaps["difference_high"] < -ROUNDING
@@ -161,6 +185,12 @@ def worst_cells(rows: pd.DataFrame, count: int) -> pd.DataFrame:
     """Each algorithm's rows with the most regret or, where there is no oracle, the least gain over no advice."""
     loss = rows["regret"] if rows["regret"].notna().all() else rows["unaided_score"] - rows["score"]
     return rows.loc[loss.sort_values(ascending=False, kind="stable").index].groupby("algorithm").head(count)
+
+
+def by_task_of(summaries: Sequence[Summary]) -> dict[str, pd.DataFrame]:
+    """The table `by_task` for a result, if any of these has one."""
+    tables = [summary.placed(summary.by_task) for summary in summaries if summary.measures]
+    return {"by_task": pd.concat(tables, ignore_index=True)} if tables else {}
 
 
 def standings_of(summaries: Sequence[Summary]) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """The standings and the paired comparisons, as every report, export and page shows them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import pandas as pd
 
@@ -18,6 +18,7 @@ def standings_columns(summary: Summary) -> list[Column]:
     score = f".{summary.family.digits}f"
     return [
         Column("score", f"{summary.family.score} (95%)", score, interval=True, best="best_score"),
+        *(Column(name, label, ".1%") for name, label in summary.measures.items()),
         Column("regret", "regret (95%)", score, interval=True, best="best_regret"),
         Column("normalised", "normalised (95%)", ".2f", interval=True, best="best_normalised"),
         Column("iqm", "IQM (95%)", ".2f", interval=True, best="best_iqm"),
@@ -43,8 +44,41 @@ def standings_table(summary: Summary, only: Collection[str] | None = None) -> Ta
         figures = (sign * standings[name]).where(is_ranked)
         data[f"best_{name}"] = (figures == figures.max()) & (is_ranked.sum() > 1)
     columns = [Column("place", "rank"), Column("algorithm"), *standings_columns(summary)]
-    shown = [column for column in columns if only is None or column.name in only]
-    return Table(data.reset_index(), shown, f"{summary.title} ({summary.scope})", caveat=summary.family.caveat)
+    shown = [column for column in columns if only is None or column.name in (*only, *summary.measures)]
+    caption = ". ".join(filter(None, [f"{summary.title} ({summary.scope})", summary.yardsticks]))
+    return Table(
+        data.reset_index(),
+        shown,
+        caption,
+        caveat=f"{summary.family.caveat} {summary.family.disclosure(summary.rows)}".strip(),
+    )
+
+
+def task_tables(
+    summary: Summary, figures: Collection[str] = ("score", "accuracy"), intervals: bool = True
+) -> Iterator[Table]:
+    """Where the family shows each task apart, a table for each of the `figures`, with a column a task."""
+    if not summary.measures or summary.rows["task"].nunique() < 2:
+        return
+    family, long = summary.family, summary.by_task
+    tasks = list(long["task"].unique())
+    kinds, _, names = zip(*(task.rpartition("@") for task in tasks), strict=True)
+    labels = dict(zip(tasks, names if len(set(kinds)) == 1 else tasks, strict=True))
+    for name in (name for name in figures if name in long):
+        is_score, parts = name == "score", []
+        for number, task in enumerate(tasks):  # tasks are users' names, so they are numbered in the data
+            own = long[long["task"] == task].set_index("algorithm")
+            beside = own.filter([] if is_score else list(family.yardsticks)).mean().rename(family.yardsticks)
+            own = pd.concat([own.filter([name, f"{name}_low", f"{name}_high"]), beside.to_frame(name)])
+            parts.append(own.rename(columns={column: column.replace(name, str(number)) for column in own}))
+        data = pd.concat(parts, axis=1)
+        data = data.loc[summary.standings.index.union(data.index, sort=False)].reset_index(names="algorithm")
+        format, has_ends = (f".{family.digits}f", intervals) if is_score else (".1%", False)
+        columns = [Column(str(at), labels[task], format, interval=has_ends) for at, task in enumerate(tasks)]
+        what = f"{family.score}{' (95%)' * has_ends}" if is_score else family.measures[name]
+        yield Table(
+            data, ["algorithm", *columns], f"{summary.title}: {what} by task. {family.disclosure(summary.rows)}".strip()
+        )
 
 
 def paired_with(summary: Summary, algorithm: str) -> pd.DataFrame:

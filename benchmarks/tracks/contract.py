@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import pandas as pd
 
+from tipbench.benchmarks import people_errors
 from tipbench.benchmarks.cells import Cell, Outcome
 from tipbench.benchmarks.tracks.curves import Scores
 from tipbench.benchmarks.tracks.plugin_kinds import PluginKind
@@ -88,11 +89,21 @@ class TaskFamily:
     illustrate: Callable[[Scores], Iterable[Block]] = lambda scores: ()  # its own part of a run's report
     left_out: Sequence[str] = ()  # built-in algorithms that a grid which names none doesn't run
     remark: Callable[[pd.DataFrame], str] = lambda rows: ""  # about the cells that succeeded, shown with the caveat
+    disclosure: Callable[[pd.DataFrame], str] = lambda rows: ""  # what a built-in had seen of these tasks beforehand
     advice: Callable[[pd.Series], str] | None = None  # what a row's algorithm advised, in words
     glossary: Mapping[str, str] = field(default_factory=dict)  # its unit, tasks and populations, for a newcomer
     unaided: str = "no advice"  # what `unaided_score` is the score of
     # Whether a task is one draw from an endless supply. An interval then speaks of the supply, and not of those drawn.
     is_drawn: Callable[[str], bool] = lambda task: task.startswith("generated-")
+    # Details that every table shows, with their headings: each algorithm's shares, and accuracies that are the same
+    # for all. With these, each task's own score is shown too.
+    measures: Mapping[str, str] = field(default_factory=dict)
+    yardsticks: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def kept(self) -> tuple[str, ...]:
+        """The details that the standings use, where a cell gives them."""
+        return (*self.measures, *self.yardsticks, *people_errors.COLUMNS.values())
 
 
 class Demand(NamedTuple):

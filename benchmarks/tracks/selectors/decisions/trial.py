@@ -1,6 +1,6 @@
 """A cohort from a decision log, on which selectors run online."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
@@ -19,7 +19,15 @@ from tipbench.core.threads import one_thread
 from tipbench.core.timing import Stopwatch
 from tipbench.envs.decisions.log import log_hash, without_row_order
 from tipbench.envs.decisions.reading import read_log
-from tipbench.envs.decisions.task import ARMS, CONFIGURATIONS, DecisionTask, default_split, make_task, split_name
+from tipbench.envs.decisions.task import (
+    ARMS,
+    CONFIGURATIONS,
+    DecisionTask,
+    default_split,
+    held_out,
+    make_task,
+    split_name,
+)
 from tipbench.envs.public_studies import log_path, public_studies
 from tipbench.synthetic_humans.decisions.people import AdviceTakers
 from tipbench.synthetic_humans.decisions.populations import REPLAY, load_advice_takers
@@ -47,7 +55,9 @@ class TaskOnLog:
         self.notes = list(log.attrs.get("notes", ()))
         # People's ids decide their half. A public study's are always 1, 2, 3 and so on.
         is_public = source.lower() in public_studies()
-        self.hash = log_hash(log) if is_public else digest(log_hash(without_row_order(log)), self.task.is_test.tolist())
+        self.hash = (
+            log_hash(log) if is_public else digest(log_hash(without_row_order(log)), held_out(self.task.log).tolist())
+        )
         self.half("all")
 
     def half(self, split: str) -> DecisionTask:
@@ -70,7 +80,7 @@ class ReplayLog(NamedTuple):
         return float(self.gains.mean())
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class ReplayTrial(SelectorTrial):
     """People arrive at even intervals and take one trial a tick. A reward comes before the next few people choose.
 
@@ -78,10 +88,10 @@ class ReplayTrial(SelectorTrial):
     """
 
     source: TaskOnLog
-    population: AdviceTakers | None  # None for the log's own people
+    population: AdviceTakers | None = field(hash=False)  # None for the log's own people
     seed: int
     players: int | None = None  # everyone, if the log has fewer
-    prices: Any = None
+    prices: tuple[float, ...] | None = None
     split: str = "all"
     skipped: int = 0  # people before the cohort, in the seed's order
 
@@ -166,13 +176,19 @@ class ReplayTrial(SelectorTrial):
         """What these arms gain on each of `rows`."""
         return self.task.gains[self.rows, arms]
 
-    def ceiling_arms(self) -> np.ndarray:
+    def accuracy(self, arms: np.ndarray | int) -> float:
+        return float(self.task.outcomes[self.rows, arms].mean())
+
+    def ceiling_arms(self, prices: np.ndarray | None = None) -> np.ndarray:
+        """At these prices, or at the task's. Break-even prices are those of the people that it was fitted on."""
         if self.split == "test":
             development = self._unpriced("development")
-            expected, prices = _ceiling(development, self._unpriced("test")), development.prices
+            expected, break_even = _ceiling(development, self._unpriced("test")), development.prices
         else:
-            expected, prices = _ceiling(self._unpriced(self.split)), _others_prices(self.real)
-        return (expected - (prices if self.prices is None else self.task.prices)).argmax(axis=1)[self.rows]
+            expected, break_even = _ceiling(self._unpriced(self.split)), _others_prices(self.real)
+        if prices is None:
+            prices = break_even if self.prices is None else self.task.prices
+        return (expected - prices).argmax(axis=1)[self.rows]
 
     def _unpriced(self, split: str) -> DecisionTask:
         if self.population is None:
@@ -189,11 +205,11 @@ def make_replay_trial(
     except ValidationError as error:
         raise invalid(f"The options of {task}", error) from error
     source = open_task(task)
-    source.task.priced(chosen.prices)  # refuses bad ones
+    prices = None if chosen.prices is None else tuple(source.task.priced(chosen.prices).prices[1:].tolist())
     split = chosen.split or default_split(source.name)
     for needed in ("development", "test") if split == "test" else (split,):
         source.half(needed)  # refuses one that is too small
-    return ReplayTrial(source, load_advice_takers(population), seed, chosen.players, chosen.prices, split)
+    return ReplayTrial(source, load_advice_takers(population), seed, chosen.players, prices, split)
 
 
 def open_task(task: str) -> TaskOnLog:
