@@ -204,7 +204,7 @@ def _normalised(rows: pd.DataFrame) -> dict[str, pd.Series]:
 def _people_errors(rows: pd.DataFrame, score: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each cohort's degrees of freedom, and the scores' and the oracle's errors: (cohorts, columns, groups)."""
     if people_errors.COLUMNS["score"] not in rows or rows[people_errors.COLUMNS["score"]].isna().all():
-        return np.zeros(len(score)), *np.zeros((2, *score.shape, 0))
+        return np.zeros(len(score)), np.zeros((*score.shape, 0)), np.zeros((*score.shape, 0))
     texts = rows.reindex(columns=[*COHORT, "algorithm", *people_errors.COLUMNS.values()])
     cells = texts.set_index([*COHORT, "algorithm"]).reindex(score.stack(future_stack=True).index)
     (freedom, own), (_, oracles) = (people_errors.decode(cells[name]) for name in cells)

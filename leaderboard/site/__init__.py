@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from tipbench.benchmarks.results.statistics import improvement
 from tipbench.benchmarks.results.summary import INTERVALS, RANK, WARM_START, Summary, summarise
-from tipbench.benchmarks.results.tables import pairs_table, standings_table
+from tipbench.benchmarks.results.tables import pairs_table, standings_table, task_tables
 from tipbench.core import report
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations, read_text, write_text
@@ -39,6 +39,10 @@ class Board(NamedTuple):
     views: list[View]
     pairs: dict[str, pd.DataFrame]
     entries: dict[str, Entry]  # by name
+
+    @property
+    def by_task(self) -> list[Markup]:
+        return list(map(page.as_html, task_tables(self.summary)))
 
 
 def build_site(listings: Sequence[Listing], folder: Path, overwrite: bool = False) -> list[Summary]:

@@ -10,7 +10,7 @@ from tipbench.benchmarks.results.plots import leaders_range
 from tipbench.benchmarks.results.statistics import standings
 from tipbench.benchmarks.results.summary import Summary
 from tipbench.benchmarks.tracks.contract import TaskFamily
-from tipbench.core.report.blocks import number
+from tipbench.core.report.blocks import number, percent
 
 EVERYONE, REFERENCE = "all populations", "reference"
 MARGIN = 7  # percent of a plot's width, at each side
@@ -65,19 +65,20 @@ def _view(family: TaskFamily, population: str, rows: pd.DataFrame, table: pd.Dat
     def place(values: np.ndarray) -> list[Any]:
         return np.interp(values, (lowest, highest), (MARGIN, 100 - MARGIN)).round(2).tolist()
 
-    lines = {}
+    lines, measures = {}, {name: label for name, label in family.measures.items() if name in table}
     for (name, row), interval in zip(table.to_dict("index").items(), place(intervals), strict=True):
         rank = Figure(np.nan, "ref.") if pd.isna(row["rank"]) else Figure(row["rank"], str(row["rank"]))
         digits = {"score": family.digits, "regret": family.digits, "normalised": 2, "iqm": 2}
         figures = [_figure(row, column, count) for column, count in digits.items()]
+        figures[1:1] = [Figure(row[column], percent(row[column])) for column in measures]
         worst = row["worst_normalised"]
         figures.append(Figure(worst, number(worst), row["worst_population"]))
         figures.append(Figure(row["seconds"], f"{row['seconds']:,.1f}"))
         arrow = "←" if row["score"] < lowest else "→" if row["score"] > highest else ""
         lines[str(name)] = Line(REFERENCE if pd.isna(row["rank"]) else row["division"], rank, figures, interval, arrow)
     ticks = np.array([tick for tick in locator.tick_values(lowest, highest) if lowest <= tick <= highest])
-    columns = [(family.score, True), ("regret", False), ("normalised", True), ("IQM", True)]
-    columns += [("worst population", True), ("seconds", False)]
+    columns = [(family.score, True), *((label, True) for label in measures.values())]
+    columns += [("regret", False), ("normalised", True), ("IQM", True), ("worst population", True), ("seconds", False)]
     labels = [f"{round(tick, 6) + 0.0:g}" for tick in ticks]
     return View(population, columns, lines, place(marks), list(zip(place(ticks), labels, strict=True)))
 
