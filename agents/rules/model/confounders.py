@@ -65,7 +65,7 @@ def find_controls(
         """How a choice departs from its state's: toward each action, the usual one, and the one that seems to pay."""
         surprise = chosen - usual
         for _ in range(BACKFITS if groups else 0):
-            surprise -= design @ ridge.solve(design.T @ (surprise - _group_levels(surprise, groups)))
+            surprise -= design @ ridge.solve(design.T @ (surprise - sum(_group_levels(surprise, groups))))
         quality = (surprise * (pays - expected)).sum(axis=1) / (surplus.std() or 1)
         return np.column_stack([surprise, (surprise * usual).sum(axis=1), quality])
 
@@ -89,11 +89,10 @@ def _controls(
             names.append(name)
     if groups:
         surprises, last = _standardised(surprises_within(groups)), episodes.is_last
-        found = found._replace(groups=groups, across=_standardised(_group_levels(surprises, groups)))
+        found = found._replace(groups=groups, across=_standardised(np.hstack(_group_levels(surprises, groups))))
         if episodes.horizon > 1:
-            at_end = np.zeros(surprises.shape)
-            at_end[last] = _group_levels(episodes.totals(surprises), [group[last] for group in groups])
-            found = found._replace(at_end=_standardised(at_end))
+            levels = np.hstack(_group_levels(episodes.totals(surprises), [group[last] for group in groups]))
+            found = found._replace(at_end=_standardised(levels[episodes.episode] * last[:, None]))
 
     can_stand_in = not episodes.pays_only_at_the_end and _varies_within(episodes, episodes.episode)
     both = np.column_stack([surprises, outcomes[:, 0]])
@@ -101,7 +100,7 @@ def _controls(
     if can_stand_in and all(_has_own_level(episodes, both, level) for level in usual):
         names.append(EPISODES)
         own = [episodes.episode]
-        found = found._replace(within=_standardised(_group_levels(surprises_within(own), own)))
+        found = found._replace(within=_standardised(_group_levels(surprises_within(own), own)[0]))
     return found._replace(names=tuple(dict.fromkeys(names)))
 
 
@@ -197,12 +196,14 @@ def _sums(group: np.ndarray, values: np.ndarray) -> np.ndarray:
     return sums[group]
 
 
-def _group_levels(values: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
-    """The least-squares fit of centred `values` by a level for each group of each grouping."""
-    left = centred = values - values.mean(axis=0)
-    for group in groups * (SWEEPS if len(groups) > 1 else 1):
-        left = left - _sums(group, left) / np.bincount(group)[group, None]
-    return centred - left
+def _group_levels(values: np.ndarray, groups: list[np.ndarray]) -> list[np.ndarray]:
+    """The least-squares fit of centred `values` by a level for each group: a part for each grouping."""
+    left, parts = values - values.mean(axis=0), [np.zeros(values.shape) for _ in groups]
+    for group, part in list(zip(groups, parts, strict=True)) * (SWEEPS if len(groups) > 1 else 1):
+        means = _sums(group, left) / np.bincount(group)[group, None]
+        left -= means
+        part += means
+    return parts
 
 
 def _standardised(columns: np.ndarray) -> np.ndarray:

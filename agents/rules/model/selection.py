@@ -12,6 +12,7 @@ from tipbench.envs.rules.scales import Scale
 MAX_TERMS, MAX_GROUPS, MAX_DENSE = 24, 2**17, 700  # the last: coefficients outside the largest term
 MAX_ROWS, MAX_TARGETS = 40_000, 6
 EVIDENCE = 1.5  # the log Bayes factor that a term needs, beyond the log of the number of terms tried
+NEEDED_ERRORS = 1.5  # by which a control must show an effect
 RECHECKED, TURNS = 12, 2
 TRIED_SPREADS = np.geomspace(1e-3, 1e3, 13)
 
@@ -84,8 +85,28 @@ def make_basis(
     if components.size:
         tune_spreads(basis, basis.design(codes, rows), components)
     needed = zip(basis.terms, basis.spreads, strict=True)
+    if controls is not None and controls.size and components.size:
+        controls = controls[:, _needed_controls(basis, codes, controls[rows], components)]
     kept = {term: spread for term, spread in needed if spread > 1e-3 or term in (*chosen, *spare)}
     return Basis(scales, codes, kept, controls)
+
+
+def _needed_controls(basis: Basis, codes: np.ndarray, controls: np.ndarray, targets: np.ndarray) -> list[int]:
+    """Drop them one at a time while one shows no effect. Where people keep to their ways, each costs much precision."""
+    terms = Basis(basis.scales, codes, dict(zip(basis.terms, basis.spreads, strict=True)))
+    design, both = terms.design(codes), np.hstack([controls, targets])
+    left, targets = np.hsplit(both - design @ Ridge(terms, gram_of(design)).solve(design.T @ both), [controls.shape[1]])
+    gram, totals = left.T @ left + np.eye(left.shape[1]) / SPREADS[1], left.T @ targets
+    squares = (targets - left @ np.linalg.solve(gram, totals)) ** 2 + LEAST_NOISE
+    scatter, kept = np.array([left.T * each @ left for each in squares.T]), list(range(len(gram)))
+    while kept:
+        inverse = np.linalg.inv(gram[np.ix_(kept, kept)])
+        variances = np.einsum("ij,tjk,ki->it", inverse, scatter[:, kept][:, :, kept], inverse)
+        clearest = ((inverse @ totals[kept]) ** 2 / (variances + 1e-300)).max(axis=1)
+        if clearest.min() > NEEDED_ERRORS**2:
+            break
+        del kept[clearest.argmin()]
+    return kept
 
 
 class _Pool:
