@@ -41,7 +41,7 @@ def infer(
     known: str | Sequence[str] | None = None,
     predicates: Mapping[str, Predicate] | None = None,
     max_conditions: int = 2,
-    compliance: float = 1.0,
+    compliance: float | None = None,
     q: Any = None,
     out: Out = None,
     overwrite: bool = False,
@@ -60,7 +60,8 @@ def infer(
         known: Columns that people knew before they acted, though they look like outcomes, times or ids.
         predicates: More conditions, by name: a function of the features' data frame, or text such as "fuel < 2 * km".
         max_conditions: In a rule.
-        compliance: The chance that a person follows a tip, each time that it applies.
+        compliance: The chance that a person follows a tip, each time that it applies. By default a tip's `score`
+            is for always following it, and `expected` allows for the uptake seen in four experiments.
         q: Where Q comes from, if not the log: an environment with an exact model, a Q-network, or a function.
         out: A folder for the report, or True for a new one in `results/`.
         overwrite: Whether `out` may already hold files.
@@ -75,7 +76,7 @@ def infer(
         if (
             any((features, actions, ignore, known, predicates))
             or q is not None
-            or (max_conditions, compliance) != (2, 1)
+            or (max_conditions, compliance) not in ((2, None), (2, 1))
         ):
             raise InputError("Features, actions, predicates, conditions, compliance and Q are for episode files.")
         result = infer_tips(log, scenario, algorithm or DEFAULT_ALGORITHM, settings, seed)
@@ -83,7 +84,9 @@ def infer(
 
     algorithm = algorithm or DEFAULT_RULE_ALGORITHM
     ranker, made = make_rule_algorithm(algorithm, **(settings or {})), tuple(predicates or ())
-    search = Search(max_conditions=max_conditions, compliance=compliance, predicates=made)
+    search = Search(
+        max_conditions=max_conditions, compliance=1.0 if compliance is None else compliance, predicates=made
+    )
     episodes = as_episodes(log, listed(ignore), listed(known))
     if q is not None:
         episodes, values = with_q(episodes, q)
@@ -93,7 +96,7 @@ def infer(
     episodes = with_predicates(episodes, predicates or {})
     named = spelled("feature", features, list(episodes.features))
     search = replace(search, features=named and [*named, *made], actions=spelled("action", actions, episodes.actions))
-    tips = describe(rank_rules(episodes, ranker, search, seed), episodes)
+    tips = describe(rank_rules(episodes, ranker, search, seed), episodes, compliance)
     if tips and (unsure := [outcome for outcome in outcomes if not outcome.certain]):
         raise unsure_when_known(unsure)
     source = Path(log).name if isinstance(log, str | Path) else "the log"

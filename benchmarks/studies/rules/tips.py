@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tipbench.agents.rules.ranking import ScoredRule
+from tipbench.agents.rules.trial import forecast
 from tipbench.benchmarks.studies.rules.losses import SAMPLE
 from tipbench.envs.rules.episodes import Episodes
 from tipbench.envs.rules.rules import Condition, Rule
@@ -18,6 +19,9 @@ class RuleTip(NamedTuple):
     text: str
     score: float
     interval: tuple[float, float] | None  # 95%
+    expected: float | None  # the gain if people are merely told the tip; None where the score isn't a gain
+    expected_interval: tuple[float, float] | None
+    players_needed: int | None  # an arm, for a trial with 80% power
     action: str
     when: tuple[Condition, ...]
     applies: float  # the share of the decisions
@@ -28,16 +32,17 @@ class RuleTip(NamedTuple):
         return self._asdict() | {"tip": str(self.tip), "when": [part._asdict() for part in self.when]}
 
 
-def describe(ranking: list[ScoredRule], episodes: Episodes) -> list[RuleTip]:
+def describe(ranking: list[ScoredRule], episodes: Episodes, stated_compliance: float | None) -> list[RuleTip]:
     some = slice(None, None, -(-len(episodes) // SAMPLE) | 1)
     tips, codes = [], bin_features(episodes.features[some], bins=16)[1]
-    for rule, score, interval, note in ranking:
+    for scored in ranking:
+        (rule, score, interval, note), told = scored, forecast(episodes, scored, stated_compliance)
         applies, taken = episodes.applies(rule), episodes.action == episodes.action_number(rule.action)
         holds = rule.holds(episodes.features)
         possible = holds.sum() == applies.sum() and not _reaches_where_never_taken(codes, holds[some], taken[some])
         shares = float(applies.mean()), float(taken[applies].sum() / max(applies.sum(), 1))
         text = rule.sentence(always_possible=possible, units=episodes.units)
-        tips.append(RuleTip(rule, text, score, interval, rule.action, rule.when, *shares, note))
+        tips.append(RuleTip(rule, text, score, interval, *told, rule.action, rule.when, *shares, note))
     return tips
 
 

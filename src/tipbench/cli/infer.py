@@ -51,7 +51,9 @@ def infer(
         _option("--predicate", 'One more condition, such as "low=fuel < 2 * km". Repeatable.', metavar="NAME=TEST"),
     ] = None,
     max_conditions: Annotated[int, _option("--max-conditions", "In a rule: 0, 1 or 2.")] = 2,
-    compliance: Annotated[float, _option("--compliance", "The chance that a person follows a tip, each time.")] = 1.0,
+    compliance: Annotated[
+        float | None, _option("--compliance", "The chance that a person follows a tip, each time.")
+    ] = None,
     q: Annotated[
         str | None, _option("--q", "Take Q from a problem, a Gymnasium id, a saved Q-network or file.py:Name.")
     ] = None,
