@@ -55,4 +55,4 @@ def make_selector(
     """
     from tipbench.agents.selectors.checked import CheckedSelector
 
-    return CheckedSelector(name, configurations, n_players, n_features, seed, settings, feature_names)
+    return CheckedSelector(SELECTORS, name, configurations, n_players, n_features, seed, settings, feature_names)

@@ -16,11 +16,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tipbench.agents.selectors import SELECTORS
 from tipbench.core.errors import InputError
 from tipbench.core.files import replacing
 from tipbench.core.formats import Format
 from tipbench.core.labelled import by_label
+from tipbench.core.plugins import Registry
 from tipbench.core.seeding import digest
 
 STATE = Format("a selector's state", key="version")
@@ -45,6 +45,7 @@ class CheckedSelector:
 
     def __init__(
         self,
+        registry: Registry,
         name: str,
         configurations: ArrayLike,
         n_players: int,
@@ -53,7 +54,7 @@ class CheckedSelector:
         settings: Mapping[str, Any],
         feature_names: Sequence[str] | None = None,
     ) -> None:
-        self.name = name
+        self._registry, self.name = registry, name
         self.configurations = self._array(configurations, "needs configurations")
         if self.configurations.ndim != 2 or not self.configurations.size:
             raise self._error(f"needs configurations of shape (arms, switches), not {self.configurations.shape}")
@@ -69,7 +70,7 @@ class CheckedSelector:
             raise self._error(f"was given {len(self.feature_names)} feature_names for {self.n_features} features")
         self.settings = dict(settings)
         self._defaults = {
-            setting: inspect.signature(SELECTORS.load(name)).parameters[setting].default
+            setting: inspect.signature(registry.load(name)).parameters[setting].default
             for setting in FIRST_DEFAULTS.get(name, ())
         }
         self.unwrapped = self._make(self._count("seed", seed, 0, 2**128), self._defaults)
@@ -77,10 +78,10 @@ class CheckedSelector:
             self._having(method)
 
     def _make(self, seed: int, defaults: Mapping[str, float]) -> Any:
-        maker = SELECTORS.load(self.name)
+        maker = self._registry.load(self.name)
         wants_names = callable(maker) and "feature_names" in inspect.signature(maker).parameters
         names = {"feature_names": list(self.feature_names)} if wants_names else {}
-        return SELECTORS.make(
+        return self._registry.make(
             self.name,
             configurations=self.configurations.copy(),
             n_players=self.n_players,
