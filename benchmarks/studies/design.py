@@ -86,6 +86,11 @@ class Study(DesignPart):
         """Whatever it names that may be a file."""
         raise NotImplementedError
 
+    @property
+    def notes(self) -> list[str]:
+        """What a researcher should know of its design before running it."""
+        return []
+
     @field_validator("arms")
     @classmethod
     def _names_differ(cls, arms: Sequence[StudyArm]) -> Sequence[StudyArm]:

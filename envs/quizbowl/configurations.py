@@ -37,6 +37,16 @@ class Arms:
         shown = [", ".join(itertools.compress(switches, row)) or "no explanation" for row in self.shown]
         return np.select([self.hands_over, self.withholds], [HANDED_OVER, "the guess withheld"], shown).tolist()
 
+    @property
+    def summary(self) -> str:
+        """As in "the selectors chose among ..."."""
+        lone = {"handing the question to the AI": self.hands_over.any(), "withholding the guess": self.withholds.any()}
+        added = [name for name, is_among in lone.items() if is_among]
+        explained = f"{len(self) - len(added)} ways to explain the guess"
+        if not added:
+            return f"{len(self)} arms: the {explained}, with no handing over or withholding"
+        return f"{len(self)} arms: {' and '.join([', '.join([explained, *added[:-1]]), added[-1]])}"
+
 
 def as_shown(configurations: np.ndarray) -> np.ndarray:
     return np.pad(configurations, ((0, 0), (0, SHOWN_COLUMNS - configurations.shape[1])))
@@ -47,18 +57,23 @@ def standard_arms() -> Arms:
 
 
 def handover_arms() -> Arms:
-    return _with_lone_arms(1)
+    return _with_lone_arms(HAND_OVER)
+
+
+def withholding_arms() -> Arms:
+    return _with_lone_arms(WITHHELD)
 
 
 def teaming_arms() -> Arms:
-    return _with_lone_arms(2)
+    return _with_lone_arms(HAND_OVER, WITHHELD)
 
 
-def _with_lone_arms(count: int) -> Arms:
-    """An arm that hands over, and then one that withholds the guess. Each has a switch of its own."""
-    explanations = np.pad(standard_configurations(), ((0, count), (0, 0)))
-    lone = np.eye(2, len(explanations), len(explanations) - count, dtype=bool)
-    return Arms(np.column_stack([explanations, *lone[:count]]), as_shown(explanations), *lone)
+def _with_lone_arms(*added: int) -> Arms:
+    """The standard arms, and then these, each with a switch of its own."""
+    explanations = np.pad(standard_configurations(), ((0, len(added)), (0, 0)))
+    kinds = np.pad(added, (len(explanations) - len(added), 0))
+    switches = np.column_stack([explanations, *(kinds == kind for kind in added)])
+    return Arms(switches, as_shown(explanations), kinds == HAND_OVER, kinds == WITHHELD)
 
 
 def highlight_count_arms() -> Arms:

@@ -1,7 +1,8 @@
 """The Quizbowl log: a row for each player and question. docs/selector-track.md gives the format.
 
 In memory it is a DataFrame sorted by player and turn. There `heard` and `buzzed` stand for the file's `buzz` and
-`cut_short`, and `position` and `arm` (a row of the standard configurations) are added.
+`cut_short`, and `position` and `arm` (one of `teaming`'s) are added. Only the log of a study that could hand
+questions over has `handed_over`.
 """
 
 from collections.abc import Sequence
@@ -16,15 +17,25 @@ from tipbench.core.errors import InputError
 from tipbench.core.formats import Format
 from tipbench.core.schemas import Schema
 from tipbench.core.tables import Source, Table, fold, write_table
-from tipbench.envs.quizbowl.configurations import EXPLANATIONS, standard_configurations
+from tipbench.envs.quizbowl.configurations import (
+    EXPLANATIONS,
+    HAND_OVER,
+    WITHHELD,
+    Arms,
+    standard_arms,
+    standard_configurations,
+    teaming_arms,
+    withholding_arms,
+)
 from tipbench.envs.quizbowl.scoring import expected_wins
 
-FORMAT = Format("a Quizbowl log", 1, "format")
+FORMAT = Format("a Quizbowl log", 2, "format")  # 1 had no handed_over or tournament
 SWITCHES = tuple(fold(name) for name in EXPLANATIONS)
 REQUIRED = ("player", "question", "turn", "words", "buzz", "correct")
 MAX_FEATURES = 512
 CONTEXT_COLUMNS = tuple(f"context_{number + 1}" for number in range(MAX_FEATURES))
-OPTIONAL = ("condition", "cut_short", *SWITCHES, "guess_shown", "propensity", "ew", "room", "round", "format")
+PLACE = ("tournament", "room", "round")
+OPTIONAL = ("condition", "cut_short", *SWITCHES, "guess_shown", "handed_over", "propensity", "ew", *PLACE, "format")
 IN_MEMORY = ("heard", "buzzed", "position", "arm")
 NO_CONDITION = "all"
 
@@ -41,9 +52,11 @@ def make_log(
     shown: ArrayLike,
     condition: Any = NO_CONDITION,
     guess_shown: ArrayLike = True,
+    handed_over: ArrayLike | None = None,
     propensity: ArrayLike | None = None,
     ew: ArrayLike | None = None,
     contexts: ArrayLike | None = None,
+    tournament: Any = None,
     room: Any = None,
     round: ArrayLike | None = None,
 ) -> pd.DataFrame:
@@ -52,18 +65,21 @@ def make_log(
     arm, position = arms_of(shown), np.divide(heard, words)
     if (arm < 0).any():
         raise InputError("Evidence highlights can't be shown without both evidence and question highlights.")
+    arm = np.where(False if handed_over is None else handed_over, HAND_OVER, np.where(guess_shown, arm, WITHHELD))
     columns = {"player": player, "condition": condition, "question": question, "turn": turn, "words": words}
     columns |= {"heard": heard, "buzzed": buzzed, "correct": correct, "position": position}
     columns |= {"ew": expected_wins(correct, position) if ew is None else ew}
     columns |= {**dict(zip(SWITCHES, shown.T, strict=True)), "arm": arm, "guess_shown": guess_shown}
-    columns |= {"propensity": np.nan if propensity is None else propensity, "room": room, "round": round}
+    columns |= {"handed_over": handed_over, "propensity": np.nan if propensity is None else propensity}
+    columns |= {"tournament": tournament, "room": room, "round": round}
     if contexts is not None:
         columns |= {f"context_{number + 1}": values for number, values in enumerate(np.asarray(contexts).T)}
     log = pd.DataFrame({name: values for name, values in columns.items() if values is not None})
-    kinds: dict[str, type] = dict.fromkeys(log.columns.intersection(["player", "condition", "question", "room"]), str)
-    kinds |= dict.fromkeys(("buzzed", "correct", "guess_shown"), bool) | {"propensity": float}
-    kinds |= dict.fromkeys(log.columns.intersection(["turn", "words", "heard", "round"]), np.int64)
-    return log.astype(kinds).sort_values(["player", "turn"], ignore_index=True)
+    kinds: dict[str, type] = dict.fromkeys(("player", "condition", "question", "tournament", "room"), str)
+    kinds |= dict.fromkeys(("buzzed", "correct", "guess_shown", "handed_over"), bool) | {"propensity": float}
+    kinds |= dict.fromkeys(("turn", "words", "heard", "round"), np.int64)
+    log = log.astype({name: kind for name, kind in kinds.items() if name in log})
+    return log.sort_values(["player", "turn"], ignore_index=True)
 
 
 def arms_of(shown: np.ndarray) -> np.ndarray:
@@ -72,6 +88,14 @@ def arms_of(shown: np.ndarray) -> np.ndarray:
     arm_by_code = np.full(2 ** len(SWITCHES), -1)
     arm_by_code[configurations @ bits] = np.arange(len(configurations))
     return arm_by_code[shown @ bits]
+
+
+def arms_in(log: pd.DataFrame) -> tuple[Arms, np.ndarray]:
+    """The arms that the log's study had, and each row's place among them."""
+    if "handed_over" in log:
+        return teaming_arms(), np.select([log.handed_over, log.guess_shown], [HAND_OVER, log.arm], WITHHELD)
+    arms = standard_arms() if log.guess_shown.all() else withholding_arms()
+    return arms, np.where(log.guess_shown, log.arm, len(arms) - 1)
 
 
 def log_contexts(log: pd.DataFrame) -> np.ndarray:
@@ -83,9 +107,8 @@ def write_log(
     log: pd.DataFrame, path: Path | str, leavers: pd.DataFrame | None = None, extra_columns: Sequence[str] = ()
 ) -> None:
     """`leavers` has the player and condition of each person who left before the end of their first question."""
-    rows = (
-        _as_saved(log).assign(format=FORMAT.version).astype(dict.fromkeys(("correct", "guess_shown", *SWITCHES), int))
-    )
+    flags = log.columns.intersection(["correct", "guess_shown", "handed_over", *SWITCHES])
+    rows = _as_saved(log).assign(format=FORMAT.version).astype(dict.fromkeys(flags, int))
     if leavers is not None and len(leavers):
         rows = pd.concat([rows.astype(object), leavers.assign(turn=0, format=FORMAT.version)], ignore_index=True)
     write_table(rows[[name for name in (*REQUIRED, *OPTIONAL, *extra_columns, *CONTEXT_COLUMNS) if name in rows]], path)
@@ -139,6 +162,8 @@ def _plays(table: Table) -> pd.DataFrame:
     shown, guess_shown = _shown(table), _flag(table, "guess_shown", default=True)
     table.refuse(arms_of(shown) < 0, "evidence_highlights needs both evidence and question_highlights.")
     table.refuse(shown.any(axis=1) & ~guess_shown, "an explanation is shown, but guess_shown says the guess isn't.")
+    handed_over = _flag(table, "handed_over", default=False)
+    table.refuse(shown.any(axis=1) & handed_over, "an explanation is shown, but the question was handed over.")
     propensity, ew = _optional_numbers(table, "propensity"), table.numbers("ew") if "ew" in table else None
     table.refuse((propensity <= 0) | (propensity > 1), "propensity must be above 0 and at most 1.")
     if ew is not None:
@@ -154,9 +179,11 @@ def _plays(table: Table) -> pd.DataFrame:
         correct=correct > 0,
         shown=shown,
         guess_shown=guess_shown,
+        handed_over=handed_over if "handed_over" in table else None,
         propensity=propensity,
         ew=ew,
         contexts=_contexts(table),
+        tournament=table.rows["tournament"].array if "tournament" in table else None,
         room=table.rows["room"].array if "room" in table else None,
         round=table.integers("round") if "round" in table else None,
     )

@@ -17,7 +17,7 @@ from scipy.optimize import least_squares
 from tipbench.core.errors import InputError
 from tipbench.core.seeding import rng_for
 from tipbench.envs.quizbowl.bank import Bank, load_bank
-from tipbench.envs.quizbowl.configurations import WITHHELD
+from tipbench.envs.quizbowl.configurations import HAND_OVER, WITHHELD
 from tipbench.envs.quizbowl.logs import SWITCHES
 from tipbench.envs.quizbowl.scoring import expected_wins
 from tipbench.synthetic_humans.quizbowl.cohort import People
@@ -52,7 +52,8 @@ class FittedPlayers:
 
 def fit_population(log: pd.DataFrame, bank: Bank | Path | str = "tfidf", seed: int = 0) -> FittedPlayers:
     """Fit all of the log's players. The report checks a fit to three quarters of them against the rest."""
-    loaded = load_bank(bank)
+    loaded, handed_over = load_bank(bank), log.arm == HAND_OVER
+    log = log[~handed_over]  # those show how the guesser plays, and nothing of the person
     players = rng_for("held-out Quizbowl players", seed).permutation(np.sort(log.player.unique()))
     if len(players) < FEWEST_PLAYERS:
         raise InputError(f"Fitting needs at least {FEWEST_PLAYERS} players, and the log has {len(players)}.")
@@ -68,6 +69,7 @@ def fit_population(log: pd.DataFrame, bank: Bank | Path | str = "tfidf", seed: i
         "players": len(players),
         "plays": len(used),
         "plays_left_out": len(log) - len(used),
+        "plays_handed_over": int(handed_over.sum()),
         "held_out_players": len(players[::4]),
         "bank": loaded.content_hash,
         "fitted": fitted,
@@ -153,6 +155,8 @@ def _moved(group: Group, steps: dict[str, float]) -> Group:
 def _figures(log: pd.DataFrame, play: Callable[[pd.DataFrame], pd.DataFrame]) -> dict[str, float]:
     figures: dict[str, float] = {}
     for guess_shown, rows in log.groupby("guess_shown"):
+        if len(rows) < min(FEWEST_BUZZES, len(log) / 2):
+            continue  # as when a selector seldom withholds the guess
         plays, varied = play(rows), varied_switches(rows)
         wins = expected_wins(plays.correct, plays.position)
         mean, *effects = np.linalg.lstsq(switch_regressors(plays, varied), wins)[0].tolist()

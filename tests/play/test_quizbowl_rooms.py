@@ -1,9 +1,14 @@
 from collections import Counter
 
+import pandas as pd
 import pytest
 
+import tipbench
+from tipbench.envs.quizbowl.logs import read_log
 from tipbench.play.controls import start_tournament, study_progress
 from tipbench.play.messages import RefusedError
+
+ONE_ARM = [{"name": "none", "selector": "none"}]
 
 
 def tournament(site, people, **changes):
@@ -85,7 +90,7 @@ def test_a_tournament_can_start_short_and_someone_who_misses_it_gets_no_code(sit
     study.wait_until(lambda: stays.person.stage == "room")
     leaves.disconnect()
     study.wait_until(lambda: stays.person.stage == "done")
-    assert (len(stays.played), len(leaves.played), leaves.person.stage) == (4, 1, "missed")
+    assert (len(stays.played), len(leaves.played), leaves.person.stage) == (4, 0, "missed")
     assert "code" not in leaves.view
 
 
@@ -126,3 +131,34 @@ def test_a_long_wait_in_the_lobby_is_not_dropping_out(site):
     study.wait(1)
     undrawn = study_progress(study.database).arms[-1]
     assert (undrawn.playing, undrawn.dropped_out) == (1, 1)
+
+
+def test_someone_who_leaves_is_logged_only_for_what_they_heard_and_finishes_only_by_coming_back(site, tmp_path):
+    pay = {"completion": 1.0, "question": 0.1}
+    study, (stays, leaves) = tournament(site, 2, players=2, rooms=1, rounds=1, questions=6, pay=pay, arms=ONE_ARM)
+    study.wait_until(lambda: stays.person.stage == "room")
+    for _ in range(2):
+        all_continue([stays, leaves])
+        stays.answer(stays.truth)
+    all_continue([stays, leaves])
+    leaves.hear(5)
+    leaves.disconnect()
+    stays.hear(9)
+    while stays.person.stage == "room":
+        stays.answer(stays.truth)
+        stays.do("continue")
+        study.wait_until(lambda: stays.person.stage != "room" or stays.view["room"]["phase"] == "reading")
+    assert [row["heard"] for row in leaves.played] == [1, 1, 5] and len(stays.played) == 6
+    tipbench.export_study(study.database, tmp_path / "logs", payments=tmp_path / "pay.csv", idle_minutes=0)
+    owed = pd.read_csv(tmp_path / "pay.csv")
+    assert owed[["status", "earned"]].to_numpy().tolist() == [["finished", 1.6], ["dropped_out", 0.3]]
+    assert "code" not in leaves.view and leaves.do("continue")["code"] and leaves.view["earned"] == 1.3
+
+
+def test_the_export_tells_tournaments_apart(site, tmp_path):
+    study, players = tournament(site, 4, rooms=1, rounds=1, questions=1)
+    players += [study.join() for _ in range(4)]
+    all_continue(players[4:])
+    study.wait_until(lambda: all(player.person.stage == "done" for player in players))
+    log = read_log(tipbench.export_study(study.database, tmp_path / "logs").files["quizbowl"]).set_index("player")
+    assert log.loc[[player.person.pseudonym for player in players], "tournament"].tolist() == ["1"] * 4 + ["2"] * 4

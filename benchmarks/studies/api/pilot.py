@@ -31,6 +31,7 @@ def pilot(
     rounds: int | None = None,
     tips: str | Tip | Sequence[str | Tip] = (),
     selectors: str | Sequence[str] = (),
+    teaming: bool = False,
     players: int | None = None,
     population: Any = None,
     dropout: float | None = None,
@@ -50,6 +51,7 @@ def pilot(
         rounds: With `scenario`; 3 by default.
         tips: Kitchen arms, such as `server:cook:2`. They replace the study's arms, except for its control.
         selectors: Likewise, Quizbowl arms, such as `linucb`.
+        teaming: Give a Quizbowl study's selectors the leaderboard's 22 arms, whatever its file says.
         players: Recruits to each arm. By default the study's.
         population: A name, a fitted file, or the `population` that `fit` returned. By default the study's.
         dropout: The share who leave before the end. By default the study's.
@@ -73,11 +75,13 @@ def pilot(
     refuse_below(100, trials=trials, pool=pool)
     block = {"scenario": str(scenario), "repeat": rounds or 3}
     planned = load_study(study) if study else parse_study({"rounds": [block]})
+    if teaming and planned.game != "quizbowl":
+        raise InputError(f"--teaming is for Quizbowl, and this is a {planned.game} study.")
     is_named = isinstance(population, str | Path)
     name = str(population) if is_named else None if population is None else "given"
     make_simulator = get_game(planned.game).simulator
     arms = _arms(planned, make_simulator, {"tip": [str(tip) for tip in listed(tips)], "selector": listed(selectors)})
-    design = planned.revised(arms=arms, players=players, population=name, dropout=dropout)
+    design = planned.revised(arms=arms, players=players, population=name, dropout=dropout, teaming=teaming or None)
     people = design.population if is_named or population is None else population
     check_folder(out, overwrite, inputs := [study, *design.sources], FILES)
 

@@ -148,7 +148,7 @@ def simulate_log(
 
     Args:
         selector: A name, `file.py:Name`, or what `make_selector` returned.
-        task: `crowd` or `experts`, optionally with a bank, as in `crowd@bert`.
+        task: `crowd`, `experts` or `teaming`, optionally with a bank, as in `crowd@bert`.
         population: A name, a fitted file or an object.
         players: How many play.
         questions: For each player. By default the task's.

@@ -11,7 +11,8 @@ from tipbench.benchmarks.studies.quizbowl.design import QuizbowlStudy
 from tipbench.benchmarks.studies.statuses import STATUS_COLUMN, statuses_in, with_pay, with_statuses
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.tables import fold_label
-from tipbench.envs.quizbowl.logs import NO_CONDITION, SWITCHES, log_and_leavers, read_log_table
+from tipbench.envs.quizbowl.configurations import HAND_OVER, WITHHELD
+from tipbench.envs.quizbowl.logs import NO_CONDITION, SWITCHES, arms_in, log_and_leavers, read_log_table
 
 MEASURES = (
     Measure("ew", "mean expected wins"),
@@ -34,6 +35,8 @@ def read_quizbowl_logs(sources: Sequence[Log]) -> QuizbowlLogs:
     files = {f"{name}: ": read_quizbowl_logs([log]) for name, log in by_name(sources).items()}
     renamed = [[rows.assign(player=prefix + rows["player"]) for rows in logs[:2]] for prefix, logs in files.items()]
     plays, leavers = (pd.concat(parts, ignore_index=True) for parts in zip(*renamed, strict=True))
+    if "handed_over" in plays:
+        plays["handed_over"] = plays["arm"] == HAND_OVER  # also in the files without that column
     statuses = {prefix + player: status for prefix, logs in files.items() for player, status in logs.statuses.items()}
     plays.attrs["notes"] = list(dict.fromkeys(note for logs in files.values() for note in logs.plays.attrs["notes"]))
     return QuizbowlLogs(plays, leavers, statuses)
@@ -48,6 +51,12 @@ def analyze_quizbowl(
     unless the log states their status.
     """
     log = logs.plays.sort_values(["player", "turn"], ignore_index=True)
+    if study and study.teaming and "handed_over" not in log:
+        raise InputError("The study has teaming = true, so its log needs the columns handed_over and guess_shown.")
+    choices, _ = arms_in(log)
+    lone = {"handed_over": log["arm"] == HAND_OVER, "guess_withheld": log["arm"] == WITHHELD}
+    lone = {name: rows for name, rows in lone.items() if "handed_over" in log or rows.any()}
+    log, shown_names = log.assign(**lone), [*SWITCHES, *lone]
     arms = _arms(pd.concat([log[["player", "condition", "turn"]], logs.leavers.assign(turn=0)]), study)
     log = log.assign(arm=arms.reindex(log["player"]).array).astype({"player": "category"})
     log = log.assign(question=log.groupby("player", observed=True).cumcount() + 1)
@@ -67,16 +76,24 @@ def analyze_quizbowl(
         from_play = study.pay.question * players["questions_played"] + study.pay.correct * right
         players = with_pay(players, study.pay, from_play)
 
-    so_far, keys = log[["arm", "question"]].join(by_player[["ew", *SWITCHES]].cumsum()), ["arm", "question"]
-    shares = so_far.assign(**{name: so_far[name] / so_far["question"] for name in SWITCHES})
-    shown = pd.concat([means_by(shares, keys, name).assign(explanation=name) for name in SWITCHES], ignore_index=True)
+    so_far, keys = log[["arm", "question"]].join(by_player[["ew", *shown_names]].cumsum()), ["arm", "question"]
+    shares = so_far.assign(**{name: so_far[name] / so_far["question"] for name in shown_names})
+    curves = [means_by(shares, keys, name).assign(explanation=name) for name in shown_names]
+    shown = pd.concat(curves, ignore_index=True)
     shown[["low", "high"]] = shown[["low", "high"]].clip(0, 1)
     tables = {"curves": means_by(so_far, keys, "ew"), "explanations": shown}
+    if lone:
+        own_shares = arms.to_frame().join(by_player[list(lone)].mean(), how="inner")
+        tables["teaming"] = own_shares.groupby("arm", observed=True).mean().reset_index()
     analysis = compare_arms("quizbowl", players.reset_index(), MEASURES, control, **tables)
+    if log["guess_shown"].any():
+        analysis.notes.append(f"Selectors chose among {choices.summary}.")
+    if "handed_over" in log:
+        analysis.notes.append("Outcomes are the team's: on a question that was handed over, the AI's buzz counts.")
     analysis.notes.extend(logs.plays.attrs.get("notes", ()))
     if beyond:
         analysis.notes.append(f"{beyond:,} rows come after a player's first {length} questions, and weren't analysed.")
-    if "room" in log and log["room"].nunique() > 1:
+    if "room" in log and (log["room"].notna() & (log["room"] != "")).any():
         analysis.notes.append("Players who share a room affect each other, while the tests take them as independent.")
     return analysis
 

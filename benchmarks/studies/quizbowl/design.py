@@ -15,6 +15,7 @@ from tipbench.benchmarks.studies.design import (
     StudyArm,
     first_named,
 )
+from tipbench.envs.quizbowl.configurations import Arms, standard_arms, teaming_arms
 
 
 class QuizbowlPay(Pay):
@@ -40,6 +41,9 @@ class QuizbowlStudy(Study):
     cohort: Literal["crowd", "experts"] = "crowd"  # the simulated players' skill
     bank: Name = "tfidf"
     questions: int = Field(60, ge=1, le=10_000)  # for each player, over all rounds
+    teaming: bool = (
+        False  # whether selectors may also hand a question over or withhold the guess, as on the leaderboard
+    )
     mode: Literal["solo", "rooms"] = "solo"
     rooms: int = Field(3, ge=1, le=100)
     rounds: int = Field(1, ge=1, le=MAX_ROUNDS)  # players move between rooms after each
@@ -61,6 +65,18 @@ class QuizbowlStudy(Study):
     @property
     def sources(self) -> list[str]:
         return [self.population, self.bank, *(arm.selector for arm in self.arms)]
+
+    @property
+    def choices(self) -> Arms:
+        """What its selectors choose among."""
+        return teaming_arms() if self.teaming else standard_arms()
+
+    @property
+    def notes(self) -> list[str]:
+        note = f"Selectors choose among {self.choices.summary}."
+        if self.teaming:
+            return [f"{note} These are the arms of the leaderboard's task, teaming."]
+        return [f"{note} The leaderboard ranks them with both, so to run what it ranks, set teaming = true."]
 
     def question_pay(self, correct: bool) -> float:
         return self.pay.question + self.pay.correct * correct

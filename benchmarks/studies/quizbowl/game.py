@@ -28,9 +28,12 @@ def _sections(analysis: Analysis) -> Iterator[Section]:
     colors, caption = arm_colors(analysis), "The mean over the players who got that far, with 95% intervals."
     figure = curves_figure(analysis.tables["curves"], "question", "cumulative expected wins", colors, caption)
     yield Section("Learning", [figure], printed=False)
+    if (teaming := analysis.tables.get("teaming")) is not None:
+        columns = ["arm", *(Column(name, format=".1%") for name in teaming.columns[1:])]
+        yield Section("Who played", [Table(teaming, columns, "The mean share of a player's questions.")])
     if len(shown := analysis.tables["explanations"]):
         shown = shown.assign(explanation=shown["explanation"].str.replace("_", " "))
-        caption = "The share of their questions so far on which players saw each explanation."
+        caption = "The share of their questions so far on which players got each kind of help."
         figure = curves_figure(shown, "question", "shown", colors, caption, "explanation", is_share=True)
         yield Section("Explanations shown", [figure], printed=False)
 
@@ -46,6 +49,10 @@ def fit(request: Request) -> Result:
     table = Table(figures.reset_index(names="figure"), ["figure", *map(Column, HELD_OUT, HELD_OUT.values())], caption)
     notes = [f"Fitted: {', '.join(report['fitted'])}. The other parameters are assumed.", report["assumption"]]
     notes.append(f"The bank was taken to be {bank}. If people played another, fit again with --bank.")
+    if report["plays_handed_over"]:
+        notes.append(
+            f"{report['plays_handed_over']:,} questions were handed to the AI, and say nothing of the players."
+        )
     if report["plays_left_out"]:
         notes.append(f"{report['plays_left_out']:,} rows were beyond what a fit uses, and were left out.")
     return fit_result(request, found.population, report, {"held_out": table}, notes)

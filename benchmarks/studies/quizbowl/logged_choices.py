@@ -17,8 +17,7 @@ from tipbench.benchmarks.studies.off_policy import (
 )
 from tipbench.core.result import Result
 from tipbench.core.tables import fold_label
-from tipbench.envs.quizbowl.configurations import standard_configurations
-from tipbench.envs.quizbowl.logs import log_contexts
+from tipbench.envs.quizbowl.logs import arms_in, log_contexts
 
 
 def evaluate_on_quizbowl(
@@ -41,6 +40,6 @@ def evaluate_on_quizbowl(
 
 
 def decisions_in(log: pd.DataFrame) -> Decisions:
-    columns = (log[name].to_numpy() for name in ("arm", "ew", "propensity"))
-    players = pd.factorize(log.player)[0]
-    return Decisions(standard_configurations(), players, log.turn.to_numpy(), log_contexts(log), *columns)
+    (choices, arms), players = arms_in(log), pd.factorize(log.player)[0]
+    outcomes = log.ew.to_numpy(), log.propensity.to_numpy()
+    return Decisions(choices.configurations, players, log.turn.to_numpy(), log_contexts(log), arms, *outcomes)

@@ -17,7 +17,7 @@ from tipbench.benchmarks.studies.quizbowl.trials import (
     simulate_quizbowl_log,
 )
 from tipbench.core.seeding import rng_for
-from tipbench.envs.quizbowl.configurations import standard_configurations
+from tipbench.envs.quizbowl.configurations import Arms
 from tipbench.envs.quizbowl.context import FEATURES
 from tipbench.envs.quizbowl.logs import write_log
 from tipbench.synthetic_humans.quizbowl import FIXED_POPULATIONS
@@ -35,7 +35,10 @@ class QuizbowlSimulator(Simulator):
     def __init__(self, study: QuizbowlStudy) -> None:
         super().__init__(study)
         self.pool_size = min(LARGEST_POOL, MOST_COHORTS[study.mode] * cohort_size(study))
-        self.learners, self.cohort_size = [learns_across_players(arm) for arm in study.arms], arm_size(study)
+        self.learners, self.cohort_size = (
+            [learns_across_players(arm, study.choices) for arm in study.arms],
+            arm_size(study),
+        )
 
     def pools(self, people: Any, size: int, seed: int) -> list[Pool]:
         study, pay = self.study, self.study.pay
@@ -55,7 +58,8 @@ class QuizbowlSimulator(Simulator):
         return pools[arm], pools[0]
 
     def caveats(self, pools: list[Pool]) -> list[str]:
-        study, notes = self.study, ["How explanations help is an assumption in every Quizbowl population."]
+        study = self.study
+        notes = [*study.notes, "How explanations help is an assumption in every Quizbowl population."]
         if study.mode == "rooms":
             notes.append(
                 f"Rooms were simulated with about {math.ceil(cohort_size(study) / study.rooms)} people each, and "
@@ -69,7 +73,7 @@ class QuizbowlSimulator(Simulator):
         write_log(log.drop(columns=log.filter(like="context_").columns), path)
 
 
-def learns_across_players(arm: QuizbowlArm) -> bool:
+def learns_across_players(arm: QuizbowlArm, choices: Arms) -> bool:
     """Whether other players' rewards change what a newcomer is shown. Trying it out works for plug-ins too.
 
     Such a selector's gain depends on the study's size, and a whole arm shares its luck.
@@ -79,7 +83,7 @@ def learns_across_players(arm: QuizbowlArm) -> bool:
         rng, others, newcomers = rng_for("probe"), np.arange(OTHERS), OTHERS + np.arange(PROBES)
         selector = make_selector(
             arm.selector,
-            configurations=standard_configurations(),
+            configurations=choices.configurations,
             n_players=OTHERS + PROBES,
             n_features=len(FEATURES),
             **arm.settings,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ from tipbench.benchmarks.tracks.selectors.quizbowl.tournament import play_tourna
 from tipbench.benchmarks.tracks.selectors.quizbowl.trial import Trial, make_trial
 from tipbench.core.errors import InputError
 from tipbench.core.seeding import derive_seed, rng_for
-from tipbench.envs.quizbowl.configurations import standard_arms
-from tipbench.envs.quizbowl.logs import make_log
+from tipbench.envs.quizbowl.configurations import teaming_arms
+from tipbench.envs.quizbowl.logs import SWITCHES, make_log
 from tipbench.envs.quizbowl.tournament import ROOMS
 
 LARGEST_COHORT, LARGEST_ROOM = 200, 8  # a larger study is simulated as several of this size
@@ -81,9 +82,9 @@ def questions_played(study: QuizbowlStudy, shape: tuple[int, ...], seed: int) ->
 
 
 def _trial(study: QuizbowlStudy, people: Any, players: int, seed: int) -> Trial:
-    return make_trial(
-        f"{study.cohort}@{study.bank}", people, seed, players=players, questions=study.questions, split="all"
-    )
+    task = f"{study.cohort}@{study.bank}"
+    trial = make_trial(task, people, seed, players=players, questions=study.questions, split="all")
+    return replace(trial, design=replace(trial.design, arms=teaming_arms)) if study.teaming else trial
 
 
 def _selector(trial: Trial, arm: QuizbowlArm) -> Any:
@@ -111,7 +112,7 @@ def _tournament_log(study: QuizbowlStudy, people: Any, players: int, number: int
     selectors = _in_turn(study, trial)
     log = log_of(trial, selectors, f"t{number}", rooms=True, n_rooms=study.rooms)
     names = np.array([arm.name for arm in study.arms])
-    return log.assign(condition=names[selectors.arm_of[pd.factorize(log["player"])[0]]])
+    return log.assign(condition=names[selectors.arm_of[pd.factorize(log["player"])[0]]], tournament=str(number))
 
 
 def log_of(
@@ -124,10 +125,9 @@ def log_of(
     **settings: Any,
 ) -> pd.DataFrame:
     """The log of a selector, given by name or as an object. A player's id is the condition and a number."""
-    if trial.design.chooses_again or trial.design.arms is not standard_arms:
-        raise InputError(
-            f"A log holds one of the 20 configurations a question, so it can't hold {trial.design.name!r}."
-        )
+    arms = trial.design.arms()
+    if trial.design.chooses_again or arms.shown[:, len(SWITCHES) :].any():
+        raise InputError(f"A log holds one of teaming's 22 arms a question, so it can't hold {trial.design.name!r}.")
     if isinstance(selector, str):
         selector = trial.selector(selector, **settings)
     condition = condition or getattr(selector, "name", type(selector).__name__)
@@ -144,7 +144,9 @@ def log_of(
         heard=log.words_read[rows],
         buzzed=tournament.buzzed[rows] if tournament else True,
         correct=log.correct[rows],
-        shown=trial.configurations[log.arms],
+        shown=arms.shown[log.arms, : len(SWITCHES)],
+        guess_shown=~arms.withholds[log.arms],
+        handed_over=arms.hands_over[log.arms] if arms.hands_over.any() else None,
         propensity=log.propensities,
         ew=log.rewards,
         contexts=log.contexts,

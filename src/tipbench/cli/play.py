@@ -73,6 +73,8 @@ def play(
         else:
             print(f"Play at {server.url}")
         sys.stdout.flush()
+        for note in studies.named[STUDY].notes if study else ():
+            print(note, file=sys.stderr)
         if study and not studies.named[STUDY].consent:
             print("This study has no consent text. Add `consent` to its file before you recruit.", file=sys.stderr)
         if not ipaddress.ip_address(server.listener.getsockname()[0]).is_loopback:

@@ -9,6 +9,7 @@ from tipbench.benchmarks.studies.api.study_file import load_study
 from tipbench.benchmarks.studies.piloting.power import Trials, shared_luck
 from tipbench.benchmarks.studies.quizbowl.design import QuizbowlArm
 from tipbench.benchmarks.studies.quizbowl.simulator import learns_across_players
+from tipbench.envs.quizbowl.configurations import standard_arms
 
 LATE_LEARNER = """
 import numpy as np
@@ -37,7 +38,8 @@ class Late:
     ],
 )
 def test_learning_across_players_is_told_from_behaviour(selector, settings, expected):
-    assert learns_across_players(QuizbowlArm(name="arm", selector=selector, settings=settings)) == expected
+    arm = QuizbowlArm(name="arm", selector=selector, settings=settings)
+    assert learns_across_players(arm, standard_arms()) == expected
 
 
 def test_the_advice_is_never_a_size_at_which_the_selector_has_not_yet_learned(tmp_path):

@@ -69,4 +69,4 @@ def test_impossible_rows_are_refused_with_their_line(read, old, new, message):
 
 def test_a_newer_format_is_refused(read):
     with pytest.raises(InputError, match="Upgrade"):
-        read("player,question,turn,words,buzz,correct,format\na,b,1,9,3,1,2\n")
+        read("player,question,turn,words,buzz,correct,format\na,b,1,9,3,1,3\n")

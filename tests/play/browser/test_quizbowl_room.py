@@ -125,3 +125,37 @@ def test_eight_tabs_of_one_browser_share_a_room(visit, serve, study_file):
     for tab in tabs[:-1]:
         expect(tab.get_by_text("Another player is answering")).to_be_visible()
         expect(tab.locator("#offline")).to_be_hidden()
+
+
+def test_space_buzzes_after_the_resume_link_and_no_letter_is_lost_on_a_slow_network(play, question_in):
+    server, link, tab = play(answer_seconds=600)
+    tab.press("Resume link")
+    tab.keyboard.press("Escape")
+    expect(tab.get_by_role("button", name="Buzz")).to_be_enabled()
+    answer = question_in(server)[1]
+    link.flowing.clear()  # so the whole answer is typed before the server has heard of the buzz
+    tab.keyboard.type(f" {answer}\n")
+    assert not tab.locator("dialog").count()
+    link.flowing.set()
+    assert tab.locator(".verdict").inner_text().startswith("Right!")
+
+
+def test_an_idle_second_tab_leaves_the_typed_answer_alone(play, question_in):
+    server, link, tab = play(answer_seconds=5)
+    idle = tab.beside(f"{link.url}?id=1")
+    idle.wait_for_selector(".quizbowl")
+    tab.route("**/api/move", lambda route: "answer" in route.request.post_data or route.continue_())  # the slower tab
+    tab.press("Buzz")
+    idle.wait_for_selector(".answer")
+    tab.get_by_label("Your answer").fill(question_in(server)[1])
+    assert idle.locator(".verdict").inner_text().startswith("Right!")
+
+
+def test_a_long_question_follows_its_last_word_unless_it_has_been_scrolled_back(play):
+    _, _, tab = play(words_per_minute=600)
+    tab.set_viewport_size({"width": 220, "height": 500})
+    box, word = tab.locator(".question"), lambda number: tab.wait_for_selector(f"#question > :nth-child({number})")
+    word(24)
+    assert box.evaluate("(box) => box.scrollTop > 0 && box.scrollHeight - box.scrollTop - box.clientHeight < 2")
+    word(box.evaluate("(box) => { box.scrollTop = 0; return box.firstChild.childElementCount }") + 2)
+    assert box.evaluate("(box) => box.scrollTop") == 0

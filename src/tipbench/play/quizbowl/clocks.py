@@ -10,6 +10,7 @@ FIRST_WORD_SECONDS, LAST_CALL_SECONDS = 1.0, 5.0
 TOURNAMENT_SECONDS = {"intro": 15.0, "result": 8.0, "waiting": 30.0}  # the last is for a room that has been deserted
 TRAVEL_SECONDS = 1.5  # past the deadline that a player sees, for an answer that is still on its way
 RETRY_SECONDS = 3.0
+COMPUTER_SECONDS = 1.5  # from its buzz to its answer
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Clocks:
     def timer(self, room: Room) -> dict[str, float] | None:
         """The countdown that the room's players see, if there is one."""
         seconds, clock = self._duration(room), self._clocks.get(room.number)
-        if not (seconds and clock) or room.phase in ("reading", "waiting"):
+        if not (seconds and clock) or room.phase in ("reading", "waiting") or _has_computer_buzzed(room):
             return None
         hidden = TRAVEL_SECONDS * (room.phase == "answering")
         return {"seconds": seconds - hidden, "left": 0 if clock.late else max(0, round(clock.left - hidden, 2))}
@@ -67,12 +68,18 @@ class Clocks:
 
     def _duration(self, room: Room) -> float | None:
         """How long the room stays as it is, or None if it waits for a player."""
+        if _has_computer_buzzed(room):
+            return COMPUTER_SECONDS
         if room.phase == "answering":
             return None if room.practice else self._study.answer_seconds + TRAVEL_SECONDS
         if room.phase in ("reading", "last call"):
             word = 60 / self._study.words_per_minute if room.words else FIRST_WORD_SECONDS
             return None if room.paused else word if room.phase == "reading" else LAST_CALL_SECONDS
         return TOURNAMENT_SECONDS[room.phase] if room.contest else None
+
+
+def _has_computer_buzzed(room: Room) -> bool:
+    return room.buzzer is not None and not room.is_answering(room.buzzer)
 
 
 def _moment(room: Room) -> tuple[object, ...]:

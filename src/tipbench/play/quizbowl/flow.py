@@ -12,12 +12,14 @@ from tipbench.envs.quizbowl.bank import load_bank
 from tipbench.envs.quizbowl.configurations import EXPLANATIONS
 from tipbench.envs.quizbowl.context import FEATURES
 from tipbench.envs.quizbowl.scoring import RIGHT_POINTS, WRONG_POINTS
+from tipbench.play import enrolment
 from tipbench.play.flow import Flow
 from tipbench.play.messages import FAULT, Action, Draft, RefusedError, Short
 from tipbench.play.presence import Presence
 from tipbench.play.quizbowl.banks import check_bank, usable_questions
+from tipbench.play.quizbowl.clocks import LAST_CALL_SECONDS
 from tipbench.play.quizbowl.log import write_log
-from tipbench.play.quizbowl.moderator import CONFIGURATIONS, Moderator
+from tipbench.play.quizbowl.moderator import Moderator
 from tipbench.play.quizbowl.room import Room, load_room, load_rooms
 from tipbench.play.quizbowl.rooms import Lobby, Rooms
 from tipbench.play.quizbowl.screen import complete, question_view, scores_view
@@ -51,9 +53,9 @@ class QuizbowlFlow(Flow[QuizbowlStudy]):
 
     def __init__(self, store: Store, study: QuizbowlStudy, casual: bool, presence: Presence) -> None:
         super().__init__(store, study, casual, presence)
-        make = partial(make_selector, configurations=CONFIGURATIONS, n_features=len(FEATURES))
+        make = partial(make_selector, configurations=study.choices.configurations, n_features=len(FEATURES))
         makers = {arm.name: partial(make, arm.selector, **arm.settings) for arm in study.arms}
-        self.moderator = Moderator(store, study, Selectors(self, makers))
+        self.moderator = Moderator(self, Selectors(self, makers))
         self.rooms = Rooms(self, self.moderator)
         self.lobby = Lobby(self.rooms)
         self._stuck: dict[int, Room] = {}  # the rooms that a fault kept from going on, as they were then
@@ -76,6 +78,7 @@ class QuizbowlFlow(Flow[QuizbowlStudy]):
         document = {
             "title": "Quizbowl",
             "bank": bank or "demo",
+            "teaming": True,
             "questions": min(CASUAL_QUESTIONS, usable_questions(bank or "demo", practice=True)),
             "arms": [{"name": name, "selector": name} for name in dict.fromkeys([*selectors, *CASUAL_SELECTORS])],
         }
@@ -95,6 +98,9 @@ class QuizbowlFlow(Flow[QuizbowlStudy]):
             switches = [True] * len(EXPLANATIONS)
             person.state |= {"switches": switches, "practice_wins": {}, "played": 0, "right": 0, "points": 0}
             (self.rooms.open_practice if self.study.practice else self._start)(person)
+        elif person.stage == "ended" and action.kind == "continue":
+            enrolment.finish(self.study, person)
+            self.store.save(person)
         else:
             raise RefusedError
 
@@ -120,8 +126,9 @@ class QuizbowlFlow(Flow[QuizbowlStudy]):
     def view(self, person: Participant) -> dict[str, Any]:
         study, state = self.study, person.state
         if person.stage == "instructions":
-            rules = study.model_dump(include={"questions", "rounds", "mode", "practice", "answer_seconds"})
-            return {"rules": rules | {"right": RIGHT_POINTS, "wrong": WRONG_POINTS, "bonus": study.pay.correct}}
+            rules = study.model_dump(include={"questions", "rounds", "mode", "practice", "answer_seconds", "teaming"})
+            scoring = {"right": RIGHT_POINTS, "wrong": WRONG_POINTS, "bonus": study.pay.correct}
+            return {"rules": rules | scoring | {"last_call_seconds": LAST_CALL_SECONDS}}
         view: dict[str, Any] = {"totals": {name: state[name] for name in ("points", "right", "played")}}
         if person.stage == "lobby":
             view["lobby"] = self.lobby.view()
@@ -137,7 +144,7 @@ class QuizbowlFlow(Flow[QuizbowlStudy]):
         """Keep what they have typed, which is their answer if the time runs out. Returns its completions."""
         if person.stage != "room" or draft.step != person.step:
             return []
-        if load_room(self.store, person.state["room"]).buzzer != person.number:
+        if not load_room(self.store, person.state["room"]).is_answering(person.number):
             return []
         self.moderator.drafts[person.number] = draft.text
         return complete(self.moderator.bank, draft.text)
@@ -157,7 +164,7 @@ class QuizbowlFlow(Flow[QuizbowlStudy]):
         match action:
             case Press(kind="buzz"):
                 self.moderator.buzz(room, person.number)
-            case Answer(text=text) if room.buzzer == person.number:
+            case Answer(text=text) if room.is_answering(person.number):
                 self.moderator.drafts[person.number] = text
                 self.moderator.judge(room)
             case Press(kind="continue") if room.phase in ("intro", "result"):
@@ -185,7 +192,7 @@ class QuizbowlFlow(Flow[QuizbowlStudy]):
             "turn": room.turn,
             "of": len(room.questions),
             "can_buzz": room.can_buzz(person.number),
-            "answering": room.buzzer == person.number,
+            "answering": room.is_answering(person.number),
             "ready": person.number in room.ready,
             "timer": self.rooms.clocks.timer(room),
             "switches": dict(zip(EXPLANATIONS, person.state["switches"], strict=True)) if room.practice else None,

@@ -1,31 +1,32 @@
 """One question in one room, from the selector's choice to its reward."""
 
+import secrets
 import time
 
 import numpy as np
 
 from tipbench.benchmarks.studies.quizbowl.design import QuizbowlStudy
 from tipbench.envs.quizbowl.bank import load_bank
-from tipbench.envs.quizbowl.configurations import standard_configurations
+from tipbench.envs.quizbowl.configurations import EXPLANATIONS
 from tipbench.envs.quizbowl.context import History, best_wins, contexts
 from tipbench.envs.quizbowl.display import text_of
 from tipbench.envs.quizbowl.scoring import expected_wins, points
+from tipbench.play.flow import Flow
 from tipbench.play.messages import RefusedError
 from tipbench.play.quizbowl.room import Attempt, Room
-from tipbench.play.quizbowl.screen import complete
+from tipbench.play.quizbowl.screen import complete, latest_update
 from tipbench.play.selectors import Selectors
-from tipbench.play.store import Participant, Store
+from tipbench.play.store import Participant
 
-CONFIGURATIONS = standard_configurations()
 ONLY = np.array([0])  # the one player in a History
 
 
 class Moderator:
     """Changes the room that it is given, which the caller saves."""
 
-    def __init__(self, store: Store, study: QuizbowlStudy, selectors: Selectors) -> None:
-        self.store, self.study, self.selectors = store, study, selectors
-        self.bank = load_bank(study.bank)
+    def __init__(self, flow: Flow[QuizbowlStudy], selectors: Selectors) -> None:
+        self.store, self.study, self.presence, self.selectors = flow.store, flow.study, flow.presence, selectors
+        self.bank, self.shown = load_bank(flow.study.bank), flow.study.choices.shown[:, : len(EXPLANATIONS)]
         self.text = text_of(self.bank)
         self.drafts: dict[int, str] = {}  # what each player has typed since their last buzz
 
@@ -38,31 +39,31 @@ class Moderator:
             else:
                 context = contexts(self.bank, np.array([room.question]), _history(person), ONLY)[0].tolist()
                 arm, propensity = self.selectors.choose(person, context)
-                room.attempts.append(Attempt(person.number, CONFIGURATIONS[arm].tolist(), arm, propensity, context))
+                room.attempts.append(Attempt(person.number, self.shown[arm].tolist(), arm, propensity, context))
             person.active = time.time()  # in a tournament, one can listen for long without a move
             self.store.record(person, "question", {"question": room.question})
 
     def read_on(self, room: Room, words: int = 1) -> None:
+        """The computer buzzes, as its autopilot would, for those whose question it was handed."""
         room.words += words
         room.phase = "reading" if room.words < self.bank.n_words[room.question] else "last call"
+        self._note_listeners(room)
+        handed_over = [a for a in room.attempts if a.plays == "computer" and a.heard and a.buzzed_at is None]
+        if handed_over and latest_update(self.bank, room) >= self.bank.autopilot_buzz[room.question]:
+            _give_the_floor(room, secrets.choice(handed_over))
 
     def buzz(self, room: Room, player: int) -> None:
         attempt = room.attempt(player)
         if attempt is None or not room.can_buzz(player):
             raise RefusedError("Someone else buzzed first." if room.buzzer else "You can't buzz now.")
-        attempt.buzzed_at, room.phase, room.buzzer, room.paused = room.words, "answering", player, False
+        _give_the_floor(room, attempt)
         self.drafts.pop(player, None)
 
     def judge(self, room: Room) -> None:
-        """Take the buzzer's draft as their answer, or else the one answer that it can be completed to.
-
-        A right answer ends the question for everyone. After a wrong one, the others hear the rest.
-        """
+        """A right answer ends the question for everyone. After a wrong one, the others hear the rest."""
         attempt = next(attempt for attempt in room.attempts if attempt.player == room.buzzer)
-        typed = self.drafts.get(attempt.player, "")
-        if len(offered := complete(self.bank, typed)) == 1 and not self.text.judge(room.question, typed):
-            typed = offered[0]
-        attempt.typed, attempt.correct, room.buzzer = typed, self.text.judge(room.question, typed), None
+        attempt.typed, attempt.correct = self._answer(room, attempt)
+        room.buzzer = None
         if not room.practice:
             person, scored = self.store.participant(attempt.player), int(points(attempt.correct))
             room.points[room.members.index(attempt.player)] += scored
@@ -74,10 +75,13 @@ class Moderator:
             self.read_on(room, 0)
 
     def end(self, room: Room) -> None:
+        """A question isn't logged, paid or learned from for someone who heard none of it."""
         room.phase = "result"
+        self._note_listeners(room)
         for attempt in room.attempts:
+            if not (heard := attempt.buzzed_at or attempt.heard):
+                continue
             person, buzzed = self.store.participant(attempt.player), attempt.buzzed_at is not None
-            heard = room.words if attempt.buzzed_at is None else attempt.buzzed_at
             words = int(self.bank.n_words[room.question])
             position = heard / words
             wins = float(expected_wins(attempt.correct, position))
@@ -95,6 +99,25 @@ class Moderator:
             place = {"round": room.round, "room": room.level} if room.contest else {}
             played = {"question": room.question, "words": words, "heard": heard, "buzzed": buzzed, "ew": wins}
             self.store.record(person, "played", vars(attempt) | played | place)
+
+    def _answer(self, room: Room, attempt: Attempt) -> tuple[str, bool]:
+        """The computer's guess, the player's draft, or else the one answer that it can be completed to."""
+        if attempt.plays == "computer":
+            guess = room.question, latest_update(self.bank, room), 0
+            return self.text.answers[self.text.guesses[guess]], bool(self.bank.correct[guess])
+        typed = self.drafts.get(attempt.player, "")
+        if len(offered := complete(self.bank, typed)) == 1 and not self.text.judge(room.question, typed):
+            typed = offered[0]
+        return typed, self.text.judge(room.question, typed)
+
+    def _note_listeners(self, room: Room) -> None:
+        for attempt in room.attempts:
+            if self.presence.hearing(attempt.player):
+                attempt.heard = room.words
+
+
+def _give_the_floor(room: Room, attempt: Attempt) -> None:
+    attempt.buzzed_at, room.phase, room.buzzer, room.paused = room.words, "answering", attempt.player, False
 
 
 def _history(person: Participant) -> History:

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Literal
 
+from tipbench.envs.quizbowl.configurations import HAND_OVER, WITHHELD
 from tipbench.play.store import Store
 
 # intro: before a round in rooms. last call: all words are read. waiting: for the other rooms to end the round.
@@ -19,9 +20,14 @@ class Attempt:
     arm: int | None = None  # these three are the selector's, so practice has none
     propensity: float | None = None
     context: list[float] | None = None
+    heard: int = 0  # the words read by the last time that their page was listening
     buzzed_at: int | None = None  # words heard
     typed: str = ""
     correct: bool = False
+
+    @property
+    def plays(self) -> Literal["team", "player", "computer"]:
+        return "computer" if self.arm == HAND_OVER else "player" if self.arm == WITHHELD else "team"
 
 
 @dataclass
@@ -55,7 +61,12 @@ class Room:
     def can_buzz(self, player: int) -> bool:
         attempt = self.attempt(player)
         is_open = self.words > 0 and self.phase in ("reading", "last call")
-        return is_open and attempt is not None and attempt.buzzed_at is None
+        return is_open and attempt is not None and attempt.buzzed_at is None and attempt.plays != "computer"
+
+    def is_answering(self, player: int) -> bool:
+        """Whether they have buzzed, rather than the computer for them, and are yet to be judged."""
+        attempt = self.attempt(player)
+        return self.buzzer == player and attempt is not None and attempt.plays != "computer"
 
 
 def load_rooms(store: Store, condition: str = "1", *values: object) -> list[Room]:

@@ -39,6 +39,9 @@ class Rooms:
         """Rooms are seeded by the practice questions, with space for every arm. Arms are then drawn room by room."""
         shuffled = secrets.SystemRandom().sample
         people = shuffled(people, len(people))  # ties go to the first listed
+        self.store.set_setting("tournaments", number := (self.store.setting("tournaments") or 0) + 1)
+        for person in people:
+            person.state["tournament"] = number
         n_rooms = min(self.study.rooms, max(1, len(people) // len(self.study.arms)))
         levels = seed_rooms([sum(person.state["practice_wins"].values()) for person in people], n_rooms).tolist()
         for level in range(n_rooms):
@@ -141,10 +144,12 @@ class Rooms:
     def _finish(self, room: Room) -> None:
         self.close(room)
         for person in map(self.store.participant, room.members):
-            if person.state["played"] >= SHARE_TO_COMPLETE * self.study.questions:
+            if person.state["played"] < SHARE_TO_COMPLETE * self.study.questions:
+                person.stage = "missed"
+            elif self.presence.connected(person.number):
                 enrolment.finish(self.study, person)
             else:
-                person.stage = "missed"
+                person.stage = "ended"  # they finish only if they come back for their code
             self.store.record(person, "ended", {})
 
 

@@ -23,18 +23,26 @@ def question_view(bank: Bank, room: Room, person: Participant) -> dict[str, Any]
     shown = list(person.state["switches"] if room.practice else attempt.shown)
     shown[EVIDENCE_HIGHLIGHTS] &= shown[EVIDENCE] and shown[QUESTION_HIGHLIGHTS]
     words, over = bank.text.words(room.question), room.phase == "result"
-    updates = bank.words_read[room.question, : bank.n_updates[room.question]]
-    update = int(np.searchsorted(updates, room.words, side="right")) - 1
+    update = latest_update(bank, room)
     judged = attempt.buzzed_at is not None and room.buzzer != person.number
     own = {"typed": attempt.typed, "correct": attempt.correct, "points": int(points(attempt.correct))}
     return {
         "words": words if over else words[: room.words],
+        "plays": attempt.plays,
         "shown": dict(zip(EXPLANATIONS, shown, strict=True)),
-        "advice": _advice(bank, room.question, update, tuple(shown)) if update >= 0 else None,
+        "advice": _advice(bank, room.question, update, tuple(shown))
+        if update >= 0 and attempt.plays != "player"
+        else None,
         "buzzed_at": attempt.buzzed_at,
         "verdict": own if judged else None,
         "result": {"answer": bank.text.answer(room.question), "heard": room.words} if over else None,
     }
+
+
+def latest_update(bank: Bank, room: Room) -> int:
+    """The guesser's, or -1 before its first."""
+    updates = bank.words_read[room.question, : bank.n_updates[room.question]]
+    return int(np.searchsorted(updates, room.words, side="right")) - 1
 
 
 def scores_view(room: Room, person: Participant) -> list[dict[str, Any]]:

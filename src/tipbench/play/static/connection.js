@@ -10,18 +10,29 @@ const POLL_MS = 200;
 const REPLY_MS = 500;
 
 /** A move means something only in the round or question in which it was made. */
-const sceneOf = ({ stage, round, room }) =>
-  [stage, round?.number, room?.practice, room?.contest?.round, room?.turn].join();
+const sceneOf = ({ stage, scene, round, room }) =>
+  [stage, scene, round?.number, room?.practice, room?.contest?.round, room?.turn].join();
 
 export class Connection {
-  #queue = [];
+  #queue;
   #sending;
 
   constructor(key, view, onView) {
     Object.assign(this, { key, view, onView });
+    this.#queue = JSON.parse(sessionStorage.getItem(this.#slot)) ?? [];
+  }
+
+  /** Where the tab keeps the moves that the server hasn't confirmed, so that a reload loses none. */
+  get #slot() {
+    return `tipbench-moves/${this.key.slice(0, 12)}`;
+  }
+
+  #keepQueue() {
+    sessionStorage.setItem(this.#slot, JSON.stringify(this.#queue));
   }
 
   start() {
+    if (this.#queue.length) this.#sending = this.#sendAll();
     this.onView(this.view);
     follow(this.key, (view, isFirst) => this.#receive(view, isFirst));
   }
@@ -36,6 +47,7 @@ export class Connection {
     const action = { kind, ...details };
     const isAgain = this.pending.some((other) => JSON.stringify(other) === JSON.stringify(action));
     if (!isAgain || REPEATABLE.includes(kind)) this.#queue.push({ action, scene: sceneOf(this.view) });
+    this.#keepQueue();
     this.#sending ??= this.#sendAll();
     this.onView(this.view);
     return this.#sending;
@@ -52,8 +64,10 @@ export class Connection {
   }
 
   async #sendFirst() {
-    const move = Object.assign(this.#queue[0], { step: this.view.step });
-    let view = await request("move", this.key, { request: randomKey(), step: move.step, action: move.action });
+    // One that was already sent before a reload keeps its id and step, so it counts once.
+    const { scene, ...move } = (this.#queue[0] = { request: randomKey(), step: this.view.step, ...this.#queue[0] });
+    this.#keepQueue();
+    let view = await request("move", this.key, move, 1000 * (this.view.thinking_seconds ?? 0));
     const refusal = view.error;
     if (refusal) {
       view = await request("view", this.key);
@@ -61,6 +75,7 @@ export class Connection {
     }
     if (view.serial >= this.view.serial) this.view = view;
     this.#queue = refusal ? [] : this.#queue.slice(1).filter(({ scene }) => scene === sceneOf(this.view));
+    this.#keepQueue();
     this.onView(this.view);
   }
 

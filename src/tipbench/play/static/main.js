@@ -11,7 +11,8 @@ import { kitchenInstructions } from "./kitchen/instructions.js";
 import { summaryScreen } from "./kitchen/summary.js";
 import { surveyScreen } from "./kitchen/survey.js";
 import { menuScreen } from "./menu.js";
-import { lobbyScreen, missedScreen, quizbowlInstructions } from "./quizbowl/pages.js";
+import { ignoreStrayPresses, leavingScreen } from "./presses.js";
+import { endedScreen, lobbyScreen, missedScreen, quizbowlInstructions } from "./quizbowl/pages.js";
 import { roomScreen } from "./quizbowl/room.js";
 import { request } from "./request.js";
 import { showResumeLink } from "./resume.js";
@@ -19,7 +20,13 @@ import { showResumeLink } from "./resume.js";
 // A screen takes (view, connection, signal) and returns its element, whose `update` takes each later view.
 const SCREENS = {
   kitchen: { instructions: kitchenInstructions, round: boardScreen, summary: summaryScreen, survey: surveyScreen },
-  quizbowl: { instructions: quizbowlInstructions, room: roomScreen, lobby: lobbyScreen, missed: missedScreen },
+  quizbowl: {
+    instructions: quizbowlInstructions,
+    room: roomScreen,
+    lobby: lobbyScreen,
+    ended: endedScreen,
+    missed: missedScreen,
+  },
   decisions: { instructions: decisionInstructions, trial: trialScreen },
 };
 const ICONS = { kitchen: "burger", quizbowl: "bolt", decisions: "bulb" };
@@ -42,6 +49,7 @@ function play(id, key, first) {
     if (view.stage !== stage) {
       stage = view.stage;
       listeners?.abort();
+      leavingScreen();
       listeners = new AbortController();
       current = (SCREENS[view.game][stage] ?? doneScreen)(view, connection, listeners.signal);
       fill(screen, current).focus({ preventScroll: true });
@@ -92,15 +100,7 @@ async function startCasual() {
   else fill(screen, await menuScreen(front, viewOf));
 }
 
-// The second click of a double click would land on whatever the first brought up.
-for (const type of ["click", "mousedown"]) {
-  const ignoreSecond = (event) => {
-    if (event.detail !== 2 || !event.target.closest("button:not(.repeats)")) return;
-    event.stopPropagation();
-    event.preventDefault();
-  };
-  document.addEventListener(type, ignoreSecond, true);
-}
+ignoreStrayPresses();
 addEventListener("hashchange", () => location.reload()); // a resume link, pasted into the open page's address
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 

@@ -18,7 +18,7 @@ function notice(id) {
 
 const offline = notice("offline");
 
-export const setOffline = (cause, isOn) => offline(cause, isOn && "Reconnecting… Your progress is saved.");
+export const setOffline = (cause, isOn) => offline(cause, isOn && "Reconnecting… Please keep this page open.");
 export const setFault = notice("fault");
 
 export const randomKey = () =>
@@ -26,10 +26,11 @@ export const randomKey = () =>
 
 export const pause = (ms = RETRY_MS * (1 + Math.random())) => new Promise((resolve) => setTimeout(resolve, ms));
 
-export async function request(path, key = "", body = undefined) {
+/** `thinkingMs` is how long the server may take on purpose, which isn't the network's fault. */
+export async function request(path, key = "", body = undefined, thinkingMs = 0) {
   const cause = Symbol();
   for (;;) {
-    const slow = setTimeout(() => setOffline(cause, true), SLOW_MS);
+    const slow = setTimeout(() => setOffline(cause, true), SLOW_MS + thinkingMs);
     const { status, data } = await attempt(path, key, body).catch(() => ({}));
     clearTimeout(slow);
     const fault = status >= 500 && data?.error; // the study's own, where a proxy's would have no such text

@@ -14,6 +14,7 @@ export const resumeCard = (link) =>
   link && h(".card.stack.resume", h("h3", "Save your resume link"), linkAndAdvice(link));
 
 export function showResumeLink(link) {
+  document.getElementById("screen").focus({ preventScroll: true }); // where the keys go once it has closed
   const dialog = h(
     "dialog.card.resume",
     { onclose: () => dialog.remove() },
@@ -22,20 +23,21 @@ export function showResumeLink(link) {
   document.body.appendChild(dialog).showModal();
 }
 
-const slot = (connection) => `tipbench-draft/${connection.key.slice(0, 12)}`;
+export const draftSlot = (connection) => `tipbench-draft/${connection.key.slice(0, 12)}`;
 
 /** Fill `form` from its draft, and keep that up to date. A participant has one, which belongs to the form `name`. */
 export function keepDraft(form, connection, name) {
-  const draft = JSON.parse(localStorage.getItem(slot(connection)));
+  const draft = JSON.parse(localStorage.getItem(draftSlot(connection)));
   for (const [field, value] of draft?.name === name ? draft.fields : []) {
     for (const input of form.querySelectorAll(`[name="${field}"]`)) {
       if (input.type === "radio") input.checked = input.value === value;
       else input.value = value;
     }
   }
-  const save = () => localStorage.setItem(slot(connection), JSON.stringify({ name, fields: [...new FormData(form)] }));
+  const save = () =>
+    localStorage.setItem(draftSlot(connection), JSON.stringify({ name, fields: [...new FormData(form)] }));
   for (const type of ["input", "change"]) form.addEventListener(type, save);
   return form;
 }
 
-export const forgetDraft = (connection) => localStorage.removeItem(slot(connection));
+export const forgetDraft = (connection) => localStorage.removeItem(draftSlot(connection));

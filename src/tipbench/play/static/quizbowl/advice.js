@@ -10,16 +10,21 @@ export function questionText(words, highlights, buzzedAt, heard) {
   const word = (text, index) => [
     h(highlights?.includes(index) ? "mark" : index >= (heard ?? Infinity) ? "span.muted" : "span", text),
     " ",
-    index + 1 === buzzedAt && [h("span.buzzed", { title: "You buzzed here" }, icon("bolt")), " "],
+    index + 1 === buzzedAt && [h("span.buzzed", { title: "The buzz came here" }, icon("bolt")), " "],
   ];
   return words.length ? words.map(word) : h("span.muted", "Get ready…");
 }
 
-export function guessPanel(advice, hasAutopilot) {
+/** `plays` is who has the question: the `team`, the `player` with no guess, or the `computer`. */
+export function guessPanel(advice, hasAutopilot, plays) {
+  if (plays === "player") {
+    return h(".card.guess.withheld", h("div", heading("You play alone"), h("p", "No guess this time")));
+  }
+  const title = plays === "computer" ? "The computer plays for you" : "Computer's guess";
   const verdict = advice?.autopilot ? "buzz" : "wait";
   return h(
-    `.card.guess.${hasAutopilot ? verdict : ""}`,
-    h("div", heading("Computer's guess"), h("p", { id: "guess" }, advice?.guess ?? "…")),
+    `.card.guess.${hasAutopilot ? verdict : plays === "computer" ? "handed-over" : ""}`,
+    h("div", heading(title), h("p", { id: "guess" }, advice?.guess ?? "…")),
     hasAutopilot && h(".autopilot", h("span", "Autopilot"), h("b", verdict)),
   );
 }

@@ -1,11 +1,14 @@
 // The answer box. The server gets each draft, offers completions for it, and judges the last if the time runs out.
-import { fill, form, h } from "../dom.js";
-import { keepDraft } from "../resume.js";
+import { fill, form, h, part } from "../dom.js";
+import { draftSlot, keepDraft } from "../resume.js";
 import { request } from "../request.js";
 
-export function answerBox(connection, { step, advice }) {
+/** It opens as the buzzer is pressed, so that no letter is lost. `step` is the player's once the buzz has arrived. */
+export function answerBox(connection, step, signal) {
   let options = [];
   let active = -1;
+  let hasBuzzed = false; // by the server's word
+  let isTypedHere = false; // and not since in another tab
   let drafting, deadline;
   const list = h("ul.completions", { id: "completions", role: "listbox" });
 
@@ -37,7 +40,7 @@ export function answerBox(connection, { step, advice }) {
 
   /** One at a time, so that an older draft can't arrive after a newer one. */
   async function sendDraft() {
-    if (drafting) return;
+    if (drafting || !hasBuzzed) return;
     drafting = true;
     for (let text; text !== input.value && box.isConnected; ) {
       text = input.value;
@@ -78,24 +81,31 @@ export function answerBox(connection, { step, advice }) {
     oninput,
     onkeydown,
   });
-  const guess = advice?.guess;
-  const box = form(
-    ".answer",
-    () => choose(input.value),
-    h(".entry", input, h("button.primary", "Answer")),
-    list,
-    guess && h("button.take", { type: "button", onclick: () => choose(guess) }, `Answer “${guess}”`),
+  const take = part(
+    ".take",
+    (guess) => guess && h("button", { type: "button", onclick: () => choose(guess) }, `Answer “${guess}”`),
   );
+  const box = form(".answer", () => choose(input.value), h(".entry", input, h("button.primary", "Answer")), list, take);
   keepDraft(box, connection, `answer ${step}`);
+  for (const type of ["input", "change"]) box.addEventListener(type, () => (isTypedHere = true));
+  addEventListener("storage", ({ key }) => key === draftSlot(connection) && (isTypedHere = false), { signal });
 
-  box.open = () => {
-    input.focus();
-    if (input.value) sendDraft();
-  };
-  // Whatever has been typed goes in when the time is up. Each view says afresh how long that is.
-  box.update = (timer) => {
+  /** Only the tab that was typed in sends its text. If none was, the server judges its last draft. */
+  function timeUp() {
+    if (isTypedHere) send(input.value);
+    input.readOnly = true;
+  }
+
+  box.open = () => input.focus();
+  /** Each view says afresh how much time is left. */
+  box.update = ({ room, advice }) => {
+    take.show(advice?.guess);
+    if (!room.answering) return;
+    const isFirst = !hasBuzzed;
+    hasBuzzed = true;
+    if (isFirst && input.value) sendDraft();
     clearTimeout(deadline);
-    if (timer) deadline = setTimeout(() => send(input.value), 1000 * timer.left);
+    if (room.timer) deadline = setTimeout(timeUp, 1000 * room.timer.left);
   };
   return box;
 }

@@ -30,6 +30,7 @@ export function quizbowlInstructions({ rules, currency }, connection) {
         "bolt",
         "Buzz once, then answer",
         `Press “Buzz” or the space bar, and answer within ${count(rules.answer_seconds, "second")}. `,
+        `After the last word you have ${count(rules.last_call_seconds, "second")} left to buzz. `,
         `A right answer scores ${signed(rules.right)} and a wrong one ${signed(rules.wrong)}.`,
         rules.bonus > 0 && ` Each right answer also earns you ${money(rules.bonus, currency)}.`,
       ),
@@ -42,8 +43,18 @@ export function quizbowlInstructions({ rules, currency }, connection) {
       rule(
         "bulb",
         "A computer is your teammate",
-        "Its best guess is always on screen, and may be wrong. When to buzz and what to answer is up to you.",
+        `Its best guess is ${rules.teaming ? "" : "always "}on screen${rules.teaming ? " while you play together" : ""}, `,
+        "and may be wrong. When to buzz and what to answer is up to you.",
       ),
+      rules.teaming && [
+        rule("lock", "Sometimes you play alone", "On some questions its guess may be hidden. The screen then says so."),
+        rule(
+          "arrow",
+          "Sometimes it plays for you",
+          "Some questions may be handed to the computer. It buzzes and answers while you watch. ",
+          `Its points${rules.bonus > 0 ? " and what they earn" : ""} count as yours.`,
+        ),
+      ],
     ),
     h(
       ".card.stack",
@@ -74,6 +85,14 @@ export function lobbyScreen() {
   page.update = ({ lobby }) => numbers.show(lobby);
   return page;
 }
+
+export const endedScreen = (_, connection) =>
+  h(
+    ".page.centred",
+    h("h1", "The game has ended"),
+    h("p.lead", "You were away at the end, but played enough of it to finish."),
+    h("button.primary", { onclick: () => connection.send("continue") }, "Get your completion code"),
+  );
 
 export const missedScreen = () =>
   h(

@@ -5,21 +5,25 @@ import { alternativesPanel, evidencePanel, guessPanel, questionText, revealHighl
 import { answerBox } from "./answer.js";
 import { guardOverrun } from "./typing.js";
 
-function verdictLine(verdict, result) {
+const END_PIXELS = 4;
+
+function ownVerdict(verdict, plays) {
+  if (plays === "computer") {
+    if (!verdict) return "The computer didn't get to buzz.";
+    return verdict.correct ? "The computer is right!" : `The computer's “${verdict.typed}” is wrong.`;
+  }
+  if (!verdict) return "You didn't buzz.";
+  return verdict.correct ? "Right!" : verdict.typed ? `“${verdict.typed}” is wrong.` : "Time ran out.";
+}
+
+function verdictLine(verdict, result, plays) {
   const kind = !verdict ? "" : verdict.correct ? "right" : "wrong";
-  const own = !verdict
-    ? "You didn't buzz."
-    : verdict.correct
-      ? "Right!"
-      : verdict.typed
-        ? `“${verdict.typed}” is wrong.`
-        : "Time ran out.";
   return h(
     `.verdict.${kind}`,
     verdict && icon(verdict.correct ? "check" : "cross"),
     h(
       "p",
-      h("b", own),
+      h("b", ownVerdict(verdict, plays)),
       " ",
       result ? ["The answer is ", h("b", { id: "truth" }, result.answer), "."] : "The others play on.",
     ),
@@ -89,10 +93,13 @@ export function roomScreen(view, connection, signal) {
       rows &&
       h(".card", h(".heading", h("h2", `Room ${level}`), h("span.muted", "this round")), h("ol", rows.map(scoreRow))),
   );
-  const verdict = part(".outcome", (own, result) => (own || result) && verdictLine(own, result));
-  const buttons = part(".buttons", (phase, room, isIn) => {
+  const verdict = part(".outcome", (own, result, plays) => (own || result) && verdictLine(own, result, plays));
+  const buttons = part(".buttons", (phase, room, isIn, plays, isJudged) => {
     const { can_buzz, answering, ready, practice, paused, turn, of, contest } = room;
     if (answering || phase === "waiting") return null;
+    if (plays === "computer" && phase !== "result" && !isJudged) {
+      return h("p.notice", isIn ? "The computer plays this one for you. You can't buzz." : "The computer has buzzed…");
+    }
     if (phase === "answering") return h("p.notice", "Another player is answering…");
     if (phase === "reading") {
       const buzzer = button(".buzzer", "buzz", icon("bolt"), "Buzz", h("kbd", "Space"));
@@ -113,27 +120,39 @@ export function roomScreen(view, connection, signal) {
   });
   const answer = h(".answering");
   const timer = h(".timer", h("span"));
+  question.tabIndex = 0; // so that keys can scroll it
   verdict.ariaLive = "polite";
   const centre = h(".centre", guess, question, h(".desk", timer, verdict, answer, buttons));
   const page = h(".quizbowl", status, switches, h(".stage", h(".left", alternatives, scores), centre, evidence));
 
   const holdKeys = guardOverrun(signal);
   const onSpace = (event) => {
-    if (event.key !== " " || event.target.matches("input, dialog *, button:focus-visible:not(.buzzer)")) return;
+    if (event.key !== " " || event.target.matches("input, dialog *, .switch:focus-visible")) return;
+    if (!view.room.can_buzz && event.target.matches("button:focus-visible")) return;
     event.preventDefault();
     if (view.room.can_buzz && !event.repeat) connection.send("buzz");
   };
   document.addEventListener("keydown", onSpace, { signal });
   onKey(signal, ["n"], () => ["intro", "result"].includes(view.room.phase) && connection.send("continue"));
 
-  function showAnswerBox({ room }) {
-    if (room.answering) {
-      if (!answer.firstChild) fill(answer, answerBox(connection, view)).firstChild.open();
-      answer.firstChild.update(room.timer);
+  function showAnswerBox(isAnswering, isNews) {
+    if (isAnswering && !answer.firstChild) {
+      const step = view.step + (view.room.answering ? 0 : connection.pending.length);
+      fill(answer, answerBox(connection, step, signal)).firstChild.open();
+      answer.firstChild.update(view);
+    } else if (isAnswering) {
+      if (isNews) answer.firstChild.update(view);
     } else if (answer.firstChild) {
       if (!answer.firstChild.isChosen) holdKeys();
       fill(answer);
     }
+  }
+
+  /** It follows the reading, unless the player has scrolled back. */
+  function showQuestion({ room, words, advice, buzzed_at, result }) {
+    const wasAtEnd = question.scrollHeight - question.scrollTop - question.clientHeight < END_PIXELS;
+    const hasChanged = question.show(interlude(room, words), words, advice?.highlights, buzzed_at, result?.heard);
+    if (hasChanged && wasAtEnd && !result) question.scrollTop = question.scrollHeight;
   }
 
   function showTimer(time) {
@@ -148,21 +167,22 @@ export function roomScreen(view, connection, signal) {
 
   let drawn;
   page.update = (latest) => {
-    if (latest === drawn) return; // its timer would start again from the time that was left then
-    const { room, words, shown, advice, result } = (view = drawn = latest);
+    const isNews = latest !== drawn; // an old view's timer would start again from the time that was left then
+    const { room, words, shown, advice, result, plays } = (view = drawn = latest);
     const { phase, timer: time, ...steady } = room;
+    steady.answering ||= connection.pending.some(({ kind }) => kind === "buzz");
     status.show(steady, view.totals.points);
     switches.show(room.switches);
-    question.show(interlude(room, words), words, advice?.highlights, view.buzzed_at, result?.heard);
-    guess.show(Boolean(words), advice && { guess: advice.guess, autopilot: advice.autopilot }, shown?.autopilot);
+    showQuestion(view);
+    guess.show(Boolean(words), advice && { guess: advice.guess, autopilot: advice.autopilot }, shown?.autopilot, plays);
     alternatives.show(shown?.alternatives, advice?.alternatives);
     if (evidence.show(shown?.evidence, advice?.evidence)) revealHighlights(evidence);
     scores.show(view.scores, room.contest?.level);
-    verdict.show(view.verdict, result);
-    buttons.show(phase === "last call" ? "reading" : phase, steady, Boolean(words) && view.buzzed_at === null);
-    showAnswerBox(view);
-    showTimer(time);
-    if (phase === "reading" || phase === "last call") question.scrollTop = question.scrollHeight;
+    verdict.show(view.verdict, result, plays);
+    const isIn = Boolean(words) && view.buzzed_at === null;
+    buttons.show(phase === "last call" ? "reading" : phase, steady, isIn, plays, Boolean(view.verdict));
+    showAnswerBox(steady.answering, isNews);
+    if (isNews) showTimer(time);
   };
   return page;
 }
