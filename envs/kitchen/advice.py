@@ -56,6 +56,16 @@ def tips_in(advice: Advice) -> tuple[Tip, ...]:
     return () if advice is None else (advice,)
 
 
+def demands(advice: Advice, scenario: Scenario) -> frozenset[Tip]:
+    """What two wordings of the same advice share. Where there are two workers, one's count fixes the other's."""
+    return frozenset(
+        CountTip(scenario.workers[0], tip.subtask, scenario.orders - tip.times)
+        if isinstance(tip, CountTip) and scenario.workers[1:] == (tip.worker,)
+        else tip
+        for tip in tips_in(advice)
+    )
+
+
 def parse_advice(advice: object, scenario: Scenario | None = None) -> Advice:
     """Read None or `none`, a tip, `TIP + TIP`, or a list of up to two tips. The same tip twice is one tip."""
     given: Sequence[Any]

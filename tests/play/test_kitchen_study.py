@@ -139,8 +139,13 @@ def test_those_who_stop_are_in_the_export(site, tmp_path, idle_minutes, outcome)
         game.player: (game.outcome, len(game.assignments)) for game in read_games(files["kitchen"], "fully-staffed")
     }
     assert first == {mid_round.person.pseudonym: (outcome, 1), between_rounds.person.pseudonym: ("finished", 12)}
-    (second,) = read_games(files["kitchen"], "understaffed")
-    assert (second.outcome, second.assignments, str(second.tip)) == (outcome, [], "server:cook:2")
+    cells = pd.read_csv(files["kitchen"], dtype=str)
+    assert cells[["round", "tick", "order"]].stack().dropna().str.isdecimal().all()
+    if idle_minutes:  # someone who is only resting has no game in the next round yet
+        assert set(cells["round"]) == {"1"}
+    else:
+        (second,) = read_games(files["kitchen"], "understaffed")
+        assert (second.outcome, second.assignments, str(second.tip)) == (outcome, [], "server:cook:2")
     assert sorted(pd.read_csv(files["participants"])["stage"]) == ["instructions", "round", "summary"]
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tipbench.benchmarks.studies.comparison import Analysis, Measure, compare_arms, means_by
 from tipbench.benchmarks.studies.design import CONTROL, first_named
-from tipbench.benchmarks.studies.kitchen.compliance import compliance, personal_advice
+from tipbench.benchmarks.studies.kitchen.compliance import coach_notes, compliance, personal_advice
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.benchmarks.studies.kitchen.logs import BY_ROUND, KitchenLogs, round_keys
 from tipbench.benchmarks.studies.statuses import FINISHED, with_pay, with_statuses
@@ -64,12 +64,16 @@ def analyze_kitchen(
         votes=_votes(logs),
     )
     analysis.notes.extend(logs.notes)
-    if len(advice := personal_advice(logs)):
+    coached = {arm.name for arm in study.arms if arm.coach} if study else set()
+    coached |= {logs.arms[player] for player, _ in logs.coach_failed}
+    if len(advice := personal_advice(logs, coached)) or coached:
         analysis.tables["advice"] = advice
+    if len(advice):
         analysis.notes.append(
-            f"People were advised differently within {', '.join(advice['arm'].unique())}. If a coach learned across "
+            f"Advice was chosen for each person in {', '.join(advice['arm'].unique())}. If a coach learned across "
             "them, the interval is for that one run of it, and another run may learn something else."
         )
+    analysis.notes.extend(coach_notes(logs))
     if is_inferred and (beyond := games.loc[games["round"] > length, "player"].nunique()):
         analysis.notes.append(
             f"Round {length} is taken as the last, since only {beyond:,} of {len(players):,} players went further. "

@@ -9,6 +9,7 @@ from tipbench.benchmarks.studies.analysis_report import analysis_result, arm_col
 from tipbench.benchmarks.studies.comparison import Analysis, means_by
 from tipbench.benchmarks.studies.games import Game, Request, fit_result, held_out_caption
 from tipbench.benchmarks.studies.kitchen.analysis import analyze_kitchen
+from tipbench.benchmarks.studies.kitchen.compliance import SHARES
 from tipbench.benchmarks.studies.kitchen.logs import BY_ROUND, read_kitchen_logs
 from tipbench.benchmarks.studies.kitchen.simulator import KitchenSimulator
 from tipbench.core.files import check_destinations
@@ -19,13 +20,14 @@ from tipbench.synthetic_humans.kitchen.fit_logs import fit_logs
 from tipbench.synthetic_humans.kitchen.population_file import calibrated, write_population
 
 MOST_PANELS, MOST_VOTES = 12, 10
-SHARES = ("advised", "two_tips", "changed", "followed")  # in the table of advice
+ADVICE = "Advice for each person"
 
 
 def analyze(request: Request) -> Result:
     logs = read_kitchen_logs(request.logs, request.study, request.scenarios)
     analysis = analyze_kitchen(logs, request.study, control=request.control, length=request.length, tips=request.tips)
-    return analysis_result(analysis, [Section(title, blocks, printed=False) for title, blocks in _sections(analysis)])
+    sections = [Section(title, blocks, printed=title == ADVICE) for title, blocks in _sections(analysis)]
+    return analysis_result(analysis, sections)
 
 
 def _sections(analysis: Analysis) -> Iterator[tuple[str, list[Block]]]:
@@ -41,7 +43,7 @@ def _sections(analysis: Analysis) -> Iterator[tuple[str, list[Block]]]:
     if (advice := tables.get("advice")) is not None:
         caption = "Shares of the people in each round. A game that was advised is followed if it matches every tip."
         columns = [Column(name, format=".1%" if name in SHARES else "") for name in advice]
-        yield "Advice for each person", [Table(advice, columns, caption)]
+        yield ADVICE, [Table(advice, columns, caption)]
     if len(tables["compliance"]):
         caption = "The share of games that match each tip, both in the arm that saw it and in those that didn't."
         by_tip = _by_tip(tables["compliance"])

@@ -27,6 +27,7 @@ from tipbench.envs.kitchen.traces import (
 )
 
 ARM_COLUMNS = ("arm", "condition", "treatment")
+COACH_FAILED = "coach_failed"  # a column: 1 or 0 in a coached round, and blank in any other
 BY_ROUND = ["round", "scenario", "arm"]
 
 
@@ -36,6 +37,7 @@ class KitchenLogs:
     arms: pd.Series  # categorical, by player
     notes: Sequence[str] = ()  # how the files were understood
     statuses: Mapping[str, str] = field(default_factory=dict)  # by player, where the files state them
+    coach_failed: Mapping[tuple[str, int], bool] = field(default_factory=dict)  # by player and coached round, likewise
 
 
 def read_kitchen_logs(
@@ -47,9 +49,10 @@ def read_kitchen_logs(
     batches: list[Games] = []
     stated: dict[str, str] = {}
     statuses: dict[str, str] = {}
+    coach_failed: dict[tuple[str, int], bool] = {}
     notes: list[str] = []
     for name, log in by_name(logs).items():
-        table = read_trace_table(log, (*ARM_COLUMNS, STATUS_COLUMN))
+        table = read_trace_table(log, (*ARM_COLUMNS, STATUS_COLUMN, COACH_FAILED))
         table = _with_scenarios(table, study, [*names, *(k.name for k in given)])
         prefix = f"{name}: " if len(logs) > 1 else ""
         arms = _stated_arms(table, study)
@@ -60,6 +63,7 @@ def read_kitchen_logs(
         batches += [renamed(games_in_table(table, *found), prefix) for found in _kitchens(table, study, given)]
         stated |= {prefix + player: arm for player, arm in arms.items()}
         statuses |= statuses_in(table, prefix)
+        coach_failed |= _coached_rounds(table, prefix)
         notes += table.notes
     notes = list(dict.fromkeys([*(kitchen_note(games.scenario) for games in batches), *notes]))
     if not stated:
@@ -70,13 +74,22 @@ def read_kitchen_logs(
     arms_found = pd.Series({player: found[player] for player in players}, dtype=object)
     planned = [arm.name for arm in study.arms] if study else []
     ordered = pd.Series(in_order(arms_found, planned), arms_found.index).cat.remove_unused_categories()
-    return KitchenLogs(batches, ordered, notes, statuses)
+    return KitchenLogs(batches, ordered, notes, statuses, coach_failed)
 
 
 def round_keys(games: Games, arms: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(
         {"arm": arms.reindex(games.player).array, "round": games.round, "scenario": games.scenario.name}
     )
+
+
+def _coached_rounds(table: Table, prefix: str) -> dict[tuple[str, int], bool]:
+    """Whether the coach failed, in each round for which the table says."""
+    if COACH_FAILED not in table:
+        return {}
+    stated = table.take(~table.missing(COACH_FAILED))
+    rows = zip(stated.text("player"), stated.integers("round").tolist(), stated.flags(COACH_FAILED), strict=True)
+    return {(prefix + player, number): bool(failed) for player, number, failed in rows}
 
 
 def _with_scenarios(table: Table, study: KitchenStudy | None, kitchens: Sequence[str]) -> Table:

@@ -353,8 +353,12 @@ def escape_formulas(rows: pd.DataFrame) -> pd.DataFrame:
         runs = isinstance(value, str) and re.match(FORMULA, value) and not re.fullmatch(NEGATIVE_NUMBER, value)
         return f"'{value}" if runs else value
 
+    def escaped(cells: pd.Series) -> pd.Series:
+        # `map` would make floats of whole numbers that have a blank among them.
+        return pd.Series(map(escape, cells), cells.index, object) if cells.dtype == object else cells.map(escape)
+
     text_columns = [name for name in rows if not pd.api.types.is_numeric_dtype(rows[name])]
-    return rows.assign(**{name: rows[name].map(escape) for name in text_columns})
+    return rows.assign(**{name: escaped(rows[name]) for name in text_columns})
 
 
 def unescape_formulas(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:

@@ -64,3 +64,42 @@ def test_no_press_is_lost_or_hidden_and_a_ready_task_is_at_hand(visit, serve, st
         tab.keyboard.press("n")
     tab.press("Start round 2")
     expect(tab.locator("#tick")).to_have_text("0")
+
+
+def test_presses_that_run_past_a_screen_do_nothing_on_the_next(visit, serve, study_file):
+    server = serve("--study", study_file("kitchen"))
+    tab = visit(f"{server.url}?id=1", has_touch=True, viewport={"width": 375, "height": 553})
+    tab.enter_kitchen()
+    # Tapped by the page, so that a busy machine can't put a long pause between two taps.
+    tab.evaluate("""async () => {
+        const { x, y } = document.querySelector(".controls .primary").getBoundingClientRect();
+        const tap = { bubbles: true, detail: 1, clientX: x + 20, clientY: y + 20 };
+        for (let extra = 0; extra < 10; extra += !document.querySelector(".kitchen")) {
+            document.querySelector("button.primary").dispatchEvent(new MouseEvent("click", tap));
+            await new Promise((resolve) => setTimeout(resolve, 20));
+            if (document.querySelector("h1").textContent.startsWith("Round 2")) return;
+        }
+    }""")
+    tab.settle()
+    assert tab.locator("h1").inner_text() == "Time ran out at tick 50"
+
+    tab.get_by_role("button", name="Start round 2").focus()
+    for _ in range(6):  # it is never let go, so these are repeats
+        tab.keyboard.down("Enter")
+        tab.settle()
+    assert tab.locator(".worker .job").all_inner_texts() == ["Free", "Free"]
+
+
+def test_unsent_presses_outlast_a_reload_and_are_not_called_saved(visit, serve, study_file):
+    tab = visit(f"{serve('--study', study_file('kitchen')).url}?id=1")
+    tab.enter_kitchen()
+    tab.route("**/api/move", lambda route: route.abort())
+    for key in ("Enter", "1", "n", "n"):
+        tab.keyboard.press(key)
+    tab.wait_for_selector("#offline")
+    assert "saved" not in tab.locator("#offline").inner_text()
+    tab.reload()
+    tab.wait_for_selector(".kitchen")
+    tab.unroute("**/api/move")
+    tab.settle()
+    assert tab.locator("#tick").inner_text() == "2" and tab.locator(".skill.known").count() == 1

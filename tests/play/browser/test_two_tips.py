@@ -20,6 +20,7 @@ def test_two_tips_can_be_read_without_scrolling(visit, serve, study_file, tmp_pa
         tab.keyboard.press("n")
     tab.press("Start round 2")
     assert tab.locator(".tip span span").count() == 2
+    assert tab.locator(".banners").inner_text() == "You have a new tip."
     for width, height in [(375, 553), (667, 375), (1280, 720)]:
         tab.set_viewport_size({"width": width, "height": height})
         assert tab.locator(".tip").evaluate("(tip) => tip.scrollHeight <= tip.clientHeight"), (width, height)

@@ -15,7 +15,6 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
-from typing import Any
 
 import cloudpickle
 import numpy as np
@@ -26,15 +25,12 @@ from tipbench.agents.coaches.protocol import Briefing, get_advice
 from tipbench.benchmarks.studies.kitchen.design import KitchenArm, KitchenStudy
 from tipbench.benchmarks.studies.kitchen.simulated import coach_of
 from tipbench.core.errors import InputError
-from tipbench.envs.kitchen.advice import Advice, parse_advice
-from tipbench.envs.kitchen.games import Ending, Games
-from tipbench.envs.kitchen.replay import check_moves
-from tipbench.envs.kitchen.results import in_order, no_moves
-from tipbench.envs.kitchen.scenario import Scenario
-from tipbench.envs.kitchen.trace_kitchens import scenario_hash
+from tipbench.envs.kitchen.advice import Advice
+from tipbench.play.kitchen.records import games_played, rehearse
 from tipbench.play.store import Participant, Store
 
 PATIENCE = 8.0  # the seconds that someone waits for advice. Their page asks again after ten.
+WARM_UP_SECONDS = 60  # the longest that a plug-in holds up the start
 
 
 @dataclass
@@ -66,6 +62,7 @@ class CoachedArm:
         self._reported: set[str] = set()
         self._thread: threading.Thread | None = None
         self._starting = threading.Lock()
+        self._warm_up(study, arm)
 
     def ask(self, person: Participant, number: int) -> AdviceRequest:
         """Have the coach start on this round's advice, if it hasn't."""
@@ -87,7 +84,9 @@ class CoachedArm:
         del self._open[person.number, number]
         if self._memory:
             self.store.set_setting(self._setting, self._memory)
-        if request.answer.done() and not request.answer.exception():
+        failed = not request.answer.done() or bool(request.answer.exception())
+        person.state["rounds"][number]["coach_failed"] = failed
+        if not failed:
             return str(request.answer.result() or "")
         if not request.answer.done():
             if request.answer.cancel():
@@ -96,6 +95,25 @@ class CoachedArm:
         person.state["coach_failures"] = person.state.get("coach_failures", 0) + 1
         place = self.rounds.index(number)
         return person.state["rounds"][self.rounds[place - 1]]["tip"] if place else ""
+
+    def _warm_up(self, study: KitchenStudy, arm: KitchenArm) -> None:
+        """Compile and import all that advising needs, before anyone is waiting.
+
+        A plug-in may learn from a call, or pay for it, so a spare copy gets just one.
+        """
+        if self._is_built_in:
+            return rehearse(self.coach, self.kitchen, len(self.rounds))
+
+        def try_a_spare() -> None:
+            try:
+                rehearse(coach_of(study, arm), self.kitchen, len(self.rounds), most_calls=1)
+            except BaseException as error:
+                self._report(error, "failed on made-up games, so it may fail with people")
+
+        if callable(COACHES.load(str(arm.coach))):  # a ready-made object has no spare copy
+            (thread := threading.Thread(target=try_a_spare, daemon=True)).start()
+            thread.join(WARM_UP_SECONDS)
+        return None
 
     def _work(self) -> None:
         """Answers all who are waiting at once, and ends when nobody is."""
@@ -122,7 +140,8 @@ class CoachedArm:
 
     def _briefing(self, batch: Sequence[AdviceRequest]) -> Briefing:
         coached = np.array([self.rounds.index(asked.number) for asked in batch])
-        games = games_played(batch[-1].arm, self.kitchen)
+        records = {person.pseudonym: person.state.get("rounds", [])[1:] for person in batch[-1].arm}
+        games = games_played(records, self.kitchen)
         return Briefing(games, [asked.player for asked in batch], coached, len(self.rounds) - coached)
 
     def _remember(self) -> None:
@@ -143,27 +162,3 @@ class CoachedArm:
         if repr(error) not in self._reported:
             self._reported.add(repr(error))
             logging.getLogger("uvicorn.error").error(f"The coach of {self.name} {what}.", exc_info=error)
-
-
-def games_played(people: Sequence[Participant], kitchen: Scenario) -> Games:
-    """Those that they have played out in this kitchen."""
-    here = scenario_hash(kitchen)
-    played: list[tuple[str, int, dict[str, Any]]] = [
-        (person.pseudonym, number, record)
-        for person in sorted(people, key=lambda person: person.pseudonym)
-        for number, record in enumerate(person.state.get("rounds", [])[1:], start=1)
-        if record["outcome"] and record["scenario_hash"] == here
-    ]
-    moves = no_moves(len(played), kitchen.n_assignments)
-    for row, (*_, record) in enumerate(played):
-        for column, (tick, worker, order, subtask) in enumerate(record["moves"]):
-            moves[row, column] = tick, kitchen.workers.index(worker), order - 1, kitchen.subtasks.index(subtask)
-    results = check_moves(kitchen, in_order(moves))
-    return Games(
-        **vars(results),
-        player=np.array([player for player, *_ in played], object),
-        round=np.array([number for _, number, _ in played], int),
-        outcome=np.where(results.finished, Ending.FINISHED, Ending.TIMED_OUT).astype(np.int8),
-        tip=np.fromiter((parse_advice(record["tip"]) for *_, record in played), object),
-        votes={},
-    )

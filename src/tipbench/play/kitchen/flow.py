@@ -14,18 +14,19 @@ from tipbench.benchmarks.studies.design import MAX_ROUNDS, Study
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.core.errors import InputError
 from tipbench.core.seeding import digest
-from tipbench.envs.kitchen.advice import parse_advice, tips_in
+from tipbench.envs.kitchen.advice import demands, parse_advice, tips_in
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.game import Assignment, Game
 from tipbench.envs.kitchen.games import Ending
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import try_solve
 from tipbench.envs.kitchen.tips import GeneralTip, count_tips, parse_tip
-from tipbench.envs.kitchen.trace_kitchens import scenario_hash
 from tipbench.play import enrolment
 from tipbench.play.flow import Flow
+from tipbench.play.kitchen import coaching
 from tipbench.play.kitchen.coaching import AdviceRequest, CoachedArm
 from tipbench.play.kitchen.log import write_log
+from tipbench.play.kitchen.records import unplayed
 from tipbench.play.kitchen.views import board_view, check_view, mistakes, recipe_view, schedule_view, skill
 from tipbench.play.messages import Action, Count, RefusedError, Short
 from tipbench.play.presence import Presence
@@ -72,6 +73,7 @@ class KitchenFlow(Flow[KitchenStudy]):
         self.arms = {arm.name: study.rounds_of(arm) for arm in study.arms}
         self.kitchens = [load_scenario("practice"), *(round_.scenario for round_ in self.arms[study.arms[0].name])]
         self.coached = {arm.name: CoachedArm(store, study, arm) for arm in study.arms if arm.coach}
+        self._has_pay = any(block.pay or block.bonuses for block in study.rounds)
         solution = try_solve(self.kitchens[1]) if casual else None
         self.optimal = solution and schedule_view(self.kitchens[1], solution.schedule())
         Game(self.kitchens[1]).next_tick()  # compiles the rules before anyone is waiting
@@ -137,8 +139,12 @@ class KitchenFlow(Flow[KitchenStudy]):
 
     def advice_request(self, person: Participant) -> AdviceRequest | None:
         """If the person is about to start a coached round: the coach's work on their advice, begun now if need be."""
-        arm, number = self.coached.get(str(person.arm)), person.state.get("current", 0) + 1
-        return arm.ask(person, number) if arm and person.stage == "summary" and number in arm.rounds else None
+        arm = self._next_coach(person)
+        return arm and arm.ask(person, person.state["current"] + 1)
+
+    def _next_coach(self, person: Participant) -> CoachedArm | None:
+        arm = self.coached.get(str(person.arm))
+        return arm if arm and person.stage == "summary" and person.state["current"] + 1 in arm.rounds else None
 
     def view(self, person: Participant) -> dict[str, Any]:
         match person.stage:
@@ -148,13 +154,17 @@ class KitchenFlow(Flow[KitchenStudy]):
                     "rounds": len(self.kitchens) - 1,
                     "practice": self.study.practice,
                     "has_bonus": any(block.bonuses for block in self.study.rounds),
+                    "has_pay": self._has_pay,
+                    "has_coach": bool(self.coached),
+                    "time_limits": sorted({kitchen.time_limit for kitchen in self.kitchens[1:]}),
                     "check": None if self.casual else check_view(person.state.get("mistakes", [])),
                 }
             case "round":
                 board = board_view(self._game(person), person.state["known"])
                 return {"round": self._round_view(person), "board": board}
             case "summary":
-                return {"round": self._round_view(person), "summary": self._summary_view(person)}
+                thinking = {"thinking_seconds": coaching.PATIENCE} if self._next_coach(person) else {}
+                return {"round": self._round_view(person), "summary": self._summary_view(person), **thinking}
             case "survey":
                 ballot = _ballot(self.kitchens[-1]) if self.study.vote else None
                 return {"ballot": ballot, "max_comment": MAX_COMMENT}
@@ -167,10 +177,10 @@ class KitchenFlow(Flow[KitchenStudy]):
         if number == len(self.kitchens):
             person.stage = "done" if self.casual else "survey"
             return
-        state.setdefault("rounds", [_unplayed(self.kitchens[PRACTICE], None)])
+        state.setdefault("rounds", [unplayed(self.kitchens[PRACTICE], None)])
         if number == 1:
             enrolment.assign_arm(self.store, self.study, person)
-            state["rounds"] += [_unplayed(*round_) for round_ in self.arms[str(person.arm)]]
+            state["rounds"] += [unplayed(*round_) for round_ in self.arms[str(person.arm)]]
         if (arm := self.coached.get(str(person.arm))) and number in arm.rounds:
             state["rounds"][number]["tip"] = arm.advice(person, number)
         state["current"], state["known"], person.stage = number, state.get("known", []), "round"
@@ -222,9 +232,18 @@ class KitchenFlow(Flow[KitchenStudy]):
             "number": number,
             "of": len(self.kitchens) - 1,
             "tip": "\n".join(each.text for each in tips_in(tip)) or None,
+            "tip_news": self._tip_news(person) if person.arm in self.coached and number > 1 else None,
             "left": [worker for worker in before if worker not in now],
             "arrived": [worker for worker in now if worker not in before],
         }
+
+    def _tip_news(self, person: Participant) -> str | None:
+        """How the round's advice differs from the last one's. Other words for the same advice are no news."""
+        number = person.state["current"]
+        before, now = (parse_advice(record["tip"]) for record in person.state["rounds"][number - 1 : number + 1])
+        if demands(before, self.kitchens[number]) == demands(now, self.kitchens[number]):
+            return None
+        return "withdrawn" if now is None else "new" if before is None else "changed"
 
     def _summary_view(self, person: Participant) -> dict[str, Any]:
         number, record, scenario = person.state["current"], _record(person), self._game(person).scenario
@@ -234,7 +253,7 @@ class KitchenFlow(Flow[KitchenStudy]):
         ]
         block = self.study.schedule[number - 1]
         base = block.pay if number != PRACTICE and played[-1]["finished"] else 0
-        paid = any(block.pay or block.bonuses for block in self.study.rounds) and number != PRACTICE
+        paid = self._has_pay and number != PRACTICE
         summary = {"played": played, "pay": {"base": base, "bonus": round(record["pay"] - base, 6)} if paid else None}
         if not self.casual:
             return summary
@@ -245,11 +264,6 @@ class KitchenFlow(Flow[KitchenStudy]):
 
 def _record(person: Participant) -> dict[str, Any]:
     return person.state["rounds"][person.state["current"]]
-
-
-def _unplayed(scenario: Scenario, tip: object) -> dict[str, Any]:
-    kitchen = {"scenario": scenario.name, "scenario_hash": scenario_hash(scenario)}
-    return kitchen | {"tip": str(tip or ""), "moves": [], "tick": 0, "outcome": None, "pay": 0}
 
 
 def _ballot(scenario: Scenario) -> dict[str, Any]:

@@ -9,6 +9,12 @@ const tipBox = ([first, second]) =>
     ? h("p.tip.pair", icon("bulb"), h("span", h("b", "Tips: "), h("span", first), " ", h("span", second)))
     : h("p.tip", icon("bulb"), h("span", h("b", "Tip: "), first));
 
+const TIP_NEWS = {
+  new: "You have a new tip.",
+  changed: "Your advice has changed since the last round.",
+  withdrawn: "Your tip has been withdrawn: there is none this round.",
+};
+
 export const roundName = ({ number, of }, casual) =>
   !number ? "Practice" : `Round ${number}${casual ? "" : ` of ${of}`}`;
 
@@ -48,9 +54,10 @@ export function boardScreen(view, connection, signal) {
 
   // The tip's place is kept whether or not there is one, so that every arm has the same board.
   const advice = part(".tip-place", (text) => text && tipBox(text.split("\n")));
-  const banners = part(".banners", ({ number, left, arrived }) => {
+  const banners = part(".banners", ({ number, left, arrived, tip_news }) => {
     const news = [
       !number && "This round doesn't count. Drag a ready task onto a free worker, then press “Next tick”.",
+      TIP_NEWS[tip_news],
       left.length > 0 && `Your team has changed: you no longer have the ${listed(left)}.`,
       arrived.length > 0 && `New in your team: the ${listed(arrived)}.`,
     ].filter(Boolean);

@@ -15,6 +15,11 @@ const recipeList = (recipe) =>
     ),
   );
 
+function timeLimit(limits) {
+  const when = limits.length === 1 ? `tick ${limits[0]}` : `its limit, between tick ${limits[0]} and ${limits.at(-1)}`;
+  return `A round stops at ${when}, even if orders are left. The limit is shown beside the clock.`;
+}
+
 export function kitchenInstructions(view, connection) {
   const plan = `You will play ${count(view.rounds, "round")}${view.practice ? ", after a short practice" : ""}.`;
   const hints = (view.check ?? []).map(() => part("p.error", (hint) => hint && `Not quite. ${hint}`));
@@ -59,6 +64,13 @@ export function kitchenInstructions(view, connection) {
         "Move the clock",
         "Time passes only when you press “Next tick”, which you may do at any moment. “Skip ahead” runs the clock until a worker finishes.",
       ),
+      rule("cross", "Time limit", timeLimit(view.time_limits), view.has_pay && " An unfinished round earns nothing."),
+      view.has_coach &&
+        rule(
+          "bulb",
+          "Tips",
+          "You may be shown a tip above the orders. Between rounds it may change or be withdrawn, and the page then says so. Whether to follow it is up to you.",
+        ),
     ),
     resumeCard(connection.resumeLink),
     view.check

@@ -69,7 +69,8 @@ export function summaryScreen({ round, summary, casual, currency }, connection) 
       h("td", past.finished ? past.ticks : "out of time"),
       pay && h("td", money(past.pay, currency)),
     );
-  return h(
+  const button = h("button.primary", { onclick: () => connection.send("continue") });
+  const page = h(
     `.page.centred.${schedules ? "wide" : ""}`,
     h("p.eyebrow", roundName(round, casual)),
     h("h1", finished ? `All served in ${count(ticks, "tick")}` : `Time ran out at tick ${ticks}`),
@@ -87,6 +88,11 @@ export function summaryScreen({ round, summary, casual, currency }, connection) 
         ".card.history",
         h("table", h("tr", h("th", "Round"), h("th", "Ticks"), pay && h("th", "Pay")), played.map(row)),
       ),
-    h("button.primary", { onclick: () => connection.send("continue") }, next),
+    button,
   );
+  page.update = ({ thinking_seconds }) => {
+    const label = thinking_seconds && connection.pending.length ? "Getting the round ready…" : next;
+    if (button.textContent !== label) button.textContent = label;
+  };
+  return page;
 }
