@@ -29,7 +29,7 @@ def _sections(analysis: Analysis) -> Iterator[Section]:
     figure = curves_figure(analysis.tables["curves"], "question", "cumulative expected wins", colors, caption)
     yield Section("Learning", [figure], printed=False)
     if (teaming := analysis.tables.get("teaming")) is not None:
-        columns = ["arm", *(Column(name, format=".1%") for name in teaming.columns[1:])]
+        columns = [Column("arm"), *(Column(name, format=".1%") for name in teaming.columns[1:])]
         yield Section("Who played", [Table(teaming, columns, "The mean share of a player's questions.")])
     if len(shown := analysis.tables["explanations"]):
         shown = shown.assign(explanation=shown["explanation"].str.replace("_", " "))

@@ -140,7 +140,7 @@ class KitchenFlow(Flow[KitchenStudy]):
     def advice_request(self, person: Participant) -> AdviceRequest | None:
         """If the person is about to start a coached round: the coach's work on their advice, begun now if need be."""
         arm = self._next_coach(person)
-        return arm and arm.ask(person, person.state["current"] + 1)
+        return arm.ask(person, person.state["current"] + 1) if arm else None
 
     def _next_coach(self, person: Participant) -> CoachedArm | None:
         arm = self.coached.get(str(person.arm))

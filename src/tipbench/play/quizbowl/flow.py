@@ -68,7 +68,8 @@ class QuizbowlFlow(Flow[QuizbowlStudy]):
 
     @classmethod
     def design(cls, study: QuizbowlStudy) -> dict[str, Any]:
-        design = super().design(study) | {"bank": load_bank(study.bank).content_hash}
+        design = super().design(study)
+        design["bank"] = load_bank(study.bank).content_hash
         for arm in design["arms"]:
             arm["selector"] = Path(arm["selector"]).name
         return design
