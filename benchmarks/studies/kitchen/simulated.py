@@ -1,5 +1,6 @@
 """One trial of a kitchen study on simulated people, its coaches, and its trace file."""
 
+import itertools
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from tipbench.agents.coaches.protocol import Coach
 from tipbench.benchmarks.studies.kitchen.design import KitchenArm, KitchenStudy
-from tipbench.benchmarks.studies.kitchen.logs import KitchenLogs, renamed
+from tipbench.benchmarks.studies.kitchen.logs import COACH_FAILED, KitchenLogs, renamed
 from tipbench.benchmarks.tracks.coaching.course import coach_round, ready_coach
 from tipbench.core.seeding import derive_seed, rng_for
 from tipbench.core.tables import write_table
@@ -24,6 +25,7 @@ def simulate_logs(study: KitchenStudy, population: str | Population, seed: int) 
     """One trial with different people in each arm, all of whom complete it."""
     batches: list[Games] = []
     arms: dict[str, str] = {}
+    coach_failed: dict[tuple[str, int], bool] = {}
     for number, arm in enumerate(study.arms, start=1):
         people = study.players, derive_seed("arm", seed, number)
         cohort = (
@@ -33,13 +35,19 @@ def simulate_logs(study: KitchenStudy, population: str | Population, seed: int) 
         )
         batches += [renamed(games, f"a{number}") for games in cohort.games()]
         arms |= dict.fromkeys(batches[-1].player, arm.name)
-    return KitchenLogs(batches, pd.Series(arms, dtype=pd.CategoricalDtype([arm.name for arm in study.arms])))
+        if arm.coach:
+            coach_failed |= dict.fromkeys(itertools.product(batches[-1].player, study.open_rounds), False)
+    by_player = pd.Series(arms, dtype=pd.CategoricalDtype([arm.name for arm in study.arms]))
+    return KitchenLogs(batches, by_player, coach_failed=coach_failed)
 
 
 def write_logs(logs: KitchenLogs, path: Path | str, dropout: float = 0.0, seed: int = 0) -> None:
     """A trace file with an `arm` column. A share `dropout` of the players leave, each before a random round."""
     rows, rng = trace_frame(logs.games), rng_for("dropout", seed)
     rows["arm"] = rows["player"].map(logs.arms)
+    if logs.coach_failed:
+        rounds = zip(rows["player"], rows["round"], strict=True)
+        rows[COACH_FAILED] = pd.array(list(map(logs.coach_failed.get, rounds)), "boolean").astype("Int64")
     leaves = rng.random(len(logs.arms)) < dropout
     leaves_in = np.where(leaves, rng.integers(1, rows["round"].max() + 1, len(leaves)), np.inf)
     last = rows["player"].map(pd.Series(leaves_in, logs.arms.index))
