@@ -67,11 +67,13 @@ def test_in_a_room_where_one_misses_a_question_and_one_misses_most(site, tmp_pat
     players = stays, late_leaver, early_leaver = [study.join() for _ in range(3)]
     for player in players:
         player.do("continue")
-    for question, player in ((1, early_leaver), (3, late_leaver)):
+    for question, player in ((1, early_leaver), (4, late_leaver)):
         study.wait_until(lambda number=question: stays.view.get("room", {}).get("turn") == number)
         player.disconnect()
     study.wait_until(lambda: stays.person.stage == "done")
-    assert agreed(study, tmp_path) == ([2, 0, 1], [0.05, 2.15, 2.2])
+    assert agreed(study, tmp_path / "away") == ([1, 1, 1], [0, 0.15, 2.2])
+    late_leaver.do("continue")  # they come back for their code
+    assert agreed(study, tmp_path / "back") == ([2, 0, 1], [0, 2.15, 2.2])
 
 
 @pytest.mark.parametrize(("second", "cause"), [("gone", "line 3.*player_status"), ("playing", "line 3.*two values")])

@@ -19,6 +19,18 @@ class Breakable:
         pass
 """
 
+BACKWARDS = """
+class Backwards:
+    def __init__(self, configurations, n_players, n_features, seed):
+        self.arm = len(configurations) - 1
+
+    def select(self, players, contexts):
+        return [self.arm]
+
+    def update(self, players, contexts, arms, rewards):
+        self.arm -= 1
+"""
+
 
 @pytest.fixture
 def play(visit, serve, study_file, network):
@@ -159,3 +171,17 @@ def test_a_long_question_follows_its_last_word_unless_it_has_been_scrolled_back(
     assert box.evaluate("(box) => box.scrollTop > 0 && box.scrollHeight - box.scrollTop - box.clientHeight < 2")
     word(box.evaluate("(box) => { box.scrollTop = 0; return box.firstChild.childElementCount }") + 2)
     assert box.evaluate("(box) => box.scrollTop") == 0
+
+
+def test_the_screen_says_when_the_guess_is_withheld_and_when_the_computer_plays(play, tmp_path):
+    (tmp_path / "mine.py").write_text(BACKWARDS)
+    arms = [{"name": "mine", "selector": "mine.py:Backwards"}]
+    _, _, tab = play(arms=arms, teaming=True, words_per_minute=1200, answer_seconds=600)
+    tab.wait_for_selector("#question > :nth-child(5)")
+    tab.press("Buzz")
+    assert "No guess this time" in tab.locator(".guess").inner_text() and not tab.locator(".take button").count()
+    tab.keyboard.type("no idea\n")
+    tab.press("Next question")
+    expect(tab.locator(".guess")).to_contain_text("The computer plays for you")
+    assert not tab.locator(".buzzer").count()
+    expect(tab.locator(".verdict")).to_contain_text("The computer")

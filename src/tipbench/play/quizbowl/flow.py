@@ -79,7 +79,6 @@ class QuizbowlFlow(Flow[QuizbowlStudy]):
         document = {
             "title": "Quizbowl",
             "bank": bank or "demo",
-            "teaming": True,
             "questions": min(CASUAL_QUESTIONS, usable_questions(bank or "demo", practice=True)),
             "arms": [{"name": name, "selector": name} for name in dict.fromkeys([*selectors, *CASUAL_SELECTORS])],
         }
