@@ -73,7 +73,8 @@ def compare_arms(
 
     effects = effects_table(measures, rivals, control, compare)
     tables = {"players": players, "arms": summary, "effects": effects, **tables}
-    return Analysis(game, control, measures, tables, _dropout_notes(players, measures[0], effects))
+    notes = [*_dropout_notes(players, measures[0], effects), *_counting_notes(players)]
+    return Analysis(game, control, measures, tables, notes)
 
 
 def effects_table(
@@ -153,3 +154,11 @@ def _dropout_notes(players: pd.DataFrame, primary: Measure, effects: pd.DataFram
     for row in effects[(effects["measure"] == COMPLETION.column) & effects["significant"]].itertuples():
         notes.append(f"Dropout differs between {row.arm} and {row.against}, which may bias their comparison.")
     return notes
+
+
+def _counting_notes(players: pd.DataFrame) -> list[str]:
+    """Why the totals of a log from `tipbench play` may differ from those of its database."""
+    if "playing" not in players:
+        return []
+    note = "Players are those in the game's log. `play progress` also counts anyone who stopped before getting an arm."
+    return [f"{note} Cost is what they earned, plus the platform's fee." if "cost" in players else note]
