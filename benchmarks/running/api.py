@@ -16,7 +16,6 @@ from pydantic import BaseModel, ValidationError
 from tipbench.benchmarks.results.folder import ResultsFolder
 from tipbench.benchmarks.results.summary import Summary, summarise
 from tipbench.benchmarks.running.local import BATCH_SIZE
-from tipbench.benchmarks.running.plan import default_suite
 from tipbench.benchmarks.running.runner import default_jobs, execute, plan_run, replan
 from tipbench.benchmarks.running.tracking import log_to_wandb
 from tipbench.benchmarks.suites import Algorithm, Grid, expand_tasks, show_settings
@@ -35,6 +34,7 @@ def run(
     *,
     track: str | None = None,
     tasks: str | Path | Iterable[str | Path] = (),
+    split: str | None = None,
     algorithms: Any = (),
     settings: Mapping[str, Any] | None = None,
     sweep: Mapping[str, Iterable[Any]] | None = None,
@@ -57,7 +57,8 @@ def run(
     """Run a suite, by default `quick` with seed 0, and return results.csv: one row a cell.
 
     `tasks` replace the suite's own. For a task on a decision log, the default suite is `real`, and for `crowd` or
-    `experts` it is `paper`.
+    `experts` it is `paper`. `split` is which of a log's people play: "development", "test" or "all". By default it is
+    "test" for the studies of the suite `real`, if that is named, "development" for a public study, and else "all".
 
     `algorithms` is one or a list of: a name, `file.py:Name`, a class or object, or a dict with `name` and optionally
     `label` and `settings`. `settings` go to each of them, and each runs at every combination of the values in `sweep`,
@@ -74,10 +75,10 @@ def run(
     ]
     people = [_name_population(entry) for entry in _listed(populations)]
     named = expand_tasks(map(str, [tasks] if isinstance(tasks, str | Path) else tasks))
-    if resume and out and not (suite or track or named or chosen or people or baselines or seed is not None):
+    if resume and out and not (suite or track or named or split or chosen or people or baselines or seed is not None):
         manifest = replan(Path(out))
     else:
-        manifest = plan_run(str(suite or default_suite(named)), track, chosen, people, baselines, seed or 0, named)
+        manifest = plan_run(str(suite or ""), track, chosen, people, baselines, seed or 0, named, split)
     games = games_asked(manifest.grids, math.inf if scheduler else jobs or default_jobs(), report)
     on_start(games)
     if dry_run:

@@ -3,7 +3,7 @@
 import copy
 import itertools
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import redirect_stdout
 from typing import Any, NamedTuple
 
@@ -34,8 +34,13 @@ def choose_grids(
     populations: Sequence[str] = (),
     baselines: bool = False,
     tasks: Sequence[str] = (),
+    split: str | None = None,
+    unsplit: Collection[str] = (),
 ) -> list[Grid]:
-    """The suite's grids, narrowed to a track, with other tasks, populations or algorithms in place of their own."""
+    """The suite's grids, narrowed to a track, with other tasks, populations or algorithms in place of their own.
+
+    `split` replaces the grids' own. Without it, the tasks in `unsplit` take their default.
+    """
     tracks = list(dict.fromkeys(grid.track for grid in suite.grid))
     if track is not None and track not in tracks:
         raise unknown_name("track", track, tracks)
@@ -43,6 +48,9 @@ def choose_grids(
     with redirect_stdout(sys.stderr):  # loading a plug-in runs its code
         if tasks:
             grids = _with_tasks(grids, tasks)
+        grids = [part for grid in grids for part in _with_split(grid, split, unsplit)]
+        if split is not None and not any(get_track(grid.track).family(grid.tasks[0]).usual_split for grid in grids):
+            raise InputError("--split chooses among real people, so it needs --suite real or --task decisions@LOG.")
         if populations:
             grids = _with_populations(grids, populations)
             if not algorithms:
@@ -123,6 +131,22 @@ def _assign(grids: list[Grid], algorithms: Sequence[Algorithm]) -> list[list[Alg
             elif grid.track in served:
                 share.append(asked)
     return shares
+
+
+def _with_split(grid: Grid, split: str | None, unsplit: Collection[str]) -> list[Grid]:
+    """A default is left unsaid, so that runs on the same people have the same options."""
+    family, others = get_track(grid.track).family, {key: grid.options[key] for key in grid.options if key != "split"}
+    shares: dict[bool, list[str]] = {}
+    for task in grid.tasks:
+        usual = family(task).usual_split
+        if usual is None:
+            return [grid]
+        shares.setdefault(split == usual(task) if split is not None else task in unsplit, []).append(task)
+    stated = grid.options if split is None else grid.options | {"split": split}
+    return [
+        grid.model_copy(update={"tasks": tasks, "options": others if is_usual else stated})
+        for is_usual, tasks in shares.items()
+    ]
 
 
 def _with_populations(grids: list[Grid], populations: Sequence[str]) -> list[Grid]:
@@ -235,7 +259,8 @@ def _with_tasks(grids: list[Grid], tasks: Sequence[str]) -> list[Grid]:
                 share.append(task)
             elif (grid.track, grid.variant) not in served and _holds_family(grid, task):
                 try:
-                    _check_by_chance(grid, task, grid.populations[0])
+                    (usual,) = _with_split(grid.model_copy(update={"tasks": [task]}), None, [task])
+                    _check_by_chance(usual, task, grid.populations[0])
                 except InputError as error:
                     refusals[grid.track] = f"On the {grid.track} track: {error}"
                 else:

@@ -19,7 +19,7 @@ from tipbench.benchmarks.running.cluster import connect, run_on_cluster
 from tipbench.benchmarks.running.journal import FILE as JOURNAL
 from tipbench.benchmarks.running.journal import export, open_journal
 from tipbench.benchmarks.running.local import Record
-from tipbench.benchmarks.running.plan import Job, check_grids, choose_grids, jobs_of
+from tipbench.benchmarks.running.plan import Job, check_grids, choose_grids, default_suite, jobs_of
 from tipbench.benchmarks.running.reuse import run_or_reuse
 from tipbench.benchmarks.running.watch import Watch
 from tipbench.benchmarks.suites import MAX_TIME_LIMIT, Algorithm, Grid, builtin_suites, load_suite
@@ -45,18 +45,23 @@ def default_jobs() -> int:
 
 
 def plan_run(
-    suite: str = "quick",
+    suite: str | None = None,
     track: str | None = None,
     algorithms: Sequence[Algorithm] = (),
     populations: Sequence[str] = (),
     baselines: bool = False,
     seed: int = 0,
     tasks: Sequence[str] = (),
+    split: str | None = None,
 ) -> Manifest:
     if not isinstance(seed, Integral) or not 0 <= seed <= MAX_SEED:
         raise InputError(f"The seed must be a whole number from 0 to {MAX_SEED:,}, not {seed!r}.")
+    was_named, suite = bool(suite), suite or default_suite(tasks)
     loaded = load_suite(suite)
-    grids = choose_grids(loaded, track, algorithms, populations, baselines, tasks)
+    # A built-in suite's test people are met only by naming it, and only in its own studies.
+    own = {task.lower() for grid in loaded.grid for task in grid.tasks if was_named}
+    unsplit = [task for task in tasks if task.lower() not in own and suite in builtin_suites()]
+    grids = choose_grids(loaded, track, algorithms, populations, baselines, tasks, split, unsplit)
     packages = {"tipbench": VERSION, "python": platform.python_version()}
     for package in PACKAGES:
         with suppress(importlib.metadata.PackageNotFoundError):

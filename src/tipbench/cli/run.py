@@ -28,6 +28,13 @@ def run(
         list[str] | None,
         typer.Option(help="Run this task in place of the suite's own, such as decisions@my-log.csv. Repeatable."),
     ] = None,
+    split: Annotated[
+        str | None,
+        typer.Option(
+            help="Which of a decision log's people: development, test or all. By default test with --suite real, "
+            "development for another public study, and all for your own file."
+        ),
+    ] = None,
     algorithm: Annotated[
         list[str] | None, typer.Option(help="Run this in place of the suite's own: a name or file.py:Name. Repeatable.")
     ] = None,
@@ -70,6 +77,7 @@ def run(
         suite,
         track=track,
         tasks=task or [],
+        split=split,
         algorithms=algorithm or [],
         settings=parse_settings(settings),
         sweep=parse_sweep(sweep),

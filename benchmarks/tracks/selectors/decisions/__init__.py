@@ -5,7 +5,7 @@ from dataclasses import replace
 from tipbench.benchmarks.tracks.contract import TaskFamily
 from tipbench.benchmarks.tracks.selectors.decisions.report import disclosure, illustrate, remark
 from tipbench.benchmarks.tracks.selectors.decisions.scoring import YARDSTICKS, ReplayScorer
-from tipbench.envs.decisions.task import KINDS, NO_CARRY_OVER
+from tipbench.envs.decisions.task import KINDS, NO_CARRY_OVER, default_split
 from tipbench.synthetic_humans.decisions.populations import DESCRIPTIONS, REPLAY
 
 _SCORE = (
@@ -28,6 +28,7 @@ DECISIONS = TaskFamily(
     scorer=ReplayScorer,
     score_range=(-2, 1),
     populations=(REPLAY,),
+    usual_split=lambda task: default_split(task.partition("@")[2]),
     illustrate=illustrate,
     disclosure=disclosure,
     measures={"accuracy": "accuracy", "helped": "helped"},

@@ -10,6 +10,8 @@ import tipbench
 from tipbench import InputError
 from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.results.statistics import improvement
+from tipbench.benchmarks.running.runner import plan_run
+from tipbench.benchmarks.suites import Algorithm
 from tipbench.benchmarks.tracks.selectors import TRACK, make_trial
 from tipbench.benchmarks.tracks.selectors.decisions.report import disclosure
 from tipbench.benchmarks.tracks.selectors.decisions.trial import ReplayTrial, TaskOnLog
@@ -75,6 +77,33 @@ def test_a_users_file_is_whole_unless_asked_and_a_public_study_is_its_developmen
     write_log(make_up(3), path)
     with pytest.raises(InputError, match="among its test people"):
         make_trial(f"decisions@{path}", split="test")
+
+
+@pytest.mark.parametrize(
+    ("suite", "split", "expected"),
+    [
+        (None, None, ["development", "development", "all"]),
+        ("real", None, ["test", "development", "all"]),
+        ("real", "development", ["development"] * 3),
+        (None, "test", ["test"] * 3),
+        ("mine.toml", None, ["test"] * 3),
+    ],
+)
+def test_a_run_meets_test_people_only_on_request(suite, split, expected, make_up, tmp_path, monkeypatch):
+    monkeypatch.setenv("TIPBENCH_CACHE", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    for name in ("decisions/exam.csv", "decisions/dots.csv", "mine.csv"):
+        write_log(make_up(8, 4), tmp_path / name)
+    grid = '[[grid]]\ntrack = "selectors"\ntasks = ["decisions@exam"]\noptions = { split = "test" }'
+    (tmp_path / "mine.toml").write_text(grid)
+    tasks = ["decisions@exam", "decisions@dots", "decisions@mine.csv"]
+    grids = plan_run(suite, algorithms=[Algorithm(name="ucb")], tasks=tasks, split=split).grids
+    assert [make_trial(task, **grid.options).split for grid in grids for task in grid.tasks] == expected
+
+
+def test_a_split_that_means_nothing_is_refused(cli, log_file):
+    assert "--suite real" in cli("run", "--split", "test", code=2).stderr
+    assert "development" in cli("run", "--task", f"decisions@{log_file}", "--split", "train", code=2).stderr
 
 
 def test_a_selector_that_asks_gets_the_features_names(log_file, tmp_path):
