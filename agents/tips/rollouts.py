@@ -1,4 +1,4 @@
-"""Playing out people who weigh cues, with a count tip that they are sure to meet, in a kitchen of any size."""
+"""Playing out people who weigh cues, in a kitchen of any size. They are sure to meet a count tip."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from tipbench.agents.tips.choices import (
     NOW,
     TICKS_LOST,
     TRIAL,
+    WAITS,
     Workspace,
     begin,
     describe,
@@ -36,7 +37,7 @@ from tipbench.envs.kitchen.quotas import breaks_quota, has_quota, is_behind, pac
 from tipbench.envs.kitchen.rules import NEXT_TICK, action_of, is_over
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import Solution
-from tipbench.envs.kitchen.tips import CountTip
+from tipbench.envs.kitchen.tips import CountTip, GeneralTip, Tip
 
 # How a player goes about meeting a count, each in log-odds. With all at 0, they give way only when they must.
 MANNER = np.dtype(
@@ -47,6 +48,11 @@ MANNER = np.dtype(
         ("focus", "f4"),  # against each tick that a move loses, in choices where the tip changes what is best
     ]
 )
+# A general tip has no count to meet. It moves these weights, in one of these ways, which are assumed equally common.
+GENERAL_MANNERS: dict[GeneralTip, list[dict[int, float]]] = {
+    GeneralTip.KEEP_BUSY: [{WAITS: -20}, {WAITS: -4}],  # never waits, or rarely
+    GeneralTip.LEAVE_IDLE: [{WAITS: 1}, {TICKS_LOST: -0.5}],  # waits more often, or thinks about when to
+}
 _GUMBEL = frozen(rng_for("gumbel noise").gumbel(size=2**12).astype(np.float32))
 
 
@@ -70,9 +76,14 @@ class _Shared(NamedTuple):
     tip_cost: np.ndarray  # likewise
 
 
-def roll_out(scenario: Scenario, solution: Solution | None, players: ModelPlayers, tip: CountTip | None) -> np.ndarray:
+def roll_out(scenario: Scenario, solution: Solution | None, players: ModelPlayers, tip: Tip | None) -> np.ndarray:
     """Each game's ticks. With no solution, nobody looks ahead."""
-    quotas = [tip.quota(scenario)] if tip else []
+    quotas = [tip.quota(scenario)] if isinstance(tip, CountTip) else []
+    if isinstance(tip, GeneralTip):
+        players = players._replace(weights=players.weights.copy())
+        for number, manner in enumerate(GENERAL_MANNERS[tip]):
+            for cue, change in manner.items():
+                players.weights[players.luck % len(GENERAL_MANNERS[tip]) == number, cue] += change
     if solution:
         graph, to_go = solution.graph.arrays, solution.plan(*quotas).ticks_to_go
     else:

@@ -23,7 +23,7 @@ from tipbench.agents.tips.rollouts import MANNER, ModelPlayers, roll_out
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import Solution, try_solve
-from tipbench.envs.kitchen.tips import CountTip, count_tips
+from tipbench.envs.kitchen.tips import CountTip, GeneralTip, Tip, count_tips
 
 Kind = Literal["planning", "reacting", "repeating"]
 Manner = Literal["last-moment", "early", "paced", "mindful", "careful", "attentive"]
@@ -45,7 +45,9 @@ MANNERS: dict[Manner, tuple[tuple[float, float, float, float], float, float]] = 
     "attentive": ((0, 0, 0, 1.5), 1, 0.1),
 }
 WORLDS = 8  # resamples of the players, each with its own fit
-STAGES = ((80, None), (480, 14), (2400, 4))  # this many games in all, for this many of the leading tips
+STAGES = (24, 80, 240, 800, 2400)  # a tip's games in all, for as long as it might be the best
+CONTENDING = 2.5  # standard errors behind the leader
+LEAST_FOR_LEADER = 800  # games
 MOST_ROWS = 2**26  # moves weighed in the first stage; a larger kitchen gets fewer games
 MOST_NODES = 2**20  # in a larger kitchen, planning for each tip would take too long
 ADOPTION_CERTAINTY = 5  # the sum of its beta distribution's parameters
@@ -70,6 +72,7 @@ class Tailored:
     individual: bool = True  # each player has their own weights
     held_out: bool = True  # kinds are weighed on held-out games, not equally
     uncertain: bool = True  # gains are averaged over resamples of the players
+    general: bool = True  # leave-idle and keep-busy are ranked too
     look_ahead: bool = True  # use the solver, where the kitchen is small enough
     matching: Annotated[float, Field(ge=0, le=1)] = 0.1  # the say of the real games that happen to match a tip
 
@@ -81,36 +84,38 @@ class Tailored:
             solution = None
         play = observe_play(games, solution, rng)
         fits, shares = self._fit_kinds(play)
-        simulated = self._cast(play, fits, shares, rng)
-        tips = candidate_tips(play.last_games)
+        simulated = self._simulate(play, fits, shares, rng)
+        tips: list[Tip] = [*candidate_tips(play.last_games), *(GeneralTip if self.general else ())]
         gains, savings = self._race(play, solution, simulated, tips)
         if gains.max() < WORTH_SHOWING:
             return []
         note = self._note(play, shares, solution)
+        intervals = self._intervals(gains, savings, simulated, rng)
         return best_first(
-            ScoredTip(tip, self.adoption * gain, self._interval(gain, saved, simulated, rng), note)
-            for tip, gain, saved in zip(tips, gains, savings, strict=True)
+            ScoredTip(tip, self.adoption * gain, (low, high), note)
+            for tip, gain, (low, high) in zip(tips, gains, intervals.tolist(), strict=True)
         )
 
     def _fit_kinds(self, play: ObservedPlay) -> tuple[list[mixed_logit.LogitFit], np.ndarray]:
         """A kind's share goes by its likelihood for one typical held-out game: the last of every other player."""
-        players, fits, scores = len(play.last_games), [], np.zeros(len(self.kinds))
-        held_out = play.in_last_game & (play.choices.player % 2 == 1)
-        for index, kind in enumerate(self.kinds):
+        players, scores, trial = len(play.last_games), np.zeros(len(self.kinds)), None
+        held_out, fits = play.in_last_game & (play.choices.player % 2 == 1), {}
+        # Each kind starts from the one before, which notices fewer cues.
+        for index, kind in sorted(enumerate(self.kinds), key=lambda pair: -len(UNNOTICED[pair[1]])):
             choices, alike = play.without(UNNOTICED[kind]), not self.individual
-            trial = mixed_logit.fit(choices, ~held_out, players, alike=alike)
+            trial = mixed_logit.fit(choices, ~held_out, players, alike=alike, start=trial)
             scores[index] = mixed_logit.log_likelihoods(choices, trial.weights)[held_out].sum() / max(1, players // 2)
-            fits.append(mixed_logit.fit(choices, np.ones_like(held_out), players, alike=alike, start=trial))
+            fits[index] = mixed_logit.fit(choices, np.ones_like(held_out), players, alike=alike, start=trial)
         scores *= self.held_out
         repeating, shares = np.array(self.kinds) == "repeating", softmax(scores)
         if shares[repeating].sum() > MOST_REPEATING and not repeating.all():
             shares[repeating], shares[~repeating] = MOST_REPEATING, (1 - MOST_REPEATING) * softmax(scores[~repeating])
-        return fits, shares
+        return [fits[index] for index in sorted(fits)], shares
 
-    def _cast(
+    def _simulate(
         self, play: ObservedPlay, fits: list[mixed_logit.LogitFit], shares: np.ndarray, rng: np.random.Generator
     ) -> SimulatedPeople:
-        games, players = STAGES[-1][0], len(play.last_games)
+        games, players = STAGES[-1], len(play.last_games)
         mix = np.array(
             [[MANNERS[name][1 if kind == "planning" else 2] for name in self.manners] for kind in self.kinds]
         )
@@ -128,44 +133,53 @@ class Tailored:
         )
 
     def _race(
-        self, play: ObservedPlay, solution: Solution | None, simulated: SimulatedPeople, tips: list[CountTip]
+        self, play: ObservedPlay, solution: Solution | None, simulated: SimulatedPeople, tips: list[Tip]
     ) -> tuple[np.ndarray, list[np.ndarray]]:
-        """A follower's gain from each tip, and the ticks that it saved in each game. The winner plays every game."""
+        """A follower's gain from each tip, and the ticks that it saved in each game."""
         real, rows_a_game = play.last_games, len(play.choices.taken) / len(play.last_games) + 1
-        effort = min(1, MOST_ROWS / (rows_a_game * len(tips) * STAGES[0][0]))
-        stages = [(max(WORLDS, int(effort * games)), kept) for games, kept in STAGES]
+        effort = min(1, MOST_ROWS / (rows_a_game * len(tips) * STAGES[1]))
+        ticks = {tip: np.zeros(0) for tip in (None, *tips)}
 
-        def ticks(tip: CountTip | None, games: slice) -> np.ndarray:
-            return roll_out(real.scenario, solution, ModelPlayers(*(array[games] for array in simulated.players)), tip)
+        def savings(tip: Tip, games: int) -> np.ndarray:
+            for shown in (None, tip):
+                if (played := len(ticks[shown])) < games:
+                    players = ModelPlayers(*(array[played:games] for array in simulated.players))
+                    ticks[shown] = np.append(ticks[shown], roll_out(real.scenario, solution, players, shown))
+            return ticks[None][: len(ticks[tip])] - ticks[tip]
+
+        # The models make slips that the real players may not, and no follower beats the optimum.
+        fastest = [min(solution.optimal_ticks(tip), real.scenario.time_limit) if solution else 0 for tip in tips]
+        most, matched = real.ticks.mean() - np.array(fastest), np.array([_gain_of_matching(real, tip) for tip in tips])
+        gains, errors, contenders = np.zeros(len(tips)), np.zeros(len(tips)), np.arange(len(tips))
 
         def play_on(index: int, games: int) -> None:
-            tip, more = tips[index], slice(len(savings[index]), games)
-            savings[index] = np.append(savings[index], unaided[more] - ticks(tip, more))
-            gain = (1 - self.matching) * savings[index].mean() + self.matching * _gain_of_matching(real, tip)
-            # The models make slips that the real players may not, and no follower beats the optimum.
-            fastest = min(solution.optimal_ticks(tip), real.scenario.time_limit) if solution else 0
-            gains[index] = min(gain, real.ticks.mean() - fastest)
+            saved = savings(tips[index], max(WORLDS, int(effort * games)))
+            gains[index] = min((1 - self.matching) * saved.mean() + self.matching * matched[index], most[index])
+            errors[index] = saved.std() / math.sqrt(len(saved))
 
-        most_games = stages[-1][0]
-        unaided, savings, gains = ticks(None, slice(most_games)), [np.zeros(0)] * len(tips), np.zeros(len(tips))
-        for games, kept in stages:
-            for index in np.argsort(-gains, kind="stable")[:kept]:
+        for games in STAGES:
+            for index in contenders:
                 play_on(index, games)
-        while len(savings[leader := int(gains.argmax())]) < most_games:
-            play_on(leader, most_games)
-        return gains, savings
+            leader = gains.argmax()
+            hopes = np.minimum(gains + CONTENDING * np.hypot(errors, errors[leader]), most)
+            if len(contenders := np.flatnonzero(hopes >= gains[leader])) == 1:
+                break
+        checked: set[int] = set()
+        while (leader := gains.argmax()) not in checked:
+            play_on(leader, LEAST_FOR_LEADER)
+            checked.add(leader)
+        return gains, [savings(tip, 0) for tip in tips]
 
-    def _interval(
-        self, gain: float, saved: np.ndarray, simulated: SimulatedPeople, rng: np.random.Generator
-    ) -> tuple[float, float]:
+    def _intervals(
+        self, gains: np.ndarray, savings: list[np.ndarray], simulated: SimulatedPeople, rng: np.random.Generator
+    ) -> np.ndarray:
         """Any one model or world might be the true one, so their spread counts in full, as does that of adoption."""
-        spread = math.hypot(
-            _spread_between(simulated.model, saved), _spread_between(simulated.world, saved), MODEL_ERROR * gain
-        )
+        between = [[_spread_between(groups, saved) for saved in savings] for groups in (simulated.model, simulated.world)]
+        spreads = np.linalg.norm([*between, MODEL_ERROR * gains], axis=0)
         follow, ignore = ADOPTION_CERTAINTY * self.adoption, ADOPTION_CERTAINTY * (1 - self.adoption)
         adoption = rng.beta(follow, ignore, 2000) if ignore else np.ones(2000)
-        low, high = np.quantile(adoption * rng.normal(gain, spread, len(adoption)), [0.025, 0.975])
-        return float(low), float(high)
+        draws = adoption * (gains[:, None] + spreads[:, None] * rng.standard_normal(len(adoption)))
+        return np.sort(draws)[:, [len(adoption) // 40, -len(adoption) // 40]]
 
     def _note(self, play: ObservedPlay, shares: np.ndarray, solution: Solution | None) -> str:
         kinds = ", ".join(f"{share:.0%} {kind}" for kind, share in zip(self.kinds, shares, strict=True))
@@ -190,7 +204,7 @@ def candidate_tips(games: Games) -> list[CountTip]:
     return [tip for tip in tips if tip.times in (0, scenario.orders, *counts[tip.pair(scenario)])]
 
 
-def _gain_of_matching(games: Games, tip: CountTip) -> float:
+def _gain_of_matching(games: Games, tip: Tip) -> float:
     """How much faster than the mean the games that match the tip were, shrunk towards 0 where they are few."""
     matches = games.matches(tip)
     return float((games.ticks.mean() - games.ticks[matches]).sum() / (matches.sum() + 5))
