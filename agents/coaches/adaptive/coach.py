@@ -15,12 +15,15 @@ from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.advice import Advice
 from tipbench.envs.kitchen.games import Games
 
+SETTLED_ROUNDS = 3  # people can take a few rounds to adopt a tip
+WORTH_A_CHANGE = 0.15  # how much better, in the priors' units, another tip must look
+
 
 @dataclass(kw_only=True, config=CHECKED)
 class AdaptiveCoach:
     shortlist: Annotated[int, Field(ge=1, le=100)] = 15  # count tips
     # The rest each switch off one idea, for the ablation.
-    explore: bool = True  # Thompson sampling, until a person's last two rounds
+    explore: bool = True  # Thompson sampling, in a person's first coached round and until their last three
     personal: bool = True  # a person's own coached games bear on their advice
     split: bool = True  # meeting a tip is modelled apart from what that saves
     general: bool = True  # leave-idle and keep-busy are tried too
@@ -33,11 +36,13 @@ class AdaptiveCoach:
         advice: list[Advice] = [None] * len(briefing.people)
         if not len(people := np.flatnonzero(briefing.histories.played)):
             return advice
-        priors = priors_of(briefing, self._model_gains(briefing), self.general)
+        priors = priors_of(briefing, self._model_gains(briefing))
         responses = Responses(briefing.everyone, priors, personal=self.personal, split=self.split)
         left = briefing.rounds_left[people]
-        exploring = self.explore & (left > np.where(briefing.coached[people], 2, 1))
-        for person, gains in zip(people, responses.gains(people, exploring, left > 1, rng), strict=True):
+        exploring = self.explore & (left > np.where(briefing.coached[people], SETTLED_ROUNDS, 1))
+        is_shown = np.array([[tip == last for tip in priors.tips] for last in briefing.last_advice])[people]
+        by_person = responses.gains(people, exploring, left > 1, rng) + WORTH_A_CHANGE * is_shown
+        for person, gains in zip(people, by_person, strict=True):
             advice[person] = priors.tips[gains.argmax()] if gains.max() > 0 else None
         return advice
 
@@ -45,7 +50,7 @@ class AdaptiveCoach:
         games = _first_games(briefing)
         key = hash_arrays(games.moves, games.player.astype(str), games.scenario.rules)
         if key not in self._fitted:
-            self._fitted = {key: model_gains(games, self.shortlist, rng_for("hunches", key))}
+            self._fitted = {key: model_gains(games, self.shortlist, self.general, rng_for("modelled gains", key))}
         return self._fitted[key]
 
 

@@ -3,7 +3,7 @@
 The gains come from `tailored`'s model of how the cohort plays.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,12 +28,12 @@ SCREENED_PEOPLE, MODELLED_PEOPLE = 40, 800  # games in each manner: with every t
 
 
 class ModelGains(NamedTuple):
-    tips: list[CountTip]  # the most promising first
+    tips: list[Tip]  # the most promising count tips, and then any general ones
     people: list[str]  # those who were modelled
     gains: np.ndarray  # (people, tips, manners): the ticks that a model of them saves by meeting the tip
 
 
-def model_gains(games: Games, kept: int, rng: np.random.Generator) -> ModelGains:
+def model_gains(games: Games, kept: int, general: bool, rng: np.random.Generator) -> ModelGains:
     scenario = games.scenario
     check_size(scenario)
     if (solution := try_solve(scenario)) and solution.graph.root > MOST_NODES:
@@ -42,7 +42,7 @@ def model_gains(games: Games, kept: int, rng: np.random.Generator) -> ModelGains
     people = len(play.last_games)
     fit = mixed_logit.fit(play.without([AS_LAST_ROUND]), np.ones_like(play.in_last_game), people)
 
-    def savings(tips: list[CountTip], who: np.ndarray) -> np.ndarray:
+    def savings(tips: Sequence[Tip], who: np.ndarray) -> np.ndarray:
         """(who, tips, manners)"""
         rows, manners = np.repeat(who, len(TRIED_MANNERS)), np.tile(TRIED_MANNERS, len(who))
         luck = rng.integers(2**62, size=len(rows))
@@ -56,12 +56,13 @@ def model_gains(games: Games, kept: int, rng: np.random.Generator) -> ModelGains
         """By the mean manner, and by the one that suits the tip best."""
         return np.argsort(-gains.mean(axis=(0, 2)) - gains.mean(axis=0).max(axis=1), kind="stable")
 
-    tips = candidate_tips(play.last_games)
-    screened = savings(tips, rng.integers(people, size=SCREENED_PEOPLE))
-    tips = [tips[place] for place in leaders(screened)[: kept + kept // 2]]
+    counts, generals = candidate_tips(play.last_games), list(GeneralTip) * general
+    screened = savings(counts, rng.integers(people, size=SCREENED_PEOPLE))
+    counts = [counts[place] for place in leaders(screened)[: kept + kept // 2]]
+    tips: list[Tip] = [*counts, *generals]
     repeats = max(1, MODELLED_PEOPLE // people)
     gains = savings(tips, np.repeat(np.arange(people), repeats)).reshape(people, repeats, len(tips), -1).mean(axis=1)
-    best = leaders(gains)[:kept]
+    best = [*leaders(gains[:, : len(counts)])[:kept], *range(len(counts), len(tips))]
     return ModelGains([tips[place] for place in best], list(play.last_games.player), gains[:, best])
 
 
@@ -83,10 +84,10 @@ class Priors(NamedTuple):
         return np.array([isinstance(tip, GeneralTip) for tip in self.tips])
 
 
-def priors_of(briefing: Briefing, modelled: ModelGains, general: bool) -> Priors:
+def priors_of(briefing: Briefing, modelled: ModelGains) -> Priors:
     """A row for each of the briefing's `ids`."""
     everyone, known = briefing.everyone, briefing.everyone.played > 0
-    tips: list[Tip] = [*modelled.tips, *(GeneralTip if general else ())]
+    tips = modelled.tips
     usual, counts = everyone.usual(everyone.ticks), everyone.usual(everyone.counts).reshape(len(everyone), -1)
     games, mean = everyone.is_usual.sum(axis=1), usual[known].mean()
     luck = ((everyone.ticks - usual[:, None])[everyone.is_usual] ** 2).sum() / max(1, (games[known] - 1).sum())
@@ -99,10 +100,9 @@ def priors_of(briefing: Briefing, modelled: ModelGains, general: bool) -> Priors
     matches = everyone.match(tips) & everyone.is_usual[..., None]
     already, matching = everyone.usual(matches), matches.sum(axis=(0, 1))
     lead = np.einsum("pg,pgt->t", mean - everyone.ticks, matches) / (matching + 10) / unit
-    about_counts = _modelled_gains(modelled, briefing.ids, np.hstack([traits, already]), unit)
-    about_counts |= _changes(everyone, modelled.tips, unit)
-    cues = np.pad(stacked(about_counts), [(0, 0), (0, len(tips) - len(modelled.tips)), (0, 0)])
-    gain = cues[..., 0]
+    gains = stacked(_modelled_gains(modelled, briefing.ids, np.hstack([traits, already]), unit))
+    changes = stacked(_changes(everyone, [tip for tip in tips if isinstance(tip, CountTip)], unit))
+    changes, gain = np.pad(changes, [(0, 0), (0, len(tips) - changes.shape[1]), (0, 0)]), gains[..., 0]
     about_any = {
         "constant": np.ones(1),
         "share of their games that meet it already": already,
@@ -113,7 +113,7 @@ def priors_of(briefing: Briefing, modelled: ModelGains, general: bool) -> Priors
         "lead of the unaided games that meet it": lead,
         "share of all unaided games that meet it": matching / everyone.is_usual.sum(),
     }
-    return Priors(tips, unit, unaided, np.dstack([cues, stacked(about_any)]), traits)
+    return Priors(tips, unit, unaided, np.dstack([gains, changes, stacked(about_any)]), traits)
 
 
 def stacked(terms: Mapping[str, np.ndarray]) -> np.ndarray:

@@ -112,8 +112,8 @@ def _mean(values: np.ndarray, where: np.ndarray, shrink: float = 1e-9) -> np.nda
 
 # Where the priors start. A spread is a standard deviation, which the data then revise.
 TRUST_IN_MODEL = 0.7
-CUE_SPREAD, TIP_SPREAD, TRAIT_SPREAD, OWN_SPREAD = 0.07, 0.15, 0.05, 0.09
-GENERAL_DOUBT = 5  # the model doesn't cover a general tip, so its spreads are this many times as wide
+CUE_SPREAD, TIP_SPREAD, TRAIT_SPREAD, OWN_SPREAD = 0.07, 0.25, 0.05, 0.09
+GENERAL_DOUBT = 2  # the model only guesses at a general tip, so its spreads are this many times as wide
 EXPLORATION = 0.6  # shrinks the draws, since a person has few rounds and a bad tip can leave habits
 
 
