@@ -16,7 +16,7 @@ TIP_ALGORITHMS = Registry(
         "human-q-gain": (f"{__name__}.adherence_aware:HumanQGain", "q-gain with the players' own value function"),
         "adherence-aware": (f"{__name__}.adherence_aware:AdherenceAware", "q-gain for advice that is partly followed"),
         "vote": (f"{__name__}.simple:Vote", "the tip that most players picked"),
-        "random": (f"{__name__}.simple:RandomTips", "any count tip, at random"),
+        "random": (f"{__name__}.simple:RandomTips", "any tip, at random"),
     },
 )
 DEFAULT_ALGORITHM = "tailored"

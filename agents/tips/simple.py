@@ -8,7 +8,7 @@ from tipbench.agents.tips.ranking import ScoredTip, best_first
 from tipbench.core.errors import InputError
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.scenario import Scenario
-from tipbench.envs.kitchen.tips import count_tips
+from tipbench.envs.kitchen.tips import all_tips
 
 
 class Vote:
@@ -25,7 +25,7 @@ class Vote:
 
 
 class RandomTips:
-    """Every count tip, in a random order."""
+    """Every tip, in a random order."""
 
     def rank(self, scenario: Scenario, games: Games, rng: np.random.Generator) -> list[ScoredTip]:
-        return best_first(ScoredTip(tip, rng.random()) for tip in count_tips(scenario))
+        return best_first(ScoredTip(tip, rng.random()) for tip in all_tips(scenario))

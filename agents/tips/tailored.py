@@ -174,7 +174,9 @@ class Tailored:
         self, gains: np.ndarray, savings: list[np.ndarray], simulated: SimulatedPeople, rng: np.random.Generator
     ) -> np.ndarray:
         """Any one model or world might be the true one, so their spread counts in full, as does that of adoption."""
-        between = [[_spread_between(groups, saved) for saved in savings] for groups in (simulated.model, simulated.world)]
+        between = [
+            [_spread_between(groups, saved) for saved in savings] for groups in (simulated.model, simulated.world)
+        ]
         spreads = np.linalg.norm([*between, MODEL_ERROR * gains], axis=0)
         follow, ignore = ADOPTION_CERTAINTY * self.adoption, ADOPTION_CERTAINTY * (1 - self.adoption)
         adoption = rng.beta(follow, ignore, 2000) if ignore else np.ones(2000)

@@ -9,8 +9,9 @@ import numpy as np
 from tipbench.core.errors import InputError
 from tipbench.core.frozen import shared_cache
 from tipbench.envs.kitchen.advice import Advice, TipPair
-from tipbench.envs.kitchen.histories import NO_TIP, Histories, all_tips
+from tipbench.envs.kitchen.histories import NO_TIP, Histories
 from tipbench.envs.kitchen.scenario import Scenario
+from tipbench.envs.kitchen.tips import all_tips
 
 MOST_TIPS_TO_PAIR = 500
 

@@ -13,16 +13,10 @@ from tipbench.envs.kitchen.advice import Advice, Shown, tips_in
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.results import Results
 from tipbench.envs.kitchen.scenario import Scenario
-from tipbench.envs.kitchen.tips import GeneralTip, Tip, count_tips
+from tipbench.envs.kitchen.tips import Tip, all_tips
 
 NO_TIP = -1
 _OUTCOMES = ("ticks", "counts", "left_idle")
-
-
-@shared_cache(maxsize=64)
-def all_tips(scenario: Scenario) -> tuple[Tip, ...]:
-    """The count tips, and then the general ones. A tip's *number* is its place here."""
-    return (*count_tips(scenario), *GeneralTip)
 
 
 @dataclass(frozen=True)

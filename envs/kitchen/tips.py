@@ -7,6 +7,7 @@ from typing import Never, Protocol
 import numpy as np
 
 from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.frozen import shared_cache
 from tipbench.core.tables import fold
 from tipbench.envs.kitchen.quotas import Quota, breaks_quota, pack_quotas
 from tipbench.envs.kitchen.scenario import Scenario
@@ -93,6 +94,12 @@ def count_tips(scenario: Scenario) -> list[CountTip]:
     return [
         CountTip(worker, subtask, k) for worker in scenario.workers for subtask in scenario.subtasks for k in counts
     ]
+
+
+@shared_cache(maxsize=64)
+def all_tips(scenario: Scenario, general: bool = True) -> tuple[Tip, ...]:
+    """The count tips, and then the general ones. A tip's *number* is its place here."""
+    return *count_tips(scenario), *(GeneralTip if general else ())
 
 
 def parse_tip(tip: str | Tip, scenario: Scenario | None = None) -> Tip:

@@ -48,6 +48,7 @@ from .envs.kitchen.games import Games as Games
 from .envs.kitchen.scenario import Scenario as Scenario
 from .envs.kitchen.solver import solve as solve
 from .envs.kitchen.tips import CountTip as CountTip
+from .envs.kitchen.tips import all_tips as all_tips
 from .envs.kitchen.tips import count_tips as count_tips
 from .envs.kitchen.tips import parse_tip as parse_tip
 from .envs.kitchen.traces import read_games as read_games

@@ -58,7 +58,7 @@ def in_words(tip: str) -> str:
 KITCHENS = TaskFamily(
     title="Kitchen tips",
     description="Each algorithm watches one cohort cook unaided, and its tip is shown to a fresh one. The score is the "
-    "ticks that this saves in the last round. Regret is the shortfall from the best count tip for those people.",
+    "ticks that this saves in the last round. Regret is the shortfall from the best tip for those people.",
     caveat="The people are simulated, so see whether a ranking holds across the populations.",
     scorer=TipsScorer,
     score="ticks saved",

@@ -8,7 +8,7 @@ from tipbench.core.cache import cached_arrays
 from tipbench.core.seeding import derive_seed
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import solve
-from tipbench.envs.kitchen.tips import GeneralTip, Tip, count_tips
+from tipbench.envs.kitchen.tips import Tip
 from tipbench.synthetic_humans.kitchen import STANDARD_POPULATIONS
 from tipbench.synthetic_humans.kitchen.simulation import load_population
 
@@ -24,10 +24,9 @@ ALGORITHMS = TIP_ALGORITHMS.including(
 
 
 def constant_tip(setting: Setting) -> Tip | None:
-    """Among count tips and general ones. The standard populations share out the games of the setting's search."""
-    scenario = setting.scenario
+    """The standard populations share out the games of the setting's search."""
+    scenario, candidates = setting.scenario, setting.candidates
     everyone = [Setting(scenario, load_population(name), setting.rounds) for name in STANDARD_POPULATIONS]
-    candidates = [None, *count_tips(scenario), *GeneralTip]
 
     def ticks(tip: Tip | None, players: int, stage: int) -> float:
         share, seed = -(-players // len(everyone)), derive_seed("constant tip", scenario.fingerprint, stage)

@@ -12,7 +12,7 @@ from tipbench.core.report.blocks import number
 from tipbench.envs.kitchen.cohorts import Round
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.results import Results
-from tipbench.envs.kitchen.tips import GeneralTip, Tip, count_tips
+from tipbench.envs.kitchen.tips import Tip, all_tips
 from tipbench.envs.kitchen.traces import trace_frame
 
 
@@ -25,7 +25,7 @@ def tips_evidence(setting: Setting, games: Games, ranking: Sequence[ScoredTip], 
     claims = {entry.tip: (place, entry) for place, entry in reversed(list(enumerate(ranking, start=1)))}
     chosen, best, unaided = ranking[0].tip if ranking else None, setting.best_tip, last_round(None)
     lines = {}
-    for tip in dict.fromkeys([*(entry.tip for entry in ranking), *count_tips(setting.scenario), *GeneralTip]):
+    for tip in dict.fromkeys([*(entry.tip for entry in ranking), *all_tips(setting.scenario, setting.general)]):
         place, entry = claims.get(tip, (None, ScoredTip(tip, np.nan)))
         shown = last_round(tip) if setting.most_search_games is None or tip in (chosen, best) else None
         low, high = entry.interval or (np.nan, np.nan)
@@ -53,14 +53,10 @@ def tips_evidence(setting: Setting, games: Games, ranking: Sequence[ScoredTip], 
 
     findings = [f"It saw {len(games):,} unaided games, and chose {describe(chosen) if chosen else 'no tip.'}"]
     if best and best != chosen:
-        where = (
-            f"It ranked the best count tip number {claims[best][0]}"
-            if best in claims
-            else "It didn't rank the best count tip"
-        )
+        where = f"It ranked the best tip number {claims[best][0]}" if best in claims else "It didn't rank the best tip"
         findings.append(f"{where}: {describe(best)}")
     elif setting.search:
-        findings.append("That is the best count tip." if best else "No count tip helps these people.")
+        findings.append("That is the best tip." if best else "No tip helps these people.")
     findings.append(
         f"A tip's score is the algorithm's own. Its true gain is on the {players:,} people who were scored."
     )

@@ -18,7 +18,7 @@ from tipbench.core.seeding import derive_seed
 from tipbench.core.timing import Stopwatch
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.games import Games
-from tipbench.envs.kitchen.tips import Tip, parse_tip
+from tipbench.envs.kitchen.tips import CountTip, Tip, parse_tip
 
 
 class TipsOptions(BaseModel):
@@ -28,6 +28,7 @@ class TipsOptions(BaseModel):
     rounds: int = Field(3, ge=1, le=100)
     scored_players: int = Field(2000, ge=1, le=1_000_000)  # in the fresh cohort
     search_games: int | None = Field(None, ge=0)  # the most for finding the best tip, where 0 skips the search
+    general: bool = True  # if not, every algorithm, control and oracle keeps to count tips
     population_settings: dict[str, Any] = {}
     diagnose: bool = False  # also score the algorithm's expert and estimator against the solver
 
@@ -38,8 +39,8 @@ class TipsScorer(Scorer[list[ScoredTip] | None]):
     controls: ClassVar = {CONSTANT: lambda scorer: _only(constant_tip(scorer.setting)), OPTIMAL: lambda scorer: None}
 
     def __init__(self, cell: Cell) -> None:
-        self.cell, self.options = cell, cell.options_as(TipsOptions)
-        self.setting = setting_of(self, self.options.rounds, self.options.scored_players, self.options.search_games)
+        self.cell, self.options = cell, (options := cell.options_as(TipsOptions))
+        self.setting = setting_of(self, options.rounds, options.scored_players, options.search_games, options.general)
         self.search, self.fingerprint = self.setting.search, self.setting.scenario.fingerprint
         self.algorithm: object = None
 
@@ -58,7 +59,8 @@ class TipsScorer(Scorer[list[ScoredTip] | None]):
     def choose(self, algorithm: Any, stopwatch: Stopwatch) -> list[ScoredTip]:
         games, self.algorithm = self.observed(), algorithm
         with stopwatch:
-            return rank_tips(games, algorithm, seed=derive_seed(self.cell.seed, self.fingerprint))
+            ranking = rank_tips(games, algorithm, seed=derive_seed(self.cell.seed, self.fingerprint))
+        return [entry for entry in ranking if self.options.general or isinstance(entry.tip, CountTip)]
 
     def recorded(self, choices: str) -> list[ScoredTip]:
         return _only(None if choices == "none" else parse_tip(choices, self.setting.scenario))

@@ -20,7 +20,7 @@ from tipbench.envs.kitchen.results import ResultArrays, Results
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import try_solve
 from tipbench.envs.kitchen.time_limit import refuse_unbeatable_limit, time_limit_warning
-from tipbench.envs.kitchen.tips import CountTip, Tip, count_tips, parse_tip
+from tipbench.envs.kitchen.tips import Tip, all_tips, parse_tip
 from tipbench.synthetic_humans.afresh import afresh
 from tipbench.synthetic_humans.kitchen import POPULATIONS
 from tipbench.synthetic_humans.kitchen.calibrated import CalibratedPopulation
@@ -44,9 +44,8 @@ class SearchStage(NamedTuple):
     tips: int  # counting no tip as one
 
 
-def search_stages(scenario: Scenario, rounds: int, most_games: int | None = None) -> list[SearchStage]:
+def search_stages(scenario: Scenario, candidates: int, rounds: int, most_games: int | None = None) -> list[SearchStage]:
     """The full search, or one with fewer players that fits in `most_games`. With 0 there is none."""
-    candidates = 1 + len(count_tips(scenario))
     stages = [SearchStage(players, min(kept or candidates, candidates)) for players, kept in FULL_SEARCH]
     full = search_games(stages, rounds)
     if most_games is None or most_games >= full:
@@ -92,10 +91,15 @@ class Setting:
     most_search_games: int | None = None
     timeout_players: int = TIMEOUT_PLAYERS
     on_disk: bool = False  # not for a plug-in's people, since nothing tells us of every change to them
+    general: bool = True  # whether general tips are on offer
+
+    @functools.cached_property
+    def candidates(self) -> list[Tip | None]:
+        return [None, *all_tips(self.scenario, self.general)]
 
     @functools.cached_property
     def search(self) -> list[SearchStage]:
-        return search_stages(self.scenario, self.rounds, self.most_search_games)
+        return search_stages(self.scenario, len(self.candidates), self.rounds, self.most_search_games)
 
     def mean_ticks(self, tip: Tip | None, players: int, seed: int) -> np.ndarray:
         """By round."""
@@ -119,17 +123,16 @@ class Setting:
         return Cohort(self._rounds(), results, [offered[vote] for vote in votes]).games()[0]
 
     @functools.cached_property
-    def best_tip(self) -> CountTip | None:
+    def best_tip(self) -> Tip | None:
         """Found on draws that are never scored, so that luck can't inflate its score. None if no tip helps."""
-        candidates: list[CountTip | None] = [None, *count_tips(self.scenario)]
 
         def ticks(tip: Tip | None, players: int, stage: int) -> float:
             return self.last_round(tip, players, derive_seed("best tip", self.scenario.fingerprint, stage)).ticks.mean()
 
         found = self.kept(
-            "best-tips", self.search, lambda: {"place": np.array(best_of(candidates, self.search, ticks))}
+            "best-tips", self.search, lambda: {"place": np.array(best_of(self.candidates, self.search, ticks))}
         )
-        return candidates[int(found["place"])]
+        return self.candidates[int(found["place"])]
 
     def kept(self, kind: str, key: object, build: Callable[[], Arrays]) -> Arrays:
         """`build()`, from the disk where that is safe. `key` is what it depends on besides this setting."""
@@ -171,7 +174,9 @@ class Setting:
         return [self.scenario.fingerprint, repr(self.population), self.rounds]
 
 
-def setting_of(scorer: Scorer, rounds: int, scored_players: int, search_games: int | None = None) -> Setting:
+def setting_of(
+    scorer: Scorer, rounds: int, scored_players: int, search_games: int | None = None, general: bool = True
+) -> Setting:
     """The setting of a cell on any track in the kitchen."""
     cell, timeout_players = scorer.cell, min(scored_players, TIMEOUT_PLAYERS)
     scenario, name = load_scenario(cell.task), cell.population
@@ -181,9 +186,9 @@ def setting_of(scorer: Scorer, rounds: int, scored_players: int, search_games: i
         settings = json.dumps(cell.options.get("population_settings", {}), sort_keys=True)
         people = afresh(lambda: load_population(name, **json.loads(settings)), "play")
         is_ours = name in POPULATIONS.builtins or name.lower().endswith(".toml")
-        return Setting(scenario, people, rounds, search_games, timeout_players, on_disk=is_ours)
+        return Setting(scenario, people, rounds, search_games, timeout_players, is_ours, general)
 
-    return scorer.shared(build, POPULATIONS, scenario, rounds, search_games, timeout_players)
+    return scorer.shared(build, POPULATIONS, scenario, rounds, search_games, timeout_players, general)
 
 
 @shared_cache(maxsize=256)

@@ -33,9 +33,7 @@ def list_names(as_json: AsJson = False) -> None:
 
 def new(
     kind: Annotated[str, typer.Argument(help="study, or a plug-in such as selector. `tipbench list` has those.")],
-    file: Annotated[
-        Path | None, typer.Argument(help="A file, such as my_tips.py, or a study's folder.")
-    ] = None,
+    file: Annotated[Path | None, typer.Argument(help="A file, such as my_tips.py, or a study's folder.")] = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:

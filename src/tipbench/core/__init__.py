@@ -1,3 +1,3 @@
 """The little that every other package needs."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"

@@ -18,7 +18,7 @@ class MyTips:
         """
         ticks_saved = games.ticks.mean() - games.ticks
         scored = []
-        for tip in tipbench.count_tips(scenario):
+        for tip in tipbench.all_tips(scenario):
             matching = games.matches(tip)
             # The mean saving in the games that did as the tip says, shrunk towards 0 where they are few.
             score = ticks_saved[matching].sum() / (matching.sum() + self.caution) if matching.any() else 0.0
