@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tipbench import InputError, count_tips, generate_scenario, load_scenario, rank_tips, solve, write_traces
+from tipbench import InputError, all_tips, count_tips, generate_scenario, load_scenario, rank_tips, solve, write_traces
 from tipbench.agents.experts.rollouts import ExactExpert, expert_game
 from tipbench.agents.tips import observed_play
 from tipbench.agents.tips.adherence_aware import Surrogate
@@ -17,6 +17,7 @@ from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.cohorts import repeated_rounds
 from tipbench.envs.kitchen.games import Ending
 from tipbench.envs.kitchen.states import initial_states
+from tipbench.envs.kitchen.tips import GeneralTip
 from tipbench.synthetic_humans.kitchen import POPULATIONS
 
 UNSEEN = Path(__file__).with_name("unseen_people.py")
@@ -41,7 +42,7 @@ def true_gain(scenario, population, tip, players=600):
 def test_its_tip_gains_most_of_what_the_best_tip_would(population):
     scenario = load_scenario("generated-1000")
     top = rank_tips(observed(scenario, population), "tailored")[0]
-    best = max(count_tips(scenario), key=lambda tip: true_gain(scenario, population, tip, 150))
+    best = max(all_tips(scenario), key=lambda tip: true_gain(scenario, population, tip, 150))
     gain = true_gain(scenario, population, top.tip)
     assert gain > 0.7 * true_gain(scenario, population, best) > 0
     assert top.interval[0] < gain < top.interval[1]
@@ -50,10 +51,20 @@ def test_its_tip_gains_most_of_what_the_best_tip_would(population):
 def test_every_tip_gets_a_gain_inside_its_interval_and_the_same_seed_gives_the_same_answer():
     games = observed("fully-staffed", "noisy", 60)
     ranking = rank_tips(games, seed=3)
-    assert sorted(entry.tip for entry in ranking) == sorted(count_tips(games.scenario))
+    assert {entry.tip for entry in ranking} == set(all_tips(games.scenario))
+    assert {entry.tip for entry in rank_tips(games, general=False)} == set(count_tips(games.scenario))
     assert all(entry.interval[0] <= entry.score <= entry.interval[1] for entry in ranking)
     assert [entry.score for entry in ranking] == sorted((entry.score for entry in ranking), reverse=True)
     assert ranking == rank_tips(games, "tailored", seed=3)
+
+
+def test_a_general_tip_is_credited_only_where_it_helps():
+    for kitchen, population, helps in (
+        ("generated-1000", f"{UNSEEN}:Dawdlers", True),
+        ("fully-staffed", "greedy", False),
+    ):
+        scores = {entry.tip: entry.score for entry in rank_tips(observed(kitchen, population), "tailored")}
+        assert (scores["keep-busy"] > 0.2) == (true_gain(kitchen, population, GeneralTip.KEEP_BUSY) > 0.2) == helps
 
 
 def test_gains_are_in_proportion_to_adoption():
