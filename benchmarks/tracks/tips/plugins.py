@@ -73,7 +73,8 @@ def kitchen_population(name: str, settings: Settings, case: int) -> object:
         np.array_equal(tipped.results[0].ticks, recorded.results[0].ticks),
         "The first round changed with a later tip or with `record`. A seed must always draw the same people and luck.",
     )
-    return games.ticks.tolist(), tipped.results[1].ticks.tolist()
+    busy = population.play(repeated_rounds(scenario, 1, GeneralTip.KEEP_BUSY), 30, EXERCISE_SEED)
+    return games.ticks.tolist(), tipped.results[1].ticks.tolist(), busy.results[0].ticks.tolist()
 
 
 def person(name: str, settings: Settings, case: int) -> object:

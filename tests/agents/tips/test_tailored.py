@@ -60,7 +60,7 @@ def test_every_tip_gets_a_gain_inside_its_interval_and_the_same_seed_gives_the_s
 
 def test_a_general_tip_is_credited_only_where_it_helps():
     for kitchen, population, helps in (
-        ("generated-1000", f"{UNSEEN}:Dawdlers", True),
+        ("generated-1001", "noisy", True),
         ("fully-staffed", "greedy", False),
     ):
         scores = {entry.tip: entry.score for entry in rank_tips(observed(kitchen, population), "tailored")}

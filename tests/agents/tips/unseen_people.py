@@ -8,6 +8,7 @@ from tipbench.envs.kitchen.replay import check_moves
 from tipbench.envs.kitchen.results import in_order, no_moves
 from tipbench.envs.kitchen.solver import solve
 from tipbench.envs.kitchen.states import action_masks, as_blobs, initial_states, successors, take_states
+from tipbench.envs.kitchen.tips import CountTip
 
 
 class TickByTick:
@@ -21,7 +22,8 @@ class TickByTick:
         return Cohort(rounds, [played.get(index, played[last]) for index in range(len(rounds))])
 
     def _round(self, scenario, tip, players, seed, index):
-        self.scenario, self.tip, self.rng = scenario, tip, rng_for("unseen round", seed, index)
+        self.scenario, self.rng = scenario, rng_for("unseen round", seed, index)
+        self.tip = tip if isinstance(tip, CountTip) else None  # they ignore general tips
         self.worker, slot, self.subtask = np.indices(scenario.action_shape).reshape(3, -1)
         self.times = np.array(scenario.times)[self.worker, self.subtask]
         traits = rng_for("unseen people", seed).random((players, 2))

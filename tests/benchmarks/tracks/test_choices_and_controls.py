@@ -13,7 +13,6 @@ from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.choices import pack, unpack
 from tipbench.benchmarks.suites import load_suite
 from tipbench.benchmarks.tracks import get_track
-from tipbench.envs.kitchen.tips import GeneralTip
 from tipbench.synthetic_humans.kitchen import STANDARD_POPULATIONS
 
 TIPS = Cell("tips", "understaffed", "noisy", "q-gain", 1000, options={"players": 30, "search_games": 20_000})
@@ -59,9 +58,18 @@ def test_the_constant_tip_is_one_for_everyone_and_near_the_best_on_average():
                 for name in STANDARD_POPULATIONS
             ]
         )
-        for tip in (*tipbench.count_tips(tipbench.load_scenario(cell.task)), *GeneralTip)
+        for tip in tipbench.all_tips(tipbench.load_scenario(cell.task))
     }
     assert len(chosen) == 1 and means[chosen.pop()] > max(means.values()) - 0.15
+
+
+def test_the_oracle_has_the_general_tips_unless_nobody_does():
+    cell = replace(TIPS, task="generated-1001", options={"players": 30, "search_games": 60_000})
+    busy, counts_only = outcome(cell, choices="keep-busy"), cell.options | {"general": False}
+    assert busy.details["best_tip"] == "keep-busy" and busy.regret == 0
+    for algorithm in ("tailored", "constant-tip"):
+        details = outcome(cell, algorithm=algorithm, options=counts_only).details
+        assert ":" in details["tip"] and ":" in details["best_tip"]
 
 
 def test_the_constant_rule_is_one_for_everyone():
