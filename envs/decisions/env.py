@@ -33,6 +33,8 @@ class TrialTables:
         self.observations, self.rewards = spaced(task.contexts, np.float32), spaced(task.rewards, float)
         self.unaided, self.is_end = spaced(task.outcomes[:, ALONE], float), ~spaced(np.ones(len(places)), bool)
         self.observation_space = gymnasium.spaces.Box(-1, 1, (len(task.features),), np.float32)
+        # Stable-Baselines3 saves the space with a model, so a task with other features can refuse that model.
+        self.observation_space.feature_names = task.features  # type: ignore[attr-defined]
         self.action_space: gymnasium.spaces.Discrete = gymnasium.spaces.Discrete(len(ARMS))
 
     def draw_starts(self, rng: np.random.Generator, count: int) -> np.ndarray:

@@ -13,6 +13,7 @@ from .agents.rules.ranking import ScoredRule as ScoredRule
 from .agents.rules.ranking import Search as Search
 from .agents.rules.ranking import make_rule_algorithm as make_rule_algorithm
 from .agents.selectors import make_selector as make_selector
+from .agents.selectors.saved import save_d3rlpy as save_d3rlpy
 from .agents.tips.ranking import ScoredTip as ScoredTip
 from .agents.tips.ranking import rank_tips as rank_tips
 from .benchmarks.authoring.checker import check_plugin as check_plugin

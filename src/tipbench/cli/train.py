@@ -95,7 +95,9 @@ class Format(StrEnum):
 
 
 def dataset(
-    scenario: Annotated[str, typer.Argument(help=SCENARIO_HELP)],
+    scenario: Annotated[
+        str, typer.Argument(help=f"{SCENARIO_HELP} Or a decision log, or a task such as disputes@exam.")
+    ],
     out: Annotated[Path, typer.Option(help="The folder that holds the datasets. Others in it are left alone.")],
     traces: Annotated[Path | None, typer.Option(help="A trace file to convert, real or simulated.")] = None,
     standard: Annotated[
@@ -104,6 +106,9 @@ def dataset(
             help="Or generate a standard one: POPULATION, POPULATION-tip, expert or all of those, or "
             "POPULATION-coached for Coach-v0. Repeatable."
         ),
+    ] = None,
+    split: Annotated[
+        str | None, typer.Option(help="Which of a decision log's people: development (the default), test or all.")
     ] = None,
     file_format: Annotated[Format, typer.Option("--format")] = Format.MINARI,
     players: Annotated[int, typer.Option(min=1, max=100_000, help="The people in a standard one.")] = 200,
@@ -114,12 +119,14 @@ def dataset(
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Make offline RL datasets of Kitchen-v0 or Coach-v0, with reference scores.
+    """Make offline RL datasets of Kitchen-v0, Coach-v0 or Decisions-v0, with reference scores.
 
-    A dataset is named `SCENARIO-NAME-v0`, after the trace file or the standard dataset. Load it with
-    `MINARI_DATASETS_PATH=OUT` and `minari.load_dataset`, or with `tipbench.load_d3rlpy`.
+    A dataset is named `SCENARIO-NAME-v0`, after the trace file or the standard dataset, and a decision log's
+    `KIND-LOG-SPLIT-v0`. Load it with `MINARI_DATASETS_PATH=OUT` and `minari.load_dataset`, or with
+    `tipbench.load_d3rlpy`.
 
-    Example: `tipbench dataset understaffed --standard calibrated --standard expert --out datasets`
+    Examples: `tipbench dataset understaffed --standard calibrated --standard expert --out datasets`, or
+    `tipbench dataset decisions@cards --format d3rlpy --out datasets`
     """
     with working("Writing datasets"):
         written = tipbench.make_datasets(
@@ -127,6 +134,7 @@ def dataset(
             out,
             traces=traces,
             standard=standard or (),
+            split=split,
             format=file_format.value,
             players=players,
             seed=seed,

@@ -1,7 +1,7 @@
 """Scoring a cell: the mean reward, less the same people's accuracy on their own."""
 
-from collections.abc import Iterator
-from typing import ClassVar
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from tipbench.benchmarks import people_errors
 from tipbench.benchmarks.cells import Cell, Evidence, Outcome
 from tipbench.benchmarks.choices import pack
 from tipbench.benchmarks.tracks.selectors.decisions.trial import ReplayLog, ReplayTrial, make_replay_trial, open_task
-from tipbench.benchmarks.tracks.selectors.driving import SelectorScorer, selector_evidence
+from tipbench.benchmarks.tracks.selectors.driving import ALGORITHMS, SelectorScorer, selector_evidence
 from tipbench.core.frozen import shared_cache
 from tipbench.envs.decisions.task import ADVISE, ALONE, ARMS, HAND_OVER
 
@@ -30,6 +30,7 @@ def best_fixed(trial: ReplayTrial) -> int:
 
 class ReplayScorer(SelectorScorer):
     trial: ReplayTrial
+    lacks_names = False
     controls: ClassVar = {
         "disagreement": lambda scorer: scorer.trial.log_of(disagreement(scorer.trial)),
         "best-fixed": lambda scorer: scorer.trial.log_of(best_fixed(scorer.trial)),
@@ -44,6 +45,11 @@ class ReplayScorer(SelectorScorer):
     @staticmethod
     def data_hash(task: str) -> str:
         return open_task(task).hash
+
+    def make(self, name: str, settings: Mapping[str, Any]) -> Any:
+        selector = super().make(name, settings)
+        self.lacks_names = bool(ALGORITHMS.file_maker(name)) and not selector.unwrapped.has_names
+        return selector
 
     def score(self, choice: ReplayLog) -> Outcome:
         trial, task, arms, ceiling = self.trial, self.trial.task, choice.arms, self.trial.ceiling_arms()
@@ -82,6 +88,11 @@ class ReplayScorer(SelectorScorer):
         source = self.trial.source
         if self.learns_from_log and not self.trial.has_others:
             yield f"{self.cell.algorithm} got no other people's log where the cohort is everyone, so it is cold there."
+        if self.lacks_names:
+            yield (
+                f"{self.cell.algorithm} doesn't name its features, so only their number was checked, and its score "
+                "means nothing if it was trained on another task. tipbench.save_d3rlpy saves the names."
+            )
         if left_out := source.task.left_out:
             yield (
                 f"{source.name}: {left_out:,} of {left_out + len(source.task.log):,} trials were left out, as they "
