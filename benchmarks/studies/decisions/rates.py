@@ -12,7 +12,7 @@ import pandas as pd
 
 from tipbench.benchmarks.studies.comparison import NEW_ITEMS
 from tipbench.core.statistics import ALPHA, ClusteredMean, Estimate, clustered_difference, clustered_mean, crossed
-from tipbench.envs.decisions.log import NO_EXPLANATION, advised, answered, column, handed_over, unaided
+from tipbench.envs.decisions.log import HELP, NO_EXPLANATION, advised, answered, column, handed_over, unaided
 
 LABELS = {
     "alone": "accuracy alone",
@@ -37,6 +37,7 @@ def trial_measures(log: pd.DataFrame) -> pd.DataFrame:
     final, first = column(log, "final_right"), column(log, "own_right")
     unhelped = pd.Series(no_help | ~answered(log)).groupby(log.condition.cat.codes.to_numpy()).transform("all")
     is_alone = no_help & unhelped.to_numpy() if (no_help & unhelped).any() else no_help
+    shows_confidence = advised(log) & ~np.isnan(column(log, "advice_confidence"))
     trials = {
         "alone": np.where(np.isnan(first) & is_alone, final, first),
         "accuracy": final,
@@ -49,7 +50,8 @@ def trial_measures(log: pd.DataFrame) -> pd.DataFrame:
         "advised": advised(log),
         "no_help": no_help,
         "handed_over": handed_over(log),
-        "propensity": column(log, "propensity"),
+        "help": log.groupby([*log.filter(HELP), "explanation", shows_confidence], observed=True).ngroup(),
+        "propensity": column(log, "propensity").round(9),  # a sum of chances may fall just short of 1
         "person": log.person.cat.codes.to_numpy(np.int64),
     }
     if "item" in log:

@@ -17,10 +17,11 @@ ALL_TRIALS, ADVISED_TRIALS = "all", "advised"
 def shown_table(trials: pd.DataFrame, arms_are_randomised: bool) -> pd.DataFrame:
     """Accuracy with the advice less accuracy with no help, by each comparison that the log allows.
 
-    Those that are known to be `randomised` come first. Only there is the `gain` an effect.
+    Those that are known to be `randomised` come first, the largest foremost. Only there is the `gain` an effect.
     """
     rows, always = [], trials.groupby("arm", observed=True)[["advised", "no_help"]].transform("all").any(axis=1)
-    for comparison, shown, withheld in _comparisons(trials.assign(always=always)[trials.advised | trials.no_help]):
+    trials = trials.assign(always=always, drawn=_left_to_chance(trials))
+    for comparison, shown, withheld in _comparisons(trials[trials.advised | trials.no_help]):
         gain = difference(shown, withheld)
         low, high = gain.interval(within=(-1, 1))
         whole_arms = comparison == BETWEEN and bool(shown.trials.always.all() and withheld.trials.always.all())
@@ -30,15 +31,30 @@ def shown_table(trials: pd.DataFrame, arms_are_randomised: bool) -> pd.DataFrame
         row |= {"shown": shown.by_person.value, "withheld": withheld.by_person.value}
         row |= {"gain": gain.value, "low": low, "high": high, "p": float(gain.test().p)}
         rows.append(row | new_items_interval(shown, withheld))
-    return pd.DataFrame(sorted(rows, key=lambda row: not row["randomised"]))
+    return pd.DataFrame(sorted(rows, key=lambda row: -row["trials"] * row["randomised"]))
+
+
+def _left_to_chance(trials: pd.DataFrame) -> pd.Series:
+    """Whether each trial might have had the advice, and might have had no help.
+
+    A propensity under 1 only says that it might have had some other help. A selector that is sometimes certain, and
+    whose chances vary, may have ruled out either side, unless those two are all that it chose from.
+    """
+    drawn = trials.propensity < 1
+    for _, arm in trials.groupby("arm", observed=True):
+        has_two_sides = arm.help.nunique() == 2 and arm.advised.any() and arm.no_help.any()
+        chances_vary = (arm[arm.propensity < 1].groupby("help").propensity.nunique() > 1).any()
+        if (arm.propensity == 1).any() and chances_vary and not has_two_sides:
+            drawn[arm.index] = False
+    return drawn
 
 
 def _comparisons(trials: pd.DataFrame) -> Iterator[tuple[str, Rate, Rate]]:
     """Each with the accuracy shown and withheld. `always` marks arms that always, or never, showed the advice."""
-    drawn = trials[trials.propensity < 1]
+    drawn = trials[trials.drawn]
     if drawn.advised.nunique() == 2:
         yield BY_CHANCE, *_sides(drawn, 1 / drawn.propensity)
-        trials = trials.drop(drawn.index)
+        trials = trials[~trials.arm.isin(drawn.arm)]
     met_both = trials.groupby("person").advised.transform("nunique") == 2
     if met_both.any():
         # Each person's own difference, weighted by its precision: a regression with a term for each person.

@@ -1,115 +1,116 @@
-"""`analyze` on decision logs whose advice was withheld or handed over, against answers worked out another way."""
-
-import io
+"""`analyze` and replay on logs with withheld, handed-over and unanswered trials, whose true effects are known."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from pytest import approx
 from scipy import stats
 
 import tipbench
-from tipbench.benchmarks.studies.decisions.rates import Rate, difference, difference_on_new_items
+from tipbench.benchmarks.studies.decisions.rates import trial_measures
+from tipbench.benchmarks.studies.decisions.team import shown_table
+from tipbench.envs.decisions.reading import read_log
+from tipbench.envs.decisions.task import make_task
 
-BY_HAND = """\
-person,condition,options,advice_shown,handed_over,advice_right,final_agrees,final_right,seconds
-a,no AI,3,0,,0,1,0,4
-a,no AI,3,,,,,1,6
-b,no AI,3,0,,1,1,1,8
-c,AI,3,1,,0,1,0,1
-c,AI,3,1,,0,0,0,2
-c,AI,3,1,,1,,,60
-d,AI,3,1,,1,1,1,3
-d,AI,3,,1,0,,,0
-"""
+ADVISER, FOLLOWING = 0.85, 0.5
+EFFECT = FOLLOWING * (ADVISER - 0.6)
 
 
-def simulated(rng, chance_shown, lift=0.1, people=60, trials=20, adviser=0.7):
-    """People differ in skill, and items in ease. `chance_shown` is given both."""
-    person, item = np.indices((people, trials)).reshape(2, -1)
-    skill, ease = rng.uniform(-0.15, 0.15, people)[person], np.linspace(-0.2, 0.2, trials)[item]
-    chance = chance_shown(skill, ease) + np.zeros(len(item))
-    shown, advice_right = rng.random(len(item)) < chance, rng.random(len(item)) < adviser
-    right = rng.random(len(item)) < 0.5 + skill + ease + lift * shown
-    rows = {"person": person, "trial": item, "item": item, "advice_shown": shown, "advice_right": advice_right}
-    rows |= {"final_agrees": right == advice_right, "final_right": right}
-    return pd.DataFrame(rows).assign(propensity=np.where(shown, chance, 1 - chance))
+def make_log(rng, chance, condition="all", people=40, trials=20):
+    """`chance(own_agrees, person)` is that of advice. People are right 60% of the time, give or take 20."""
+    person, trial = np.divmod(np.arange(people * trials), trials)
+    advice, own = rng.random((2, len(person))) < [[ADVISER] * len(person), rng.uniform(0.4, 0.8, people)[person]]
+    chances = chance(own == advice, person) * np.ones(len(person))
+    shown = rng.random(len(person)) < chances
+    final = np.where(shown & (rng.random(len(person)) < FOLLOWING), advice, own)
+    flags = {"advice_right": advice, "own_agrees": own == advice, "own_right": own, "advice_shown": shown}
+    flags |= {"final_agrees": final == advice, "final_right": final}
+    log = pd.DataFrame({name: 1.0 * values for name, values in flags.items()})
+    labels = {"person": [f"{condition} {n}" for n in person], "trial": trial, "item": trial, "condition": condition}
+    return log.assign(**labels, propensity=np.where(shown, chances, 1 - chances))
 
 
-def test_only_advised_trials_tell_of_reliance_and_only_answered_ones_of_accuracy():
-    result = tipbench.analyze(pd.read_csv(io.StringIO(BY_HAND)))
-    arms = result.arms.set_index("arm")
-    expected = {"trials": 4, "accuracy": 1 / 4, "reliance": 2 / 3, "over_reliance": 1 / 2, "under_reliance": 0}
-    expected |= {"advised": 3 / 4, "handed_over": 1 / 4, "unanswered": 1, "seconds": 2}
-    assert arms.loc["AI", list(expected)].to_dict() == approx(expected)
-    assert arms.loc["no AI", ["reliance", "over_reliance", "under_reliance"]].isna().all()
-    assert (result.control, result.effects.measure.tolist()) == ("no AI", ["accuracy"])
-    assert result.team.loc[0, ["accuracy", "alone", "adviser"]].tolist() == approx([1 / 4, 2 / 3, 1 / 4])
-    assert result.sensitivity.gain.tolist() == approx([1 / 5 - 2 / 3])
-    assert not result.shown.randomised.any()
-    assert "0.250" in result.to_latex()
+def two_arms(rng, **size):
+    arms = [make_log(rng, lambda *_, given=given: given, name, **size) for name, given in (("no AI", 0), ("AI", 1))]
+    return pd.concat(arms, ignore_index=True)
 
 
-def test_propensities_undo_a_selector_that_advises_on_hard_items():
-    log = simulated(np.random.default_rng(0), lambda skill, ease: 0.5 - 2 * ease, people=400)
-    weighted, unweighted = (tipbench.analyze(rows).shown.iloc[0] for rows in (log, log.drop(columns="propensity")))
-    assert weighted.randomised and weighted.low < 0.1 < weighted.high
-    assert not unweighted.randomised and unweighted.high < 0.05
+def test_a_no_ai_arm_is_the_control_whether_or_not_its_advice_is_filled_in():
+    log = two_arms(np.random.default_rng(0)).drop(columns=["propensity", "own_agrees", "own_right"])
+    blank = log.drop(columns="advice_shown")
+    blank.loc[blank.condition == "no AI", ["advice_right", "final_agrees"]] = np.nan
+    means = log.groupby(["condition", "person"]).final_right.mean()
+    welch = stats.ttest_ind(means["AI"], means["no AI"], equal_var=False)
+    for found in map(tipbench.analyze, (log, blank)):
+        effect, team, arms = found.effects.iloc[0], found.team.iloc[0], found.arms.set_index("arm")
+        assert (found.control, len(found.effects)) == ("no AI", 1)
+        assert arms.loc["no AI", ["reliance", "over_reliance", "under_reliance"]].isna().all()
+        assert effect.gain == pytest.approx(means["AI"].mean() - means["no AI"].mean())
+        assert effect.p == pytest.approx(2 * stats.t.sf(welch.statistic, 39))
+        assert effect.new_items_low <= effect.low
+        assert (team.alone, team.beat_both) == (pytest.approx(means["no AI"].mean()), "no")
+        assert team.adviser == pytest.approx(log.advice_right[log.condition == "AI"].mean())
+        assert not found.shown.randomised.any() and "The effect of" not in repr(found)
 
 
-def test_without_propensities_people_are_compared_with_themselves():
-    log = simulated(np.random.default_rng(0), lambda skill, ease: 0.5 - 2.5 * skill).drop(columns="propensity")
-    design = np.column_stack([log.advice_shown, pd.get_dummies(log.person)]).astype(float)
-    result = tipbench.analyze(log)
-    assert result.shown.gain[0] == approx(np.linalg.lstsq(design, log.final_right.astype(float))[0][0])
-    assert "effect of showing" not in result.to_html()
+def test_a_trial_with_no_answer_counts_only_in_the_sensitivity_check():
+    log = two_arms(np.random.default_rng(1))
+    lost = (log.condition == "AI") & (log.trial < 5)
+    log.loc[lost, ["final_agrees", "final_right"]] = np.nan
+    found, without = tipbench.analyze(log), tipbench.analyze(log[~lost])
+    pd.testing.assert_frame_equal(found.effects, without.effects)
+    wrong = log.final_right.fillna(0).groupby(log.condition).mean()
+    assert found.sensitivity.gain.tolist() == pytest.approx([wrong["AI"] - wrong["no AI"]])
 
 
-def test_an_arm_that_picks_its_trials_is_left_out_of_the_effect_between_arms():
-    log = simulated(np.random.default_rng(0), lambda skill, ease: 1).assign(player_status="finished")
-    log["condition"] = np.array(["control", "advice", "picky"])[log.person % 3]
-    log["advice_shown"], log["handed_over"] = log.condition != "control", (log.condition == "picky") & (log.item < 9)
-    log[["final_agrees", "final_right"]] = log[["final_agrees", "final_right"]].astype(float).mask(log.handed_over)
-    means = log[log.condition != "picky"].groupby(["condition", "person"]).final_right.mean().astype(float)
-    (row,) = tipbench.analyze(log).shown.itertuples()
-    assert row.randomised and row.gain == approx(means["advice"].mean() - means["control"].mean())
-    assert row.p == approx(2 * stats.t.sf(abs(stats.ttest_ind(means["advice"], means["control"]).statistic), 19))
+def test_the_effect_of_advice_left_to_unequal_chances_is_unbiased_and_covered():
+    rng, rows = np.random.default_rng(2), []
+    for _ in range(60):
+        log = read_log(make_log(rng, lambda agrees, _: np.where(agrees, 0.25, 0.75)).drop(columns="item"))
+        rows.append(shown_table(trial_measures(log).assign(arm="all"), False).iloc[0])
+    found = pd.DataFrame(rows)
+    assert found.randomised.all() and found.gain.mean() == pytest.approx(EFFECT, abs=3 * found.gain.sem())
+    assert ((found.low < EFFECT) & (found.high > EFFECT)).mean() >= 0.9
 
 
-@pytest.mark.parametrize(("lift", "adviser", "verdict"), [(0.15, 0.5, "yes"), (0.15, 0.8, "no"), (0, 0.3, "unclear")])
-def test_the_team_must_clearly_beat_both_members(lift, adviser, verdict):
-    log = simulated(np.random.default_rng(1), lambda skill, ease: 0.5, lift, people=100, adviser=adviser)
-    team = tipbench.analyze(log).team.set_index("trials").loc["advised"]
-    assert [team.accuracy, team.alone, team.adviser] == approx([0.5 + lift, 0.5, adviser], abs=0.04)
-    assert team.beat_both == verdict
+def test_advice_that_people_chose_is_compared_within_them_and_is_no_effect():
+    log = make_log(np.random.default_rng(3), lambda agrees, person: 0.2 + 0.3 * ~agrees + 0.3 * (person % 2))
+    found = tipbench.analyze(log.drop(columns="propensity"))
+    terms = np.column_stack([log.advice_shown, pd.get_dummies(log.person)]).astype(float)
+    assert found.shown.gain[0] == pytest.approx(np.linalg.lstsq(terms, log.final_right, rcond=None)[0][0])
+    assert found.shown.randomised.tolist() == [False] and "isn't known to be an effect" in repr(found)
 
 
-def test_each_interval_covers_what_it_speaks_of():
-    """The advice helps on some items and harms on others, so these items' gain isn't that of new ones."""
-    rng, covered = np.random.default_rng(0), []
-    person, item = np.indices((60, 16)).reshape(2, -1)
-    for _ in range(100):
-        lift, shown = rng.uniform(-0.3, 0.4, 16), person % 2 == 1
-        right = rng.random(len(item)) < 0.45 + rng.uniform(-0.1, 0.1, 60)[person] + lift[item] * shown
-        trials = pd.DataFrame({"accuracy": right, "person": person, "item": item, "pair": np.arange(len(item))})
-        rates = Rate(trials[shown]), Rate(trials[~shown])
-        fixed, new = difference(*rates).interval(), difference_on_new_items(*rates).interval()
-        covered.append([fixed[0] < lift.mean() < fixed[1], new[0] < 0.05 < new[1], fixed[0] < 0.05 < fixed[1]])
-    these_items, new_items, mistaken = np.mean(covered, axis=0)
-    assert min(these_items, new_items) >= 0.9 and mistaken < 0.85
+def test_a_selector_that_ruled_out_one_side_gives_no_effect():
+    """It advises only in disputes, where it would otherwise hand over, so every chance but the first is under 1."""
+    rng = np.random.default_rng(4)
+    log = make_log(rng, lambda agrees, _: 0.5 * ~agrees, "adaptive")
+    handed = (log.advice_shown == 0) & (rng.random(len(log)) < np.where(log.own_agrees, 0.3, 1) * (log.trial > 0))
+    log.loc[handed, ["final_agrees", "final_right"]] = np.nan
+    chances = np.where(log.own_agrees, np.where(handed, 0.3, 0.7), 0.5)
+    log = log.assign(handed_over=1 * handed, propensity=np.where(log.trial == 0, log.propensity, chances))
+    found = tipbench.analyze(pd.concat([log, two_arms(rng)]).assign(player_status="finished")).shown
+    assert found[["comparison", "randomised"]].to_numpy().tolist() == [
+        ["between people", True],
+        ["within people", False],
+    ]
+    assert found.low[0] < EFFECT < found.high[0]
 
 
-def test_statuses_and_attention_checks_are_counted_and_their_part_is_shown():
-    log = simulated(np.random.default_rng(0), lambda skill, ease: 1, people=12, trials=4)
-    log = log.assign(condition=np.where(log.person % 2, "advice", "control"), advice_shown=log.person % 2)
-    log["player_status"] = log.person.map({0: "dropped_out", 1: "playing"}).fillna("finished")
-    log["checks_failed"] = 1 * (log.person == 3)
-    log = log.astype({"final_agrees": float, "final_right": float})[(log.person > 0) | (log.trial == 0)]
-    log.loc[log.person == 0, ["final_agrees", "final_right"]] = np.nan
-    result = tipbench.analyze(log)
-    counts = result.arms[["arm", "players", "people", "completed", "playing", "dropped_out", "failed_a_check"]]
-    assert counts.to_numpy().tolist() == [["control", 6, 5, 5, 0, 1, 0], ["advice", 6, 6, 5, 1, 0, 1]]
-    attentive = log[log.person != 3].groupby("condition").final_right.mean()
-    gains = result.sensitivity.set_index("counting").gain
-    assert gains["only those who passed every check"] == approx(attentive["advice"] - attentive["control"])
-    assert result.effects.measure.tolist() == ["accuracy", "completed"]
+def test_replay_uses_only_the_trials_whose_advice_was_seen():
+    log = make_log(np.random.default_rng(5), lambda *_: 0.5)
+    task, seen = make_task(read_log(log)), log[log.advice_shown == 1]
+    assert task.left_out == len(log) - len(seen)
+    assert task.outcomes.mean(axis=0) == pytest.approx(seen[["own_right", "final_right", "advice_right"]].mean())
+
+
+def test_the_report_defines_its_terms_and_gives_reliance_intervals_and_a_currency(tmp_path):
+    (tmp_path / "items.csv").write_text("item,options,answer,advice\n" + "".join(f"{n},a|b,a,a\n" for n in range(20)))
+    arms = 'arms = [{name = "no AI", show = []}, {name = "AI", show = ["advice"]}]'
+    study = f'game = "decisions"\nitems = "items.csv"\ntrials = 20\npay = {{completion = 2, currency = "£"}}\n{arms}'
+    (tmp_path / "study.toml").write_text(study, encoding="utf-8")
+    found = tipbench.analyze(two_arms(np.random.default_rng(6)), tmp_path / "study.toml")
+    advised, tables = found.arms.set_index("arm").loc["AI"], found.to_markdown()
+    assert "cost (£)" in tables and advised.cost == 80
+    assert f"({advised.over_reliance_low:.3f} to {advised.over_reliance_high:.3f})" in tables
+    assert all(term in " ".join(found.notes) for term in ("Alone is", "Adviser is", "is advised if"))
+    assert found.shown.randomised.tolist() == [True]
