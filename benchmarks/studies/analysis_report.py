@@ -43,9 +43,14 @@ def arms_block(analysis: Analysis, caption: str = "Arms") -> Table:
         *map(Column, arms.filter(["arm", "players", "completed", "playing", "dropped_out", "analysed"])),
         Column("mean", f"{primary.label} (95% interval)", primary.format, interval=("low", "high")),
         *(Column(other.column, other.label, other.format) for other in others),
-        *(Column(name, format=".2f") for name in arms.filter(["cost"])),
+        *cost_column(arms),
     ]
     return Table(arms, columns, caption)
+
+
+def cost_column(arms: pd.DataFrame) -> list[Column]:
+    """None unless the study pays."""
+    return [Column("cost", f"cost ({arms['currency'].dropna().iloc[0]})", ".2f")] if "cost" in arms else []
 
 
 def effects_block(analysis: Analysis) -> Table:

@@ -56,7 +56,7 @@ class Analysis:
 def compare_arms(
     game: str, players: pd.DataFrame, measures: Sequence[Measure], control: str | None, **tables: pd.DataFrame
 ) -> Analysis:
-    """`players` has one row each: `arm` (categorical), `completed`, `cost` if there is pay, and the measures.
+    """`players` has one row each: `arm` (categorical), `completed`, the measures, and any `cost` and `currency`.
 
     Where `playing` marks those who are still at it, they have neither completed nor dropped out.
     """
@@ -132,7 +132,7 @@ def _summary(name: str, group: pd.DataFrame, measures: Sequence[Measure]) -> dic
     row |= {"playing": int(group["playing"].sum())} if "playing" in group else {}
     row |= {"analysed": int(primary.size), "mean": float(primary.mean), "low": float(low), "high": float(high)}
     row |= {measure.column: group[measure.column].mean() for measure in measures[1:-1]}
-    return row | ({"cost": group["cost"].sum()} if "cost" in group else {})
+    return row | ({"cost": group["cost"].sum(), "currency": group["currency"].max()} if "cost" in group else {})
 
 
 def _dropout_notes(players: pd.DataFrame, primary: Measure, effects: pd.DataFrame) -> list[str]:

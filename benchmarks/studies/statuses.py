@@ -34,4 +34,4 @@ def with_statuses(players: pd.DataFrame, statuses: Mapping[str, str]) -> pd.Data
 
 def with_pay(players: pd.DataFrame, pay: Pay, from_play: pd.Series) -> pd.DataFrame:
     earned = from_play + pay.completion * players["completed"]
-    return players.assign(earned=earned, cost=earned * (1 + pay.fee))
+    return players.assign(earned=earned, cost=earned * (1 + pay.fee), currency=pay.currency)

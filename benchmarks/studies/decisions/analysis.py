@@ -181,7 +181,9 @@ def _with_completion(analysis: Analysis) -> Analysis:
         analysis.tables,
         compare_arms("decisions", analysis.tables["players"], [ACCURACY], analysis.control),
     )
-    counts = counted.tables["arms"].filter(["arm", "players", "completed", "playing", "dropped_out", "cost"])
+    counts = counted.tables["arms"].filter(
+        ["arm", "players", "completed", "playing", "dropped_out", "cost", "currency"]
+    )
     tables["arms"] = tables["arms"].merge(counts, on="arm", how="right")
     if "checks_failed" in (players := tables["players"]):
         failed = (players.checks_failed > 0).groupby(players.arm.astype(str)).sum()

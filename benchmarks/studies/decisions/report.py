@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.studies.analysis_report import analysis_result, arm_colors, curves_figure, effects_block
+from tipbench.benchmarks.studies.analysis_report import (
+    analysis_result,
+    arm_colors,
+    cost_column,
+    curves_figure,
+    effects_block,
+)
 from tipbench.benchmarks.studies.comparison import NEW_ITEMS, Analysis
 from tipbench.benchmarks.studies.decisions.analysis import analyze_decisions
 from tipbench.benchmarks.studies.decisions.rates import LABELS
@@ -25,8 +31,13 @@ if TYPE_CHECKING:
     from tipbench.benchmarks.studies.decisions.design import DecisionStudy
 
 ACCURACY, RELIANCE = ("alone", "accuracy", "adviser"), ("reliance", "over_reliance", "under_reliance")
+ACCURACIES = (
+    "Accuracy is the share of right answers. Final is that of the answers that counted. Alone is that of people with "
+    "no help: their first answers, or else their unhelped trials. Adviser is that of the advice itself, shown or not."
+)
 DEFINITIONS = (
-    "Reliance is the share of advised trials that ended on the advised answer. Over-reliance is that share when the "
+    "A trial is advised if the person answered after seeing the advice. "
+    "Reliance is the share of those that ended on the advised answer. Over-reliance is that share when the "
     "advice was wrong, and under-reliance is the share of right advice turned down."
 )
 SWITCHING = " Switching is reliance among those who first disagreed."
@@ -50,7 +61,7 @@ def decisions_result(
     tables = analysis.tables
     intervals = INTERVALS + SECOND_INTERVAL * ("item" in log)
     definitions = [DEFINITIONS + SWITCHING * ("switching" in tables["arms"])] * int(_gave_advice(analysis))
-    analysis.notes[:0] = [*definitions, intervals, *log.attrs.get("notes", ())]
+    analysis.notes[:0] = [ACCURACIES, *definitions, intervals, *log.attrs.get("notes", ())]
     if public:
         tables["conditions"] = pd.DataFrame(public.conditions.items(), columns=["condition", "description"])
         analysis.notes.extend(public.cautions)
@@ -71,16 +82,15 @@ def _summary(analysis: Analysis) -> Iterator[Block]:
         yield Table(tables["conditions"], caption="The conditions")
     counts = list(arms.filter(["players", "completed", "playing", "dropped_out", "failed_a_check"]))
     if counts:
-        costs = [Column(name, format=".2f") for name in arms.filter(["cost"])]
-        yield Table(arms, [Column("arm", "condition"), *counts, *costs], "Who took part")
-    yield _table(pd.concat([arms, tables["overall"]]) if len(arms) > 1 else arms, "condition")
+        yield Table(arms, [Column("arm", "condition"), *counts, *cost_column(arms)], "Who took part")
+    yield from _rate_tables(pd.concat([arms, tables["overall"]]) if len(arms) > 1 else arms, "condition")
     if (arms.advised < 1).any() or arms.unanswered.any() or "seconds" in arms:
         shares = [Column(name, format=".1%") for name in ("advised", "handed_over")]
         times = [Column(name, "median seconds", ".1f") for name in arms.filter(["seconds"])]
         columns = [Column("arm", "condition"), *shares, Column("unanswered", format=".0f"), *times]
         yield Table(arms, columns, "The help given")
     if "explanations" in tables:
-        yield _table(tables["explanations"], "explanation")
+        yield from _rate_tables(tables["explanations"], "explanation")
 
 
 def _more_effects(analysis: Analysis) -> Iterator[Section]:
@@ -184,12 +194,15 @@ def _plots(analysis: Analysis) -> Iterator[Section]:
     yield Section("How people differ", [figure], printed=False)
 
 
-def _table(rates: pd.DataFrame, key: str) -> Table:
-    final = Column("accuracy", "final (95% interval)", interval=True)
-    shown = [final if name == "accuracy" else Column(name, name.replace("_", "-")) for name in rates.filter(LABELS)]
-    counts = [Column(name, format=".0f") for name in ("people", "trials")]
-    caption = f"Accuracy and reliance, by {key}"
-    return Table(rates, [Column(rates.columns[0], key), *counts, *shown], caption, caveat=INTERVALS)
+def _rate_tables(rates: pd.DataFrame, key: str) -> Iterator[Table]:
+    def columns(*names: str) -> list[Column]:
+        labels = {name: "final" if name == "accuracy" else name.replace("_", "-") for name in rates.filter(names)}
+        return [Column(name, label, interval=True) for name, label in labels.items()]
+
+    group, counts = Column(rates.columns[0], key), [Column(name, format=".0f") for name in ("people", "trials")]
+    yield Table(rates, [group, *counts, *columns(*ACCURACY)], f"Accuracy, by {key}", caveat=INTERVALS)
+    if len(advised := rates.dropna(subset="reliance")):
+        yield Table(advised, [group, *columns(*RELIANCE, "switching")], f"Reliance, by {key}", caveat=INTERVALS)
 
 
 def _rates(table: pd.DataFrame, names: Sequence[str], same_scale: bool = False) -> "matplotlib.figure.Figure":
