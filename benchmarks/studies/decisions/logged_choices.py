@@ -102,17 +102,34 @@ def evaluate_on_decisions(
 
 
 def _help_in(log: pd.DataFrame) -> pd.Series:
-    advised = shown(log)
-    confident = advised & ~np.isnan(column(log, "advice_confidence"))
-    by_item = pd.Series(confident[advised]).groupby(log["item"].to_numpy()[advised]) if "item" in log else None
-    if by_item is not None and not confident[advised].all() and by_item.nunique().max() == 1:
-        confident &= False  # some items just have none, so showing it was nobody's choice
-    flags = zip(handed_over(log).tolist(), advised.tolist(), confident.tolist(), log.explanation, strict=True)
+    columns = {"handed": handed_over(log), "advised": shown(log), "explanation": log.explanation.to_numpy()}
+    flags = pd.DataFrame(columns | {"confident": shown(log) & ~np.isnan(column(log, "advice_confidence"))}, log.index)
+    flags["confident"] &= not _confidence_is_only_missing(log, flags)
     sets = [
-        (HAND_OVER,) if handed else (*[ADVICE] * advice, *[CONFIDENCE] * sure, *explanations_in(label))
-        for handed, advice, sure, label in flags
+        (HAND_OVER,) if handed else (*[ADVICE] * advised, *[CONFIDENCE] * confident, *explanations_in(label))
+        for handed, advised, label, confident in flags.drop_duplicates().itertuples(index=False)
     ]
-    return pd.Series(sets, log.index, dtype=object)
+    kinds = flags.groupby(list(flags), sort=False).ngroup()
+    return pd.Series(sets, dtype=object).take(kinds).set_axis(log.index)
+
+
+def _confidence_is_only_missing(log: pd.DataFrame, flags: pd.DataFrame) -> bool:
+    """Whether advice that has no confidence just lacks one, so that leaving it out was nobody's choice.
+
+    That is so if the item settles it, or if the propensities show fewer sets of help than it would make.
+    """
+    advised = flags.confident[flags.advised]
+    if advised.nunique() < 2:
+        return False
+    if "item" in log and advised.groupby(log["item"], observed=True).nunique().max() == 1:
+        return True
+    weights = pd.Series(1 / column(log, "propensity"), log.index)
+    found = weights.groupby(log.condition, observed=True).mean()
+    with_it, without = (
+        flags[names].assign(condition=log.condition).drop_duplicates().condition.value_counts()
+        for names in (list(flags), list(flags.columns.drop("confident")))
+    )
+    return bool((found - without).abs().sum() < (found - with_it).abs().sum())
 
 
 def _usable_conditions(log: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

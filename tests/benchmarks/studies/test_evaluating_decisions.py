@@ -104,3 +104,13 @@ def test_the_command_reads_a_decision_log(cli, tmp_path):
     log.to_csv(tmp_path / "log.csv", index=False)
     found = cli("evaluate", "log.csv", "--selector", "none", "--json")["estimates"]["self-normalised"]["value"]
     assert found == pytest.approx(log.final_right[log.advice_right.isna()].mean())
+
+
+def test_a_missing_confidence_is_another_set_of_help_only_if_the_propensities_say_so():
+    rng = np.random.default_rng(7)
+    log = make_log(rng, {"none": 0.5, "advice": 0.5})
+    log["advice_confidence"] = np.where(log.advice_right.notna() & (rng.random(len(log)) < 0.5), 0.8, np.nan)
+    found = evaluate(log, "everything")
+    assert found.estimates["self-normalised"].value == pytest.approx(log.final_right[log.advice_right.notna()].mean())
+    chosen = evaluate(log.assign(propensity=np.where(log.advice_right.notna(), 0.25, 0.5)), "everything")
+    assert chosen.help.help.tolist() == ["no help", "advice", "advice+confidence"]
