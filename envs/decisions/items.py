@@ -1,8 +1,10 @@
 """The table of items in a decision study: a row a case, with its options, the right one and the adviser's help."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +19,7 @@ MAIN, PRACTICE, ATTENTION = PHASES = ("main", "practice", "attention")
 ADVICE, CONFIDENCE, HAND_OVER = RESERVED = ("advice", "confidence", "hand over")  # the help that isn't an explanation
 FACT_PREFIX, EXPLANATION_PREFIX, ALT_PREFIX = "fact_", "explanation_", "alt_"
 IMAGE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp", ".svg": "svg+xml"}
+UNSHOWABLE = (".bmp", ".tif", ".tiff", ".heic", ".avif", ".eps", ".pdf")  # refused, so that no name is shown as text
 SCHEMA = Schema(
     ("item", "options", "answer", "advice"),
     ("text", "image", "alt", "confidence", "phase"),
@@ -62,7 +65,12 @@ class Item:
         return [part for part in (self.image, *self.explanations.values()) if isinstance(part, Image)]
 
 
-def read_items(path: Path | str, image_folders: Sequence[Path] = ()) -> list[Item]:
+class Items(NamedTuple):
+    rows: list[Item]
+    unused: list[str]  # the columns that have no meaning here
+
+
+def read_items(path: Path | str, image_folders: Sequence[Path] = ()) -> Items:
     """Images are looked for in `image_folders`, and then beside the table."""
     table, folders = SCHEMA.read(path), [*image_folders, Path(path).parent]
     ids = table.text("item").tolist()
@@ -81,7 +89,7 @@ def read_items(path: Path | str, image_folders: Sequence[Path] = ()) -> list[Ite
         options = _options(cells["options"])
         explanations: dict[str, str | Image] = {}
         for name, column in explained.items():
-            if Path(cells[column]).suffix.lower() in IMAGE_TYPES:
+            if Path(cells[column]).suffix.lower() in (*IMAGE_TYPES, *UNSHOWABLE):
                 explanations[name] = _image(cells[column], cells.get(alt_of.get(fold(name), ""), ""), folders)
             elif cells[column]:
                 explanations[name] = cells[column]
@@ -106,7 +114,8 @@ def read_items(path: Path | str, image_folders: Sequence[Path] = ()) -> list[Ite
             items.append(item_in(row, cells))
         except InputError as error:
             raise table.error(row, str(error)) from error
-    return items
+    used = {*SCHEMA.required, *SCHEMA.optional, *facts.values(), *explained.values(), *alts.values(), *contexts}
+    return Items(items, [name for name in table.rows if name not in used])
 
 
 def _columns_with(table: Table, prefix: str) -> dict[str, str]:
@@ -143,11 +152,16 @@ def _options(cell: str) -> tuple[str, ...]:
 def _place(column: str, cell: str, options: tuple[str, ...]) -> int:
     if cell in options:
         return options.index(cell)
-    if len(alike := [place for place, option in enumerate(options) if fold_label(option) == fold_label(cell)]) == 1:
+    if len(alike := [place for place, option in enumerate(options) if _plain(option) == _plain(cell)]) == 1:
         return alike[0]
     raise InputError(
         f"{column} must be one of the options ({'|'.join(options):.200}), but is {repr(cell) if cell else 'empty'}."
     )
+
+
+def _plain(option: str) -> str:
+    """In a column with a blank, pandas writes 1 as 1.0."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", fold_label(option))
 
 
 def _image(name: str, alt: str, folders: Sequence[Path]) -> Image:

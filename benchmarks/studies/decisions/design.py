@@ -15,7 +15,7 @@ from tipbench.benchmarks.studies.decisions.choosing import Help, contexts_for, m
 from tipbench.benchmarks.studies.design import CONTROL, MAX_ARMS, Money, Name, Pay, SelectorArm, Study, first_named
 from tipbench.core.errors import unknown_name
 from tipbench.core.tables import fold
-from tipbench.envs.decisions.items import ADVICE, ATTENTION, CONFIDENCE, HAND_OVER, MAIN, Item, read_items
+from tipbench.envs.decisions.items import ADVICE, ATTENTION, CONFIDENCE, HAND_OVER, MAIN, Item, Items, read_items
 
 MAX_TRIALS, MAX_CHOICES = 10_000, 100
 CONFIDENCE_LEVELS = 5  # evenly spaced, from a guess to certainty
@@ -80,8 +80,18 @@ class DecisionStudy(Study):
         return self
 
     @cached_property
-    def all_items(self) -> list[Item]:
+    def _read_items(self) -> Items:
         return read_items(self.items, [Path(self.images)] if self.images else [])
+
+    @property
+    def all_items(self) -> list[Item]:
+        return self._read_items.rows
+
+    @property
+    def notes(self) -> list[str]:
+        unused = ", ".join(self._read_items.unused)
+        way = "To show one, start its name with fact_ or explanation_."
+        return [f"These columns of {Path(self.items).name} aren't used: {unused}. {way}"] if unused else []
 
     @cached_property
     def main_items(self) -> list[Item]:

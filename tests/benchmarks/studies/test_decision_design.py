@@ -36,6 +36,16 @@ def test_a_table_as_people_save_it_gives_the_same_items(load):
     pd.testing.assert_frame_equal(load(f"\ufeffMy items\n\n{messy};;;\n").item_table, study.item_table)
 
 
+def test_numbers_are_read_as_in_any_log_and_unused_columns_are_named(load):
+    header = "item;options;answer;advice;confidence;explanation_why;context_income;income\n"
+    study = load(f"{header}a;1|2|10;10.0;1.0;69%;x;$1.250,50;1\nb;1|2;1;2;7,5%;y;$968;2\n")
+    assert [(item.answer, item.advice) for item in study.all_items] == [(2, 0), (0, 1)]
+    assert study.item_table[["confidence", "context_income"]].to_numpy().tolist() == [[0.69, 1250.5], [0.075, 968]]
+    assert "aren't used: income." in study.notes[0] and not load().notes
+    with pytest.raises(InputError, match=r"context_income .*thousands or decimals"):
+        load(f"{header}a;1|2;1;1;0,6;x;3;1\nb;1|2;1;2;0,7;y;1,125;2\n".replace("0,", "0."))
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
@@ -49,6 +59,7 @@ def test_a_table_as_people_save_it_gives_the_same_items(load):
         ("It is so", "", "line 4: explanation_Why is empty"),
         ("It is so", "why.png", "line 4: the image 'why.png' isn't in"),
         ("It is so", "../why.png", "line 4: the image .* must be a file in the study's folder"),
+        ("It is so", "why.tiff", "line 4: the image 'why.tiff' must end in one of"),
         ("so,2", "so,high", "line 4: context_risk must be a number"),
         ("explanation_Why", "explanation_advice", "can't be named 'advice'"),
         ("explanation_Why", "explanation_whys", "Unknown help 'why'. Did you mean 'whys'"),

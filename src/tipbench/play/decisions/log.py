@@ -45,7 +45,7 @@ def log_row(item: Item, trial: Trial) -> dict[str, Any]:
         "handed_over": int(HAND_OVER in trial.shown),
         "advice_confidence": item.confidence if CONFIDENCE in trial.shown else None,
         "explanation": join_explanations(name for name in trial.shown if name not in RESERVED),
-        "propensity": trial.propensity,
+        "propensity": trial.propensity or None,  # a selector that only estimates its chances may put this one at 0
         "seconds": trial.final.get("seconds"),
         "answer": item.options[item.answer],
         "advice": item.options[item.advice],

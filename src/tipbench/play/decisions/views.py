@@ -20,9 +20,10 @@ def check_showable(items: Sequence[Item]) -> None:
             raise item.error("there is nothing to show. Fill in text, image or a column such as fact_income.")
         for image in item.images:
             try:
-                ElementTree.parse(image.path) if image.path.suffix.lower() == ".svg" else PIL.Image.open(
-                    image.path
-                ).close()
+                if image.path.suffix.lower() == ".svg":
+                    ElementTree.parse(image.path)
+                else:
+                    PIL.Image.open(image.path).close()
             except (OSError, ElementTree.ParseError, PIL.Image.DecompressionBombError) as error:
                 raise item.error(f"{image.path.name} can't be read as an image: {error}") from error
 

@@ -5,6 +5,7 @@ import { pause } from "../request.js";
 import { keepDraft } from "../resume.js";
 
 const PATIENCE_MS = 20000;
+const SHORT_OPTION = 24; // characters. With a longer one, each option gets a line of its own.
 const SURENESS = ["Guessing", "Slightly", "Fairly", "Very", "Certain"];
 
 export function trialScreen(_, connection, signal) {
@@ -113,7 +114,7 @@ function answerForm({ step, question, options, own, ask_confidence }, send) {
   return form(
     ".stack",
     submit,
-    radios(".choices", "option", question, options),
+    radios(options.some((option) => option.length > SHORT_OPTION) ? ".choices.long" : ".choices", "option", question, options),
     ask_confidence && radios(".sureness", "sure", "How sure are you?", SURENESS),
     h("button.primary", label, h("kbd", { "aria-hidden": true }, "Enter")),
     reminder,
