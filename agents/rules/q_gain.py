@@ -26,12 +26,17 @@ class QGainRules:
         return rank_by_equation(episodes, search, expert_q(episodes, search))
 
 
+def structure_of(episodes: Episodes) -> tuple[Structure, np.ndarray]:
+    """The form of a model of the log, and the decisions that chose it."""
+    rows = np.flatnonzero(episodes.episode % -(-len(episodes) // MAX_FITTED) == 0)
+    return Structure(BinnedLog(episodes), rows), rows
+
+
 def expert_q(episodes: Episodes, search: Search) -> np.ndarray:
     """(decisions, actions), with -inf where illegal: the user's, or else from Q iteration in a model of the log."""
     if search.q is not None:
         return search.q
-    rows = np.flatnonzero(episodes.episode % -(-len(episodes) // MAX_FITTED) == 0)
-    form = Structure(BinnedLog(episodes), rows)
+    form, rows = structure_of(episodes)
     by_step = np.zeros(episodes.horizon)
     by_step[episodes.step] = episodes.reward
     if not form.actions_matter and (episodes.reward == by_step[episodes.step]).all():

@@ -3,19 +3,27 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from tipbench.benchmarks.studies.design import Study
 from tipbench.core.errors import InputError
 from tipbench.core.report.blocks import Table
 from tipbench.core.result import Result
 from tipbench.core.tables import kind_of_table
 from tipbench.envs.public_studies import log_path
 
-# Each game's module defines GAME, and is imported only when it is needed.
-GAMES = {name: f"tipbench.benchmarks.studies.{name}.game" for name in ("kitchen", "quizbowl", "decisions")}
+if TYPE_CHECKING:
+    from tipbench.benchmarks.studies.design import Study
+
+# The columns by which each game's log is told. Its package's `game.py` defines GAME, and is imported only if needed.
+COLUMNS = {
+    "kitchen": ("player", "round", "tick", "worker", "order", "subtask"),
+    "quizbowl": ("player", "question", "turn", "words", "buzz", "correct"),
+    "decisions": ("person", "advice_right", "final_agrees", "final_right"),
+    "episodes": ("episode", "action", "reward"),
+}
+PACKAGES = {"episodes": "rules"}
 Log = str | Path | pd.DataFrame
 Logs = Log | Sequence[Log]
 
@@ -30,6 +38,9 @@ class Request(NamedTuple):
     control: str | None = None
     length: int | None = None
     bank: str | None = None
+    predicates: Mapping[str, Any] | None = None
+    ignore: Sequence[str] = ()
+    known: Sequence[str] = ()
     seed: int = 0
     out: Path | str | None = None  # where a fit is to be saved
 
@@ -42,18 +53,17 @@ class Request(NamedTuple):
 
 class Game(NamedTuple):
     name: str
-    columns: Sequence[str]  # the required ones, by which its log is recognised
-    options: Collection[str]  # which it heeds of scenarios, tips, control, length and bank
+    options: Collection[str]  # the request's fields that it heeds, of those that a user may leave out
     analyze: Callable[[Request], Result]  # ends with `analysis_report.analysis_result`
     fit: Callable[[Request], Result] | None = None  # saves the population to `out`, and ends with `fit_result`
     simulator: Any = None  # its subclass of `piloting.simulator.Simulator`
 
 
 def get_game(name: str) -> Game:
-    return import_module(GAMES[name]).GAME
+    return import_module(f"tipbench.benchmarks.studies.{PACKAGES.get(name, name)}.game").GAME
 
 
-def understand(logs: Logs, study: Study | None, seed: int = 0, **options: Any) -> tuple[Game, Request]:
+def understand(logs: Logs, study: "Study | None", seed: int = 0, **options: Any) -> tuple[Game, Request]:
     """The one game that all the logs, and the study, are of. An option that it wouldn't heed is refused."""
     given = [logs] if isinstance(logs, str | Path | pd.DataFrame) else list(logs)
     sources = [log if isinstance(log, pd.DataFrame) else log_path(log) for log in given]
@@ -61,12 +71,13 @@ def understand(logs: Logs, study: Study | None, seed: int = 0, **options: Any) -
         raise InputError("Give at least one log.")
     if len({log.resolve() if isinstance(log, Path) else id(log) for log in sources}) < len(sources):
         raise InputError("A log is given twice, which would count its players twice.")
-    columns = {name: get_game(name).columns for name in GAMES}
-    found = {name: kind_of_table(log, columns) for name, log in by_name(sources).items()}
+    found = {name: kind_of_table(log, COLUMNS) for name, log in by_name(sources).items()}
     source, expected = ("the study", study.game) if study else next(iter(found.items()))
     for name, game in found.items():
         if game != expected:
-            raise InputError(f"{name} is a {game} log, but {source} is of the {expected} game.")
+            raise InputError(
+                f"{name} is {'an' if game == 'episodes' else 'a'} {game} log, but {source} is of the {expected} game."
+            )
     for option, value in options.items():
         if value and option not in get_game(expected).options:
             raise InputError(f"--{option.removesuffix('s')} has no meaning for {expected} logs, so leave it out.")

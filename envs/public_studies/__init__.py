@@ -74,6 +74,9 @@ class PublicStudy:
     conditions: Mapping[str, str] = field(default_factory=dict)  # what each one was
     cautions: Sequence[str] = ()  # such as which conditions can be compared
     randomised: bool = False  # whether chance decided which condition each person was in
+    terms: Mapping[str, str] = field(default_factory=dict)  # of episodes: what some actions and features mean
+    tip: str = ""  # of episodes: the rule that is nearest to what people were told
+    length: int | None = None  # the episodes of someone who completed it
     name: str = ""  # its file's
 
     @property
@@ -145,6 +148,13 @@ def log_path(source: Path | str) -> Path:
     if str(source).isalnum() and not Path(source).exists():
         raise InputError(f"{source}: there is no such file. {unknown_name('study', str(source), public_studies())}")
     return Path(source)
+
+
+def study_at(source: object) -> PublicStudy | None:
+    """The public study whose file in the cache this is."""
+    if not isinstance(source, Path):
+        return None
+    return next((study for study in public_studies().values() if study.log_path == source), None)
 
 
 def study_of(log: pd.DataFrame) -> PublicStudy | None:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.schemas import Schema
-from tipbench.core.tables import Source, Table, fold
+from tipbench.core.tables import Source, Table, fold, fold_label
 from tipbench.envs.rules.columns import NAMES, one_spelling, ordered, read_dates
 from tipbench.envs.rules.episode_order import ending_columns, order_rows
 from tipbench.envs.rules.episodes import STEP, Episodes
@@ -27,20 +27,29 @@ OTHER_WORDS = {  # for a column that, if it is there, mustn't be missed
     STEP: r"t|time_?step|turn|period|round|tick",
     "legal_actions": r"(valid|available|allowed|possible)_actions|action_masks?",
 }
+ARM_WORDS = r"(study_|trial_|experimental_)?(condition|treatment|group|variant|arm)"
 EMPTY = ("", "n/a", "#n/a", "nan", "null")  # among labels, where NA may be North America
 RARE = 0.05  # an empty reward that is rarer than this was lost, and isn't a way of writing 0
 
 
 def read_episodes(
-    source: Source, called: str = "The data frame", *, ignore: Sequence[str] = (), known: Sequence[str] = ()
+    source: Source,
+    called: str = "The data frame",
+    *,
+    ignore: Sequence[str] = (),
+    known: Sequence[str] = (),
+    arm: str | None = None,
 ) -> Episodes:
     """Read an episode file, or a data frame with its columns.
 
     `ignore` names columns to leave out, and `known` those that are features even if they look like something else.
+    With `arm`, only that arm's rows are read.
     """
     table = SCHEMA.read(source, called, ignore=[*ignore, *known])
     table, vouched = _without(table, ignore), {fold(name) for name in known}
     _refuse_other_words(table, vouched)
+    table = _with_arm_named(table, vouched)
+    table = table if arm is None else _only_arm(table, arm)
     endings, paid = ending_columns(table, vouched), _reward_column(table)
     names = [name for name in table.rows if name not in ("action", paid, *OPTIONAL, *endings.values())]
     dates = {
@@ -65,6 +74,7 @@ def read_episodes(
         time=dates[clock][rows] - np.floor(np.nanmin(dates[clock])) if clock else None,
         truncated=truncated,
         arm=groups["arm"][rows] if "arm" in groups else None,
+        player_names=tuple(groups["player"].categories) if "player" in groups else (),
     )
     refuse_past_limit(table.source, "steps in an episode", log.horizon, MAX_STEPS)
     if paid != "reward":
@@ -98,6 +108,29 @@ def _refuse_other_words(table: Table, vouched: set[str]) -> None:
                     f"{table.source}: there is no column {wanted!r}, but {name!r} may be it. Rename it if so. "
                     f"Otherwise keep it as a feature with --known {name}, or leave it out with --ignore {name}."
                 )
+
+
+def _with_arm_named(table: Table, vouched: set[str]) -> Table:
+    """A trial's arm may go by another name, if it never changes for a person and one of its labels is `control`."""
+    if "arm" in table or table.is_blank("player"):
+        return table
+    for name in table.rows:
+        if re.fullmatch(ARM_WORDS, fold(name)) and fold(name) not in vouched:
+            pairs = table.rows[["player", name]].astype(str).apply(lambda cells: cells.str.casefold()).drop_duplicates()
+            if pairs["player"].is_unique and (pairs[name] == "control").any():
+                notes = (*table.notes, f"The column {name} was read as arm.")
+                return replace(table, rows=table.rows.rename(columns={name: "arm"}), notes=notes)
+    return table
+
+
+def _only_arm(table: Table, arm: str) -> Table:
+    if table.is_blank("arm"):
+        raise InputError(f"{table.source}: there is no column arm, so leave --arm out.")
+    arms = _group(table, "arm")
+    if not (named := [name for name in arms.categories if fold_label(name) == fold_label(arm)]):
+        raise unknown_name("arm", arm, arms.categories)
+    notes = (*table.notes, f"Only the arm {named[0]} was used.")
+    return replace(table.take(np.asarray(arms.isin(named))), notes=notes)
 
 
 def _reward_column(table: Table) -> str:

@@ -32,6 +32,7 @@ class Episodes:
     next_features: pd.DataFrame | None = None  # some features' values after each decision, where the log has them
     arm: pd.Categorical | None = None  # each decision's arm of a trial
     units: Mapping[str, str] = field(default_factory=dict)  # of the features that have one, such as $
+    player_names: Sequence[str] = ()  # by number, where the log has them
 
     def __len__(self) -> int:
         return len(self.action)

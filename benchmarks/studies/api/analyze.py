@@ -1,26 +1,32 @@
 """`tipbench.analyze`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from tipbench.benchmarks.studies.api.arguments import listed, refuse_below
-from tipbench.benchmarks.studies.api.study_file import AnyStudy, load_study
 from tipbench.benchmarks.studies.games import Logs, understand
 from tipbench.core.report.folder import Out, check_folder
 from tipbench.core.result import Result
 from tipbench.core.threads import one_thread
 
+if TYPE_CHECKING:
+    from tipbench.benchmarks.studies.api.study_file import AnyStudy
+
 
 @one_thread
 def analyze(
     logs: Logs,
-    study: str | Path | AnyStudy | None = None,
+    study: "str | Path | AnyStudy | None" = None,
     *,
     scenarios: str | Path | Sequence[str | Path] = (),
     control: str | None = None,
-    tips: str | Sequence[str] = (),
+    tips: Any = (),
     length: int | None = None,
+    predicates: Mapping[str, Any] | None = None,
+    ignore: str | Sequence[str] = (),
+    known: str | Sequence[str] = (),
     out: Out = None,
     overwrite: bool = False,
 ) -> Result:
@@ -32,8 +38,11 @@ def analyze(
         study: The design that was run, by name or file. The logs are checked against it, and pay is added up.
         scenarios: The kitchens' files, if they aren't built in or beside the logs.
         control: The arm that the others are compared with.
-        tips: Further tips whose matching games are counted.
-        length: The rounds or questions in the whole study.
+        tips: Tips whose following is counted in each arm. For episodes, those from `infer`, or their text.
+        length: The rounds, questions or episodes in the whole study.
+        predicates: For episodes, as in `infer`: those that the tips name.
+        ignore: For episodes, as in `infer`.
+        known: For episodes, as in `infer`.
         out: A folder for the report and the tables, or True for a new one in `results/`.
         overwrite: Whether `out` may already hold files.
 
@@ -41,8 +50,15 @@ def analyze(
         The analysis. Its `tables` are data frames: `arms`, `effects`, `players`, `curves` and the game's own.
     """
     refuse_below(1, length=length)
-    options = {"scenarios": listed(scenarios), "control": control, "tips": listed(tips), "length": length}
-    game, request = understand(logs, load_study(study) if study else None, 0, **options)
+    rules = [getattr(tip, "tip", tip) for tip in ([tips] if hasattr(tips, "tip") else listed(tips))]
+    options = {"scenarios": listed(scenarios), "control": control, "tips": rules, "length": length}
+    options |= {"predicates": predicates, "ignore": listed(ignore), "known": listed(known)}
+    design = None
+    if study:  # the designs bring in every game
+        from tipbench.benchmarks.studies.api.study_file import load_study
+
+        design = load_study(study)
+    game, request = understand(logs, design, 0, **options)
     check_folder(out, overwrite, inputs := [study, *request.inputs])
     subtitle = ", ".join(log.name for log in request.logs if isinstance(log, Path))
     return replace(game.analyze(request), subtitle=subtitle).save(out, overwrite, name="analysis", inputs=inputs)

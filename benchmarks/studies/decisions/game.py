@@ -9,7 +9,7 @@ from tipbench.benchmarks.studies.decisions.report import decisions_result
 from tipbench.benchmarks.studies.games import Game, Log, Request, by_name, fit_result
 from tipbench.core.report.blocks import Column, Table, number
 from tipbench.core.result import Result
-from tipbench.envs.decisions.log import REQUIRED, log_hash, make_log
+from tipbench.envs.decisions.log import log_hash, make_log
 from tipbench.envs.decisions.reading import read_log
 from tipbench.envs.public_studies import public_studies
 from tipbench.synthetic_humans.decisions.fitting import estimate_people, held_out_losses, rows_to_fit
@@ -76,4 +76,4 @@ def _credits(sources: Sequence[Log]) -> list[str]:
     return [study.acknowledgement for study in public_studies().values() if study.log_path in paths]
 
 
-GAME = Game("decisions", REQUIRED, {"control"}, analyze, fit)
+GAME = Game("decisions", {"control"}, analyze, fit)

@@ -15,7 +15,6 @@ from tipbench.benchmarks.studies.kitchen.simulator import KitchenSimulator
 from tipbench.core.files import check_destinations
 from tipbench.core.report.blocks import Block, Column, Section, Table
 from tipbench.core.result import Result
-from tipbench.envs.kitchen import traces
 from tipbench.synthetic_humans.kitchen.fit_logs import fit_logs
 from tipbench.synthetic_humans.kitchen.population_file import calibrated, write_population
 
@@ -83,4 +82,4 @@ def fit(request: Request) -> Result:
     return fit_result(request, found.population, report, {"held_out": table}, [key, *found.notes, *logs.notes])
 
 
-GAME = Game("kitchen", traces.REQUIRED, {"scenarios", "tips", "control", "length"}, analyze, fit, KitchenSimulator)
+GAME = Game("kitchen", {"scenarios", "tips", "control", "length"}, analyze, fit, KitchenSimulator)

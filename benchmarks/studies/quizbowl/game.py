@@ -12,7 +12,6 @@ from tipbench.benchmarks.studies.quizbowl.analysis import analyze_quizbowl, read
 from tipbench.benchmarks.studies.quizbowl.simulator import QuizbowlSimulator
 from tipbench.core.report.blocks import Column, Section, Table
 from tipbench.core.result import Result
-from tipbench.envs.quizbowl import logs
 from tipbench.synthetic_humans.quizbowl.fit_log import fit_population
 
 HELD_OUT = {"real": "held-out players", "simulated": "fitted to the others", "default": "before fitting"}
@@ -58,4 +57,4 @@ def fit(request: Request) -> Result:
     return fit_result(request, found.population, report, {"held_out": table}, notes)
 
 
-GAME = Game("quizbowl", logs.REQUIRED, {"control", "length", "bank"}, analyze, fit, QuizbowlSimulator)
+GAME = Game("quizbowl", {"control", "length", "bank"}, analyze, fit, QuizbowlSimulator)

@@ -10,14 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tipbench.benchmarks.studies.games import COLUMNS
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.tables import fold, kind_of_table
-from tipbench.envs.kitchen import traces
-from tipbench.envs.rules.episode_files import USUAL, read_episodes
+from tipbench.envs.rules.episode_files import read_episodes
 from tipbench.envs.rules.episodes import Episodes
 from tipbench.envs.rules.outcomes import Outcome, find_outcomes
 
-KINDS = {"episodes": USUAL, "kitchen": traces.REQUIRED}
+OTHER_LOGS = {
+    "kitchen": "kitchen games. Say which kitchen, as in --scenario understaffed.",
+    "decisions": "decisions on advice, and not episodes. Try tipbench analyze.",
+}
 Predicate = str | Callable[[pd.DataFrame], Any]
 
 
@@ -29,7 +32,9 @@ def is_minari(source: object) -> bool:
     return path.is_dir() or (not path.exists() and str(source).rpartition("-v")[2].isdecimal())
 
 
-def as_episodes(source: Any, ignore: Sequence[str] = (), known: Sequence[str] = ()) -> Episodes:
+def as_episodes(source: Any, ignore: Sequence[str] = (), known: Sequence[str] = (), arm: str | None = None) -> Episodes:
+    if arm is not None and (isinstance(source, Episodes) or is_minari(source)):
+        raise InputError("An arm can be chosen only from an episode file or a data frame.")
     if isinstance(source, Episodes):
         return source.without(spelled("feature", ignore, list(source.features)) or ())
     if is_minari(source):
@@ -39,13 +44,12 @@ def as_episodes(source: Any, ignore: Sequence[str] = (), known: Sequence[str] = 
     if not isinstance(source, str | Path | pd.DataFrame):
         raise InputError(f"Tips can't be inferred from a {type(source).__name__}. Give a file, data frame or dataset.")
     try:
-        return read_episodes(source, ignore=ignore, known=known)
+        return read_episodes(source, ignore=ignore, known=known, arm=arm)
     except InputError as error:
-        if " lacks " in str(error) and kind_of_table(source, KINDS) == "kitchen":
-            name = "The data frame" if isinstance(source, pd.DataFrame) else source
-            raise InputError(
-                f"{name} holds kitchen games. Say which kitchen, as in --scenario understaffed."
-            ) from error
+        name = "The data frame" if isinstance(source, pd.DataFrame) else source
+        kinds = {"episodes": COLUMNS["episodes"]} | {game: COLUMNS[game] for game in OTHER_LOGS}
+        if " lacks " in str(error) and (advice := OTHER_LOGS.get(kind_of_table(source, kinds))):
+            raise InputError(f"{name} holds {advice}") from error
         raise
 
 

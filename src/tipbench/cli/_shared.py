@@ -36,6 +36,16 @@ def parse_settings(pairs: Sequence[str] | None) -> dict[str, Any]:
     return settings
 
 
+def parse_predicates(pairs: Sequence[str] | None) -> dict[str, str]:
+    predicates = {}
+    for pair in pairs or ():
+        name, _, test = pair.partition("=")
+        if not name.strip().replace(" ", "_").isidentifier() or not test or test.startswith("="):
+            raise InputError(f'--predicate takes NAME=TEST, as in "low=fuel < 2 * km", and not {pair!r}.')
+        predicates[name.strip()] = test.strip()
+    return predicates
+
+
 def parse_sweep(pairs: Sequence[str] | None) -> dict[str, list[Any]]:
     """`NAME=A,B,...` pairs, with each value read as a setting's is. A JSON list of values works too."""
     sweep: dict[str, list[Any]] = {}

@@ -15,12 +15,12 @@ from tipbench.cli._shared import (
     Overwrite,
     Seed,
     Settings,
+    parse_predicates,
     parse_settings,
     show,
     working,
 )
 from tipbench.cli.kitchen import SCENARIO_HELP
-from tipbench.core.errors import InputError
 
 RULES = "For episodes"
 Names = list[str] | None
@@ -35,13 +35,17 @@ def _option(name: str, text: str, **more: Any) -> Any:
 
 
 def infer(
-    log: Annotated[Path, typer.Argument(help="An episode file or a Minari dataset; with --scenario, kitchen traces.")],
+    log: Annotated[
+        str,
+        typer.Argument(help="An episode file, a public study or a Minari dataset; with --scenario, kitchen traces."),
+    ],
     scenario: Annotated[str | None, typer.Option(help=f"The kitchen that was played: {SCENARIO_HELP}")] = None,
     algorithm: Annotated[
         str | None, typer.Option(help="A name from `tipbench list`, or file.py:Name. By default ours.")
     ] = None,
     settings: Settings = None,
     top: Annotated[int, typer.Option(min=1, help="How many tips the table shows. --json gives them all.")] = 10,
+    arm: Annotated[str | None, _option("--arm", "The only arm of a trial to learn from.")] = None,
     features: Annotated[Names, _option("--features", "The only features that a rule may name, with commas.")] = None,
     actions: Annotated[Names, _option("--actions", "The only actions that a rule may ask for, with commas.")] = None,
     ignore: Annotated[Names, _option("--ignore", "Columns to leave out of the model, with commas.")] = None,
@@ -67,17 +71,19 @@ def infer(
 
     An episode file is CSV with the columns episode, step, action and reward. Other columns are features.
 
-    Examples: `tipbench infer episodes.csv`, `tipbench infer games.csv --scenario understaffed --algorithm q-gain`
+    Examples: `tipbench infer roadtrip`, `tipbench infer episodes.csv`,
+    `tipbench infer games.csv --scenario understaffed --algorithm q-gain`
     """
     arguments: dict[str, Any] = {
         "scenario": scenario,
         "algorithm": algorithm,
         "settings": parse_settings(settings),
+        "arm": arm,
         "features": features,
         "actions": actions,
         "ignore": ignore,
         "known": known,
-        "predicates": dict(map(_named_test, predicates or ())),
+        "predicates": parse_predicates(predicates),
         "out": report and (out or scenario is None),
     }
     with working("Ranking tips"), redirect_stdout(sys.stderr):  # a plug-in may print
@@ -88,10 +94,3 @@ def infer(
 
     blocks = [replace(block, most_rows=top) if isinstance(block, Table) else block for block in result.blocks]
     show(replace(result, blocks=blocks), as_json)
-
-
-def _named_test(text: str) -> tuple[str, str]:
-    name, _, test = text.partition("=")
-    if not name.strip().replace(" ", "_").isidentifier() or not test or test.startswith("="):
-        raise InputError(f'--predicate takes NAME=TEST, as in "low=fuel < 2 * km", and not {text!r}.')
-    return name.strip(), test.strip()

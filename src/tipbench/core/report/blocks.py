@@ -24,6 +24,11 @@ def percent(value: float | None, digits: int = 1) -> str:
     return formatted(value, f".{digits}%")
 
 
+def digits_for(value: float) -> int:
+    """Decimals that show about three figures of it."""
+    return min(max(2 - math.floor(math.log10(abs(value) or 1)), 0), 12)
+
+
 def p_value(value: float) -> str:
     return "< 0.001" if value < 0.001 else number(value, 3)
 
@@ -138,6 +143,10 @@ class Figure:
     draw: Callable[[pd.DataFrame], "matplotlib.figure.Figure"]
     caption: str
     is_slow: bool = False  # keep the images. Only for a `draw` that shows nothing but `data`.
+
+
+class Lead(str):
+    """The finding that a report opens with."""
 
 
 class Note(str):

@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from tipbench.core.report.blocks import Block, Bullets, Code, Figure, Note, Section, Table
+from tipbench.core.report.blocks import Block, Bullets, Code, Figure, Lead, Note, Section, Table
 from tipbench.core.report.figures import images_of
 
 PHONE_CHARACTERS = 46  # across a table, unwrapped
@@ -45,6 +45,8 @@ def as_html(block: Block, images: Images | None = None, level: int = 2) -> Marku
             return Markup("<ul>{}</ul>").format(Markup().join(map(Markup("<li>{}</li>").format, block)))
         case Code():
             return Markup("<pre>{}</pre>").format(block)
+        case Lead():
+            return Markup('<p class="lead">{}</p>').format(block)
         case str() if block:
             return Markup('<p class="note">{}</p>' if isinstance(block, Note) else "<p>{}</p>").format(block)
     return Markup()

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from tipbench.core.report.blocks import Block, Bullets, Cell, Section, Table
+from tipbench.core.report.blocks import Block, Bullets, Cell, Lead, Section, Table
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -51,7 +51,7 @@ def print_blocks(blocks: Iterable[Block], console: "Console | None" = None) -> N
             case Bullets():
                 print_blocks((f"- {item}" for item in block), console)
             case str() if block:
-                console.print(Text(block), soft_wrap=True)
+                console.print(Text(block, "bold" if isinstance(block, Lead) else ""), soft_wrap=True)
 
 
 def as_markdown(tables: Iterable[Table]) -> str:
