@@ -11,7 +11,8 @@ from tipbench.core.errors import InputError
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.tips import Counted, CountTip, GeneralTip, Tip, parse_tip, unknown_kind
 
-_PLUS = re.compile(r"\s+\+\s+|(?<=:\d)\+|(?<=:\d\d)\+|(?<=-idle|-busy)\+")  # a worker's name may hold one too
+# What joins two tips: a plus, or the end of a tip's sentence. A worker's name may hold a plus or a full stop too.
+_JOIN = re.compile(r"\s+\+\s+|(?<=:\d)\+|(?<=:\d\d)\+|(?<=-idle|-busy)\+|\.\s+(?=The |Keep |Strategically )")
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,10 @@ def demands(advice: Advice, scenario: Scenario) -> frozenset[Tip]:
 
 
 def parse_advice(advice: object, scenario: Scenario | None = None) -> Advice:
-    """Read None or `none`, a tip, `TIP + TIP`, or a list of up to two tips. The same tip twice is one tip."""
+    """Read None or `none`, a tip, `TIP + TIP`, two tips' `text`, or a list of up to two tips. The same tip twice is one tip."""
     given: Sequence[Any]
     if isinstance(advice, str):
-        given = () if advice.strip().lower() in ("", "none") else _PLUS.split(advice)
+        given = () if advice.strip().lower() in ("", "none") else _JOIN.split(advice)
     elif advice is None or isinstance(advice, TipPair):
         given = tips_in(advice)
     else:

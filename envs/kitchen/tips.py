@@ -1,5 +1,6 @@
 """Tips: what they say, and how they are written."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Never, Protocol
@@ -11,6 +12,10 @@ from tipbench.core.frozen import shared_cache
 from tipbench.core.tables import fold
 from tipbench.envs.kitchen.quotas import Quota, breaks_quota, pack_quotas
 from tipbench.envs.kitchen.scenario import Scenario
+
+_TIMES = {"never": 0, "once": 1, "twice": 2}
+_SENTENCE = re.compile(r"(?:the )?(?P<worker>.+?) should (?P<rest>.+?)\.?", re.IGNORECASE)
+_HOW_OFTEN = re.compile(r"(never )?(.+?)(?: (once|twice)| (\d+) times?)?", re.IGNORECASE)
 
 
 class Counted(Protocol):
@@ -103,18 +108,20 @@ def all_tips(scenario: Scenario, general: bool = True) -> tuple[Tip, ...]:
 
 
 def parse_tip(tip: str | Tip, scenario: Scenario | None = None) -> Tip:
-    """Read `WORKER:SUBTASK:TIMES`, `leave-idle` or `keep-busy`, and check it against the scenario if there is one."""
+    """Read `WORKER:SUBTASK:TIMES`, `leave-idle`, `keep-busy` or a tip's own `text`, such as "The server should cook
+    twice." Check it against the scenario if there is one."""
     if not isinstance(tip, str) and type(tip) is not CountTip:  # its text would leave out whatever makes it different
         raise unknown_kind(tip)  # type: ignore[arg-type]
     if isinstance(tip, CountTip) and scenario and _is_spelled_right(tip, scenario):
         return tip
     for general in GeneralTip:
-        if fold(str(tip)) == fold(general):
+        if fold(str(tip).strip().removesuffix(".")) in (fold(general), fold(general.text.removesuffix("."))):
             return general
-    parts = [part.strip() for part in str(tip).split(":")]
+    parts = _parts_of_sentence(str(tip)) or [part.strip() for part in str(tip).split(":")]
     if len(parts) != 3 or not (parts[2].isdecimal() and len(parts[2]) < 10):
         raise InputError(
-            f"{str(tip)!r} isn't a tip. Write WORKER:SUBTASK:TIMES, as in server:cook:2, or leave-idle or keep-busy."
+            f"{str(tip)!r} isn't a tip. Write WORKER:SUBTASK:TIMES, as in server:cook:2, or leave-idle or keep-busy, "
+            'or words such as "The server should cook twice."'
         )
     worker, subtask, times = parts[0], parts[1], int(parts[2])
     if scenario is None:
@@ -125,6 +132,17 @@ def parse_tip(tip: str | Tip, scenario: Scenario | None = None) -> Tip:
         raise InputError(f"The tip {tip} can't be followed: the only worker in {scenario.name} must do everything.")
     worker = _spelled_as(f"{scenario.name} worker", worker, scenario.workers)
     return CountTip(worker, _spelled_as(f"{scenario.name} subtask", subtask, scenario.subtasks), times)
+
+
+def _parts_of_sentence(text: str) -> list[str] | None:
+    """The worker, subtask and times, if it is worded as `CountTip.text` is."""
+    sentence = _SENTENCE.fullmatch(" ".join(text.split()))
+    if not sentence or " should " in sentence["rest"] or not (rest := _HOW_OFTEN.fullmatch(sentence["rest"])):
+        return None
+    never, subtask, word, number = rest.groups()
+    if bool(never) == bool(word or number):
+        return None
+    return [sentence["worker"], subtask, number or str(_TIMES[fold(never or word)])]
 
 
 def _is_spelled_right(tip: CountTip, scenario: Scenario) -> bool:
