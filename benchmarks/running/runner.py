@@ -31,9 +31,10 @@ from tipbench.core.errors import InputError
 from tipbench.core.files import file_hash
 from tipbench.core.plugins import pack_objects
 from tipbench.core.report.folder import check_folder, fresh_folder, remove_figures
+from tipbench.core.transcripts import TRANSCRIPT, transcribing
 
 PACKAGES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "gymnasium", "torch", "contextualbandits")
-PRODUCTS = ("results.csv", "curves.csv", choices.FILE, "failures.txt", "report.html", "tables.tex")
+PRODUCTS = ("results.csv", "curves.csv", choices.FILE, "failures.txt", "report.html", "tables.tex", TRANSCRIPT)
 FILES = (*PRODUCTS, "run.json", JOURNAL)
 MAX_SEED = 2**29
 MAX_JOBS = 512
@@ -127,6 +128,7 @@ def execute(
         client = stack.enter_context(connect(scheduler)) if scheduler else None
         folder = fresh_folder(Path(manifest.suite).stem, out, overwrite or resume)
         journal = stack.enter_context(open_journal(folder))
+        stack.enter_context(transcribing(folder / TRANSCRIPT))
         if not resume:
             journal.clear()
             _start_folder(folder, manifest)

@@ -10,7 +10,7 @@ import numpy as np
 from tipbench.envs.kitchen.advice import Advice
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.games import Ending, Games
-from tipbench.envs.kitchen.results import Results
+from tipbench.envs.kitchen.results import ResultArrays, Results
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.tips import Tip, parse_tip
 
@@ -41,7 +41,9 @@ class Cohort:
             stacked = np.stack([getattr(self.results[index], name) for index in played], axis=1)
             return stacked.reshape(players * len(played), *stacked.shape[2:])
 
-        arrays = {name: by_player(name) for name in ("ticks", "finished", "counts", "left_idle", "moves")}
+        arrays = {name: by_player(name) for name in ResultArrays._fields}
+        if all(self.results[index].replies is not None for index in played):
+            arrays["replies"] = by_player("replies")
         return Games(
             scenario,
             **arrays,

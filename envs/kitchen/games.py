@@ -1,6 +1,7 @@
 """Recorded games in one kitchen: what a tip algorithm sees."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -52,7 +53,7 @@ class Games(Results):
             array.flags.writeable = False
 
     def __reduce__(self) -> tuple:
-        return Games, (self.scenario, *self._arrays().values(), dict(self.votes))
+        return functools.partial(Games, self.scenario, votes=dict(self.votes), **self._arrays()), ()
 
     def __iter__(self) -> Iterator[PlayedGame]:
         for row in range(len(self)):
@@ -84,4 +85,4 @@ class Games(Results):
 
     def _arrays(self) -> dict[str, np.ndarray]:
         names = [field.name for field in dataclasses.fields(self) if field.name not in ("scenario", "votes")]
-        return {name: getattr(self, name) for name in names}
+        return {name: array for name in names if (array := getattr(self, name)) is not None}

@@ -1,6 +1,7 @@
 """What a batch of games came to."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,6 +13,8 @@ from tipbench.envs.kitchen.tips import CountTip, Tip, parse_tip
 
 MOVE = np.dtype([("tick", "i4"), ("worker", "i2"), ("order", "i2"), ("subtask", "i4")])  # all from 0
 NO_MOVE = -1  # in every field of the moves that a game never made
+# Of someone who answers in text: all their replies, those that named no legal move, and the moves drawn for them.
+REPLIES = np.dtype([("replies", "i4"), ("unusable_replies", "i4"), ("fallback_moves", "i4")])
 
 
 class ResultArrays(NamedTuple):
@@ -34,6 +37,7 @@ class Results:
     counts: np.ndarray  # (games, workers, subtasks): how often each worker was given each subtask
     left_idle: np.ndarray  # whether a tick passed while an idle worker could have been given work
     moves: np.ndarray  # MOVE (games, assignments) by tick, then worker; with no columns where they weren't recorded
+    replies: np.ndarray | None = field(default=None, kw_only=True)  # REPLIES, where people are asked for each move
 
     @classmethod
     def blank(cls, scenario: Scenario, games: int, record: bool) -> Self:
@@ -59,6 +63,13 @@ class Results:
     @property
     def arrays(self) -> ResultArrays:
         return ResultArrays(self.ticks, self.finished, self.counts, self.left_idle, self.moves)
+
+
+def count_replies(batches: Iterable[Results]) -> dict[str, int]:
+    """The totals of `REPLIES`, or nothing if nobody answered in text."""
+    held = [batch.replies for batch in batches if batch.replies is not None]
+    totals = {name: sum(int(replies[name].sum()) for replies in held) for name in REPLIES.names or ()}
+    return totals if totals["replies"] else {}
 
 
 @inline_kernel

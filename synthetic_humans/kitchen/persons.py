@@ -1,8 +1,10 @@
 """A population from one small class, which maps what a person sees to their move.
 
 The class has `move(sight)`, or `moves(sights)` to answer for a batch. One object answers for everyone.
+Someone who reads or answers in text, as a language model does, is asked again if their reply names no legal move.
 """
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,14 +13,15 @@ import numpy as np
 from tipbench.core.errors import InputError
 from tipbench.core.jit import kernel
 from tipbench.core.seeding import rng_for
+from tipbench.core.transcripts import transcribe
 from tipbench.envs.kitchen.advice import Shown, parse_advice, tips_in
-from tipbench.envs.kitchen.results import ResultArrays, Results, in_order, note_move
+from tipbench.envs.kitchen.results import REPLIES, ResultArrays, Results, in_order, note_move
 from tipbench.envs.kitchen.rules import NEXT_TICK, advance, assign, assignment_of, is_finished, is_over, offers_choice
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.states import initial_states, take_states
 from tipbench.envs.kitchen.tips import Tip
 from tipbench.synthetic_humans.kitchen.attention import Audience
-from tipbench.synthetic_humans.kitchen.sights import TRAITS, RoundInPlay, Sight, Sights
+from tipbench.synthetic_humans.kitchen.sights import TRAITS, TRIES, BadMoveError, RoundInPlay, Sight, Sights
 from tipbench.synthetic_humans.kitchen.stepping import LiveCohort, SteppedPopulation
 
 
@@ -38,22 +41,37 @@ class PersonPopulation(SteppedPopulation):
     def start(self, players: int, seed: int, *, record: bool = False) -> LiveCohort:
         return _Persons(self, players, seed, record)
 
-    def actions(self, sights: Sights) -> np.ndarray:
-        """A legal action for each."""
+    def moves(self, sights: Sights) -> Any:
+        """An answer for each, not yet read."""
         if not callable(getattr(self.person, "moves", None)):
-            return np.array([sight.read(self.person.move(sight)) for sight in sights])
+            return [self.person.move(sight) for sight in sights]
         answer = self.person.moves(sights)
         if isinstance(answer, str | Mapping) or not np.iterable(answer):
             raise InputError(f"moves() must return a list with a move for each person, not {answer!r:.60}.")
         moves: Any = np.asarray(answer) if hasattr(answer, "__array__") else list(answer)
         if len(moves) != len(sights):
             raise InputError(f"moves() must return a move for each of {len(sights):,} people, not {len(moves):,}.")
-        if not (isinstance(moves, np.ndarray) and moves.ndim == 1 and moves.dtype.kind in "iu"):
-            return np.array([sight.read(move) for sight, move in zip(sights, moves, strict=True)])
-        known = moves.astype(np.int64).clip(0, sights.scenario.n_actions - 1)
-        for row in np.flatnonzero((known != moves) | ~sights.masks[np.arange(len(moves)), known]):
-            Sight(sights, int(row)).read(moves[row])
-        return known
+        return moves
+
+
+def reply_notes(counts: Mapping[str, int]) -> list[str]:
+    """Of what `count_replies` returns."""
+    if not counts:
+        return []
+    replies, unusable, drawn = (counts[name] for name in REPLIES.names or ())
+    return [
+        f"{unusable:,} of {replies:,} replies named no legal move. After {TRIES} such replies in a row a move is drawn "
+        f"at random, as {drawn:,} of {replies - unusable + drawn:,} moves were."
+    ]
+
+
+def fallback_warnings(counts: Mapping[str, int]) -> list[str]:
+    """For a cell, in words that are the same in all."""
+    warning = (
+        "Some of these people's replies named no legal move, so moves were drawn at random for them, and the scores "
+        "are partly those of random play. results.csv counts them in fallback_moves."
+    )
+    return [warning] if counts.get("fallback_moves") else []
 
 
 class _Persons(LiveCohort):
@@ -67,16 +85,68 @@ class _Persons(LiveCohort):
         waiting = np.zeros(self.players, bool)
         shared = RoundInPlay(scenario, self.seed, advice, self.traits, tuple(self.results), self.memories, waiting)
         results, states = Results.blank(scenario, self.players, self.record), initial_states(scenario, self.players)
-        people, turn = np.arange(self.players), 0
+        people, turn, replies = np.arange(self.players), 0, np.zeros(self.players, REPLIES)
         while len(people):
             sights = Sights(shared, people.copy(), take_states(states, people), results.counts[people], turn)
             job_ends = (sights.states["busy_for"][:, : len(scenario.workers)] == 1).any(axis=1)
-            actions = self.population.actions(sights)
+            actions = self._actions(sights, shared, replies)
             waiting[people] = (actions == NEXT_TICK) & ~job_ends
             playing = _take_turn(scenario.rules, states, people, actions, results.arrays)
             people, turn = people[playing], turn + 1
         results.moves[:] = in_order(results.moves)
-        return results
+        return dataclasses.replace(results, replies=replies)
+
+    def _actions(self, sights: Sights, shared: RoundInPlay, replies: np.ndarray) -> np.ndarray:
+        """A legal action for each. A bad move is the plug-in's error, unless it is text or answers a prompt."""
+        moves = self.population.moves(sights)
+        if isinstance(moves, np.ndarray) and moves.ndim == 1 and moves.dtype.kind in "iu" and not sights.prompted:
+            known = moves.astype(np.int64).clip(0, sights.scenario.n_actions - 1)
+            for row in np.flatnonzero((known != moves) | ~sights.masks[np.arange(len(moves)), known]):
+                Sight(sights, int(row)).read(moves[row])
+            return known
+        actions, again, lines = np.zeros(len(sights), np.int64), [], []
+        for row, (sight, move) in enumerate(zip(sights, moves, strict=True)):
+            if not (isinstance(move, str) or sight.prompt):
+                actions[row] = sight.read(move)
+                continue
+            lines.append(line := self._read_reply(sight, move))
+            replies["replies"][sight.person] += 1
+            replies["unusable_replies"][sight.person] += bool(line["problem"])
+            replies["fallback_moves"][sight.person] += line["fallback"]
+            if line["action"] is None:
+                shared.problems[sight.person] = [*sight.problems, line["problem"]]
+                again.append(row)
+            else:
+                actions[row] = line["action"]
+        transcribe(lines)
+        if again:
+            actions[again] = self._actions(sights.take(again), shared, replies)
+        shared.problems.clear()
+        return actions
+
+    def _read_reply(self, sight: Sight, reply: object) -> dict[str, Any]:
+        """Its line of the transcript, whose `action` is None if they are to be asked again."""
+        action, problem, attempt = None, None, len(sight.problems) + 1
+        try:
+            action = sight.read(reply)
+        except BadMoveError as error:
+            problem = error.problem
+        if falls_back := action is None and attempt == TRIES:
+            action = int(sight.rng.choice(sight.legal))
+        return {
+            "scenario": sight.scenario.name,
+            "cohort": self.seed,
+            "tip": str(sight.advice or "none"),
+            "person": sight.person,
+            "round": sight.round,
+            "tick": sight.game.tick,
+            "attempt": attempt,
+            "prompt": sight.prompt,
+            "reply": str(reply),
+            "problem": problem,
+            "action": action,
+            "fallback": falls_back,
+        }
 
     def _in_mind(self, audiences: Mapping[Tip, Audience]) -> Shown:
         """Each person's advice, less any tip that they overlook."""

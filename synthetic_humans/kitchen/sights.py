@@ -17,11 +17,21 @@ from tipbench.envs.kitchen.render import as_text
 from tipbench.envs.kitchen.results import Results
 from tipbench.envs.kitchen.rules import HANDOVER_TICKS, NEXT_TICK
 from tipbench.envs.kitchen.scenario import Scenario
-from tipbench.envs.kitchen.states import action_masks, observe
+from tipbench.envs.kitchen.states import action_masks, observe, take_states
 from tipbench.envs.kitchen.tip_view import TipTable, with_tips
 
 TRAITS = 8
+TRIES = 3  # at one move, for someone who answers in text
 _NUMBERED = re.compile(r"\W*(?:(?:move|answer|action)\W*)?(?<!-)(\d{1,9})(?:\W*|[.:)]\W+(.*))", re.IGNORECASE)
+
+
+class BadMoveError(InputError):
+    def __init__(self, message: str, problem: str) -> None:
+        super().__init__(message)
+        self.problem = problem
+
+    def __reduce__(self) -> tuple:
+        return InputError, (str(self),)
 
 
 class OfferedJob(NamedTuple):
@@ -42,6 +52,7 @@ class RoundInPlay:
     memories: dict[int, dict[str, Any]]
     still_waiting: np.ndarray
     rngs: dict[int, np.random.Generator] = field(default_factory=dict)
+    problems: dict[int, list[str]] = field(default_factory=dict)  # with each person's replies for the move in hand
 
     @functools.cached_property
     def tips(self) -> TipTable:
@@ -69,7 +80,18 @@ class Sights:
         return len(self.people)
 
     def __iter__(self) -> Iterator["Sight"]:
-        return (Sight(self, row) for row in range(len(self)))
+        return iter(self.each)
+
+    @functools.cached_property
+    def each(self) -> list["Sight"]:
+        return [Sight(self, row) for row in range(len(self))]
+
+    @property
+    def prompted(self) -> bool:
+        return any(sight.prompt for sight in vars(self).get("each", ()))
+
+    def take(self, rows: Sequence[int]) -> "Sights":
+        return Sights(self._shared, self.people[rows], take_states(self.states, rows), self.counts[rows], self._turn)
 
     @functools.cached_property
     def observations(self) -> np.ndarray:
@@ -151,6 +173,23 @@ class Sight:
     def game(self) -> Game:
         return Game(self.scenario, self._sights.states[self._row : self._row + 1])
 
+    @property
+    def tried(self) -> np.ndarray:
+        """bool (workers, subtasks): the times that they have learned, in any round, by giving out that job."""
+        games = [
+            (self.scenario, self.counts),
+            *((past.scenario, past.counts[self.person]) for past in self._sights.past),
+        ]
+        known = {_skill(kitchen, *pair) for kitchen, counts in games for pair in np.argwhere(counts)}
+        return np.reshape(
+            [_skill(self.scenario, *pair) in known for pair in np.ndindex(self.counts.shape)], self.counts.shape
+        )
+
+    @property
+    def problems(self) -> list[str]:
+        """What was wrong with each of their earlier replies for this move."""
+        return self._sights._shared.problems.get(self.person, [])
+
     def job(self, action: int) -> OfferedJob:
         """What an action other than 0 gives out."""
         (worker, _, subtask), scenario = self._place(action), self.scenario
@@ -172,33 +211,42 @@ class Sight:
             options[action] = f"{worker}: {subtask} order {orders[self._place(action)[1]]}"
         return options
 
-    @property
+    @functools.cached_property
     def text(self) -> str:
-        """The rules, the kitchen, the advice and the legal moves, as a prompt that needs nothing else."""
+        """What a participant sees, as a prompt that needs nothing else. A time that isn't `tried` is hidden."""
         scenario = self.scenario
         recipe = ", ".join(
-            subtask + (f" (after {' and '.join(scenario.subtasks[need] for need in needs)})" if needs else "")
-            for subtask, needs in zip(scenario.subtasks, scenario.prerequisites, strict=True)
+            f"{subtask} (typically {round(typical, 1):g} ticks"
+            + (f", after {' and '.join(scenario.subtasks[need] for need in needs)})" if needs else ")")
+            for subtask, typical, needs in zip(scenario.subtasks, scenario.typical, scenario.prerequisites, strict=True)
         )
         given = ", ".join(
             f"{scenario.workers[worker]} {scenario.subtasks[subtask]} ×{self.counts[worker, subtask]}"
             for worker, subtask in np.argwhere(self.counts)
         )
         lines = [
-            f"You run a kitchen. Finish {scenario.orders} orders in as few ticks as you can. Each needs: {recipe}.",
-            f"A job takes its worker the ticks in brackets, and {HANDOVER_TICKS} more to hand over.",
-            "Giving out a job takes no time. Waiting lets one tick pass.",
+            f"You run a kitchen. Finish all orders in as few ticks as you can. Each needs: {recipe}.",
+            f"Up to {scenario.slots} orders are open at once. The game stops at tick {scenario.time_limit}.",
+            "Workers may be faster or slower than typical. You learn a worker's time by giving them that job.",
+            f"A job takes the ticks in its worker's brackets (? if unknown), and {HANDOVER_TICKS} more to hand over.",
+            "Giving out a job takes no time, and can't be undone. Waiting lets one tick pass.",
             *([f"Ticks that your earlier games took: {str(self.past_ticks)[1:-1]}."] if self.round > 1 else []),
             "",
-            as_text(self.game),
+            as_text(self.game, self.tried).removeprefix(f"{scenario.name}: "),  # a name may give a hint
             f"Jobs given out so far: {given or 'none'}.",
             *([f"Tip: {self.advice.text}"] if self.advice else []),
+            *(f"Your reply {number} of {TRIES} {problem}." for number, problem in enumerate(self.problems, start=1)),
             "",
             "Your moves:",
             *(f"{action}. {words}" for action, words in self.options.items()),
             "Answer with the number of one move, alone on the last line.",
         ]
         return "\n".join(lines)
+
+    @property
+    def prompt(self) -> str | None:
+        """The `text`, if it has been read."""
+        return vars(self).get("text")
 
     def read(self, move: object) -> int:
         """The action that `move` names: a number, or text whose last line is a move's number, its words or both."""
@@ -225,10 +273,16 @@ class Sight:
         rest, subtask = divmod(action - 1, len(self.scenario.subtasks))
         return *divmod(rest, self.scenario.slots), subtask
 
-    def _refusal(self, move: object, why: str) -> InputError:
+    def _refusal(self, move: object, why: str) -> BadMoveError:
         shown = repr(move.item() if isinstance(move, np.generic) else move)
         legal = "; ".join(f"{action} ({words})" for action, words in self.options.items())
-        return InputError(
+        return BadMoveError(
             f"The move {shown if len(shown) < 70 else '…' + shown[-60:]} {why} (round {self.round}, "
-            f"tick {self.game.tick} of {self.scenario.name}). The legal moves are {legal}."
+            f"tick {self.game.tick} of {self.scenario.name}). The legal moves are {legal}.",
+            why,
         )
+
+
+def _skill(scenario: Scenario, worker: int, subtask: int) -> tuple[str, str, int]:
+    """With the time in it, a namesake in another kitchen stays unknown."""
+    return scenario.workers[worker], scenario.subtasks[subtask], scenario.times[worker][subtask]

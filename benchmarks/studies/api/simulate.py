@@ -1,5 +1,6 @@
 """`tipbench.simulate` and `tipbench.simulate_log`: simulated people's logs, in the formats of real ones."""
 
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, overload
@@ -18,14 +19,17 @@ from tipbench.core.files import check_destinations
 from tipbench.core.report.blocks import Column, Table
 from tipbench.core.result import Result
 from tipbench.core.threads import one_thread
+from tipbench.core.transcripts import TRANSCRIPT, transcribing
 from tipbench.envs.kitchen.cohorts import Population, repeated_rounds
 from tipbench.envs.kitchen.games import Games
+from tipbench.envs.kitchen.results import count_replies
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import try_solve
 from tipbench.envs.kitchen.tips import Tip
 from tipbench.envs.kitchen.traces import write_traces
 from tipbench.envs.quizbowl.logs import write_log
 from tipbench.envs.quizbowl.session import Split
+from tipbench.synthetic_humans.kitchen.persons import reply_notes
 from tipbench.synthetic_humans.kitchen.simulation import record_cohort
 from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION
 
@@ -107,7 +111,12 @@ def simulate(
         played = repeated_rounds(scenario or "fully-staffed", ROUNDS if rounds is None else rounds, tip)
         people, size = "calibrated", PLAYERS
     check_destinations([out], inputs, overwrite)
-    games = record_cohort(population or people, played, size if players is None else players, seed).games()
+    if (transcript := _transcript_beside(out) if out else None) and overwrite:
+        transcript.unlink(missing_ok=True)
+    with transcribing(transcript):
+        games = record_cohort(population or people, played, size if players is None else players, seed).games()
+    if (replies := count_replies(games)).get("fallback_moves"):
+        warnings.warn(reply_notes(replies)[0], stacklevel=2)
     if out:
         write_traces(games, out)
     return games if study else games[0]
@@ -124,8 +133,14 @@ def simulation_result(played: Games | list[Games], out: Path) -> Result:
     columns = ["round", "scenario", "tip", Column("mean_ticks", format=".2f")]
     table = Table(rounds, columns, f"The games of {len(by_round[1]):,} players")
     notes = [] if all(try_solve(games.scenario) for games in cohort) else [UNSOLVED]
-    values = {"out": out, "players": len(by_round[1])}
-    return Result("Simulated games", [table], tables={"rounds": rounds}, values=values, notes=notes, written=[out])
+    values = {"out": out, "players": len(by_round[1]), **(replies := count_replies(cohort))}
+    notes += reply_notes(replies)
+    written = [out, *filter(Path.exists, [_transcript_beside(out)] if replies else [])]
+    return Result("Simulated games", [table], tables={"rounds": rounds}, values=values, notes=notes, written=written)
+
+
+def _transcript_beside(out: str | Path) -> Path:
+    return Path(out).with_suffix(f".{TRANSCRIPT}")
 
 
 @one_thread

@@ -1,5 +1,6 @@
 """The kitchen's part in a pilot."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,13 @@ from tipbench.benchmarks.studies.kitchen.simulated import play_coached, simulate
 from tipbench.benchmarks.studies.piloting.simulator import Pool, Simulator
 from tipbench.core.seeding import derive_seed
 from tipbench.envs.kitchen.cohorts import Population
+from tipbench.envs.kitchen.results import count_replies
 from tipbench.envs.kitchen.solver import try_solve
 from tipbench.envs.kitchen.time_limit import MANY_TIMED_OUT, refuse_unbeatable_limit, time_limit_warning
 from tipbench.envs.kitchen.tips import parse_tip
 from tipbench.synthetic_humans.kitchen import STANDARD_POPULATIONS
 from tipbench.synthetic_humans.kitchen.calibrated import CalibratedPopulation
+from tipbench.synthetic_humans.kitchen.persons import reply_notes
 from tipbench.synthetic_humans.kitchen.simulation import load_population
 
 SAMPLE_PLAYERS = 1000  # an arm
@@ -31,6 +34,7 @@ class KitchenSimulator(Simulator):
 
     def __init__(self, study: KitchenStudy) -> None:
         super().__init__(study)
+        self.replies: Counter[str] = Counter()
         self.kitchens = [round_.scenario for round_ in study.rounds_of(study.arms[0])]
         for kitchen in dict.fromkeys(self.kitchens):
             refuse_unbeatable_limit(kitchen)
@@ -58,6 +62,7 @@ class KitchenSimulator(Simulator):
             else population.play(study.rounds_of(arm), each, own).results
             for own in seeds
         ]
+        self.replies.update(count_replies(results for rounds in cohorts for results in rounds))
         ticks, finished = (np.array([[getattr(r, name) for r in rounds] for rounds in cohorts]) for name in _OUTCOMES)
         pay = [block.earnings(ticks[:, n], finished[:, n]).mean() for n, block in enumerate(study.schedule)]
         scores = ticks[:, -1].reshape(-1, each if any(self.learners) else 1).astype(float)
@@ -68,7 +73,7 @@ class KitchenSimulator(Simulator):
         return population.variants() if isinstance(population, CalibratedPopulation) else []
 
     def caveats(self, pools: list[Pool]) -> list[str]:
-        last, notes = self.kitchens[-1], []
+        last, notes = self.kitchens[-1], reply_notes(self.replies)
         if warning := time_limit_warning(last, pools[0].timed_out):
             notes.append(warning)
         notes += [

@@ -33,8 +33,10 @@ from tipbench.core.seeding import derive_seed
 from tipbench.core.timing import Stopwatch
 from tipbench.envs.kitchen.advice import Shown, TipPair
 from tipbench.envs.kitchen.coach_env import COACHED_ROUNDS, MOST_ROUNDS, UNAIDED_ROUNDS, Course, LiveCohort
+from tipbench.envs.kitchen.results import count_replies
 from tipbench.synthetic_humans.kitchen import POPULATIONS
 from tipbench.synthetic_humans.kitchen.courses import make_course
+from tipbench.synthetic_humans.kitchen.persons import fallback_warnings
 from tipbench.synthetic_humans.kitchen.simulation import MAX_RECORDED_ASSIGNMENTS
 
 ORACLE = "personal"
@@ -100,9 +102,14 @@ class CoachingScorer(Scorer[LiveCohort | None]):
                 "share_advised": np.not_equal(last, None).mean(),  # type: ignore[call-overload]
                 "share_two_tips": sum(isinstance(advice, TipPair) for advice in last) / len(last),
                 "share_changed": (last != before_last).mean(),
+                **(replies := count_replies(people.results)),
             },
             curves=curves,
-            warnings=[*_practice_warnings(practice.players), *self.unaided.warnings(self.cell.population)],
+            warnings=[
+                *_practice_warnings(practice.players),
+                *self.unaided.warnings(self.cell.population),
+                *fallback_warnings(replies),
+            ],
             choices=None if choice is None else as_choices(people.shown[coached]),
             warm_start=practises(self.cell.algorithm),
             evidence=lambda: AI_ALONE if choice is None else self._evidence(people),

@@ -20,6 +20,7 @@ from tipbench.envs.kitchen.advice import TipPair
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.cohorts import Round, repeated_rounds
 from tipbench.envs.kitchen.replay import check_moves, replay_steps
+from tipbench.envs.kitchen.results import count_replies
 from tipbench.envs.kitchen.tips import GeneralTip, count_tips
 from tipbench.synthetic_humans.kitchen import POPULATIONS
 from tipbench.synthetic_humans.kitchen.persons import is_person
@@ -83,6 +84,11 @@ def person(name: str, settings: Settings, case: int) -> object:
     advice = TipPair(count_tips(scenario)[1], GeneralTip.KEEP_BUSY), count_tips(scenario)[1]
     cohorts = [population.play([Round(scenario), Round(scenario, shown)], 2, EXERCISE_SEED) for shown in advice]
     first, again = (cohort.results[0] for cohort in cohorts)
+    replies = count_replies([first])
+    need(
+        not replies or replies["unusable_replies"] < replies["replies"],
+        "None of its replies names a legal move. The last line must be a move's number or its words.",
+    )
     need(first.counts.any(), "It never gives out work. Action 0 lets a tick pass, and the others are assignments.")
     need(
         np.array_equal(first.counts, again.counts) and np.array_equal(first.ticks, again.ticks),

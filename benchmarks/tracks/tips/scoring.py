@@ -19,6 +19,7 @@ from tipbench.core.timing import Stopwatch
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.tips import CountTip, Tip, parse_tip
+from tipbench.synthetic_humans.kitchen.persons import fallback_warnings
 
 
 class TipsOptions(BaseModel):
@@ -76,6 +77,7 @@ class TipsScorer(Scorer[list[ScoredTip] | None]):
             "best_tip": str(setting.best_tip or "none") if self.search else "",
             "unaided_ticks": unaided[-1],
             "note": choice[0].note if choice else "",
+            **(replies := setting.replies({None, tip}, *fresh)),
         }
         timings: dict[str, float] = {}
         if isinstance(algorithm := self.algorithm, UsesExpert):
@@ -89,7 +91,11 @@ class TipsScorer(Scorer[list[ScoredTip] | None]):
             oracle_score=unaided[-1] - best[-1] if self.search else np.nan,
             details=details,
             curves={"ticks_saved": unaided - advised},
-            warnings=[*search_warnings(self.search), *setting.warnings(self.cell.population)],
+            warnings=[
+                *search_warnings(self.search),
+                *setting.warnings(self.cell.population),
+                *fallback_warnings(replies),
+            ],
             choices=None if choice is None else details["tip"],
             timings=timings,
             evidence=lambda: AI_ALONE if choice is None else tips_evidence(setting, self.observed(), choice, *fresh),

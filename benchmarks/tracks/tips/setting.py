@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from tipbench.core.seeding import derive_seed
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.cohorts import Cohort, Population, Round
 from tipbench.envs.kitchen.games import Games
-from tipbench.envs.kitchen.results import ResultArrays, Results
+from tipbench.envs.kitchen.results import ResultArrays, Results, count_replies
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.solver import try_solve
 from tipbench.envs.kitchen.time_limit import refuse_unbeatable_limit, time_limit_warning
@@ -103,7 +103,12 @@ class Setting:
 
     def mean_ticks(self, tip: Tip | None, players: int, seed: int) -> np.ndarray:
         """By round."""
-        return _mean_ticks(self, tip, players, seed)
+        return _scored(self, tip, players, seed)["ticks"]
+
+    def replies(self, tips: Iterable[Tip | None], players: int, seed: int) -> dict[str, int]:
+        """As `count_replies`, in the games behind each tip's `mean_ticks`."""
+        cohorts = [_scored(self, tip, players, seed) for tip in tips]
+        return {name: sum(int(kept.get(name, 0)) for kept in cohorts) for name in cohorts[0] if name != "ticks"}
 
     def observed(self, players: int, seed: int) -> Games:
         """An unaided cohort's games. They are a new copy each time, so no algorithm can change another's."""
@@ -192,9 +197,10 @@ def setting_of(
 
 
 @shared_cache(maxsize=256)
-def _mean_ticks(setting: Setting, tip: Tip | None, players: int, seed: int) -> np.ndarray:
+def _scored(setting: Setting, tip: Tip | None, players: int, seed: int) -> Arrays:
     def play() -> Arrays:
         cohort = setting.population.play(setting._rounds(tip), players, seed)
-        return {"ticks": np.array([results.ticks.mean() for results in cohort.results])}
+        replies = {name: np.array(count) for name, count in count_replies(cohort.results).items()}
+        return {"ticks": np.array([results.ticks.mean() for results in cohort.results]), **replies}
 
-    return setting.kept("scored-ticks", [str(tip), players, seed], play)["ticks"]
+    return setting.kept("scored-ticks", [str(tip), players, seed], play)

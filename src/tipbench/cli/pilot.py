@@ -1,6 +1,7 @@
 """`pilot` and `simulate`."""
 
 import sys
+import warnings
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
@@ -95,6 +96,7 @@ def simulate(
     from tipbench.benchmarks.studies.api.simulate import simulation_result
 
     options: dict[str, Any] = {"scenario": scenario, "study": study, "rounds": rounds, "tip": tip, "phase": phase}
+    warnings.filterwarnings("ignore", ".* replies named no legal move")  # the result says so
     with working("Simulating"), redirect_stdout(sys.stderr):
         played = tipbench.simulate(
             population=population, players=players, seed=seed, out=out, overwrite=overwrite, **options

@@ -1,7 +1,12 @@
+import dataclasses
+import itertools
+
 import pytest
 import tomli_w
 
 import tipbench
+from tipbench.envs.kitchen.advice import TipPair, parse_advice
+from tipbench.envs.kitchen.tips import GeneralTip
 
 GOOD = """orders = 4
 max_active_orders = 3
@@ -60,6 +65,30 @@ def test_tips_are_read_as_typed():
     tip = tipbench.parse_tip(" Sous Chef : COOK : 2", scenario)
     assert (str(tip), tip.text) == ("sous-chef:cook:2", "The sous-chef should cook twice.")
     assert tipbench.parse_tip("Leave idle") == "leave-idle"
+
+
+def test_every_tip_and_pair_is_read_from_its_own_wording():
+    names = {"workers": ("the line cook", "Dr. Who"), "subtasks": ("wash up", "stir 2", "plate")}
+    odd = dataclasses.replace(tipbench.load_scenario("understaffed"), **names)
+    for kitchen in (tipbench.load_scenario("fully-staffed"), odd):
+        tips = [*tipbench.count_tips(kitchen), *GeneralTip]
+        assert [tipbench.parse_tip(tip.text) for tip in tips] == tips
+        assert [tipbench.parse_tip(f" {tip.text.upper()[:-1]}", kitchen) for tip in tips] == tips
+        pairs = [TipPair(*two) for two in itertools.permutations(tips[::4] + tips[-2:], 2) if two[0] != two[1]]
+        assert [parse_advice(pair.text, kitchen) for pair in pairs] == pairs
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The server should cook.",
+        "The server should never cook twice.",
+        "The chef should cook once. The server should chop once.",
+    ],
+)
+def test_words_that_are_not_one_tip_are_refused(text):
+    with pytest.raises(tipbench.InputError, match="isn't a tip"):
+        tipbench.parse_tip(text)
 
 
 @pytest.mark.parametrize(

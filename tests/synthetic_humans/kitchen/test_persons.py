@@ -68,8 +68,8 @@ def test_a_move_may_be_text(form):
 @pytest.mark.parametrize("batched", [False, True])
 @pytest.mark.parametrize(
     ("move", "cause"),
-    [(2, "isn't legal"), (-1, "isn't legal"), (999, "isn't legal"), ("1. wait", "another's words")]
-    + [(move, "neither a whole") for move in (None, 1.5, True, "", "1 or 4", "-1", "1.5", "I would rather not")],
+    [(2, "isn't legal"), (-1, "isn't legal"), (999, "isn't legal")]
+    + [(move, "neither a whole") for move in (None, 1.5, True)],
 )
 def test_a_bad_move_is_explained(move, cause, batched):
     someone = person(moves=lambda s: np.array([move] * len(s))) if batched else person(move=lambda sight: move)

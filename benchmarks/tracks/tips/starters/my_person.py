@@ -9,7 +9,7 @@ class MyPerson:
         self.adherence = adherence
 
     def move(self, sight: tipbench.Sight) -> int:
-        """Return one of `sight.legal`, where 0 waits. `sight.observation` and `sight.text` show the whole kitchen.
+        """Return one of `sight.legal`, where 0 waits. `sight.text` is what a participant would see, as a prompt.
 
         One object answers for everyone, so keep what a person remembers in `sight.memory`, and draw from `sight.rng`.
         """
