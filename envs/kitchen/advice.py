@@ -68,7 +68,7 @@ def demands(advice: Advice, scenario: Scenario) -> frozenset[Tip]:
 
 
 def parse_advice(advice: object, scenario: Scenario | None = None) -> Advice:
-    """Read None or `none`, a tip, `TIP + TIP`, two tips' `text`, or a list of up to two tips. The same tip twice is one tip."""
+    """Read None or `none`, a tip, `TIP + TIP` or its `text`, or a list of up to two tips. A tip twice is one tip."""
     given: Sequence[Any]
     if isinstance(advice, str):
         given = () if advice.strip().lower() in ("", "none") else _JOIN.split(advice)
