@@ -5,13 +5,13 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import approx_fprime, minimize
+from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 from tipbench.core.statistics import t_margin
 from tipbench.synthetic_humans.decisions.priors import NormalPrior, Place
 
-DIGITS = 4
+DIGITS, STEP = 4, 1e-6
 
 
 class ParameterEstimate(NamedTuple):
@@ -32,28 +32,41 @@ def nested(values: Mapping[Place, float]) -> dict[str, Any]:
 
 
 def estimate(
-    log_odds: Callable[[dict[str, Any]], np.ndarray], outcomes: np.ndarray, priors: Mapping[Place, NormalPrior]
+    model: Callable[[dict[str, Any]], Callable[[np.ndarray], np.ndarray]],
+    outcomes: np.ndarray,
+    priors: Mapping[Place, NormalPrior],
+    columns: Mapping[Place, np.ndarray],
 ) -> dict[Place, ParameterEstimate]:
-    """Fisher scoring in SciPy's trust region. `log_odds` takes the parameters as nested tables."""
+    """Fisher scoring in SciPy's trust region.
+
+    Some parameters, of which there may be hundreds, only weigh one of the `columns`. `model` takes the others as nested
+    tables, and returns the log-odds as a function of those columns' weighted sum.
+    """
+    places = [*(place for place in priors if place not in columns), *columns]
+    count = len(places) - len(columns)
+    matrix = np.reshape([priors[place].sd * values for place, values in columns.items()], (-1, len(outcomes)))
 
     def linked(scores: np.ndarray) -> dict[Place, float]:
         """The optimiser moves in standard deviations of the prior."""
-        pairs = zip(priors.items(), scores.clip(-8, 8), strict=True)
-        return {place: float(prior.link(prior.mean + prior.sd * score)) for (place, prior), score in pairs}
+        moved = zip(places, scores.clip(-8, 8), strict=False)
+        return {at: float(priors[at].link(priors[at].mean + priors[at].sd * score)) for at, score in moved}
 
-    def predicted(scores: np.ndarray) -> np.ndarray:
-        return log_odds(nested(linked(scores)))
+    def model_at(scores: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        return model(nested(linked(scores[:count])))
 
     def loss(scores: np.ndarray) -> float:
-        found = predicted(scores)
+        found = model_at(scores)(scores[count:] @ matrix)
         return scores @ scores / 2 - (log_expit(found) - (1 - outcomes) * found).sum()
 
     @lru_cache(maxsize=2)
     def derivatives(at: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
         scores = np.array(at)
-        chances, slopes = expit(predicted(scores)), approx_fprime(scores, predicted, 1e-6).reshape(len(outcomes), -1)
-        information = (slopes.T * (chances * (1 - chances))) @ slopes
-        return scores + (chances - outcomes) @ slopes, information + np.eye(len(scores))
+        log_odds, added = model_at(scores), scores[count:] @ matrix
+        stepped = [model_at(scores[:count] + step)(added) for step in STEP * np.eye(count)]
+        stepped += [log_odds(added + STEP * values) for values in matrix]
+        chances, slopes = expit(log_odds(added)), (np.array(stepped) - log_odds(added)) / STEP
+        information = (slopes * (chances * (1 - chances))) @ slopes.T
+        return scores + slopes @ (chances - outcomes), information + np.eye(len(scores))
 
     best = minimize(
         loss,
@@ -69,5 +82,5 @@ def estimate(
     )
     return {
         place: ParameterEstimate(value[place], low[place], high[place], bool(informed))
-        for place, informed in zip(priors, np.diag(best.hess) > 1 + 1e-6, strict=True)
+        for place, informed in zip(places, np.diag(best.hess) > 1 + 1e-6, strict=True)
     }

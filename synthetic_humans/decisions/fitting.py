@@ -1,19 +1,20 @@
 """Fitting advice takers to a decision log, and checking on people left out that they beat a null model."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit, xlogy
 
+from tipbench.core.errors import InputError
 from tipbench.core.seeding import rng_for
-from tipbench.envs.decisions.log import column, person_starts, split_people
+from tipbench.envs.decisions.log import advised, column, context_columns, person_starts, split_people
 from tipbench.synthetic_humans.decisions.estimation import DIGITS, ParameterEstimate, estimate, nested
 from tipbench.synthetic_humans.decisions.parameters import AdviceWeights, Effects, StudySetting, UsualValue
 from tipbench.synthetic_humans.decisions.people import AdviceTakers
 from tipbench.synthetic_humans.decisions.priors import Place, advice_right_priors, following_priors
-from tipbench.synthetic_humans.decisions.tracking import follow_log_odds
+from tipbench.synthetic_humans.decisions.tracking import tracker
 from tipbench.synthetic_humans.decisions.trials import SeenTrials, belief_moves, trial_cues
 
 MOST_ROWS = 100_000  # more would barely move the estimates
@@ -30,26 +31,33 @@ def estimate_people(log: pd.DataFrame) -> tuple[AdviceTakers, dict[Place, Parame
     log = rows_to_fit(log)
     setting = _setting(log)
     trials = SeenTrials(log, setting)
-    advice_right = estimate(
-        lambda found: trials.log_odds(Effects(**found)), trials.advice_right, advice_right_priors(log)
-    )
+    contexts: dict[Place, np.ndarray] = {("contexts", name): trials.cues[name] for name in context_columns(log)}
+
+    def rightness(found: dict[str, Any]) -> Callable[[np.ndarray], np.ndarray]:
+        return trials.log_odds(Effects(**found)).__add__
+
+    def following(found: dict[str, Any]) -> Callable[[np.ndarray], np.ndarray]:
+        track = tracker(AdviceTakers(**found), trials)
+        return lambda added: track(added)[0]
+
+    advice_right = estimate(rightness, trials.advice_right, advice_right_priors(log), contexts)
     setting = setting.model_copy(update={"advice_right": Effects(**_values(advice_right))})
-    estimates = estimate(
-        lambda found: follow_log_odds(AdviceTakers(**found), trials)[0], trials.follows, following_priors(log)
-    )
+    estimates = estimate(following, trials.follows, following_priors(log), contexts)
     return AdviceTakers(**_values(estimates), setting=setting), estimates
 
 
 def fit_one_rate(log: pd.DataFrame) -> AdviceTakers:
     """The null model: all who first disagreed switch at one rate, and all who agreed stay at another."""
-    agrees, follows = column(log, "own_agrees"), column(log, "final_agrees")
-    disputed, agreed = (agrees == 0, agrees == 1) if "own_agrees" in log else (follows >= 0, follows >= 0)
+    agrees, follows = (column(log, name)[advised(log)] for name in ("own_agrees", "final_agrees"))
+    disputed, agreed = (follows >= 0, follows >= 0) if np.isnan(agrees).all() else (agrees == 0, agrees == 1)
     switch, stay = (logit((follows[rows].sum() + 0.5) / (rows.sum() + 1)) for rows in (disputed, agreed))
     return AdviceTakers(weights=AdviceWeights(trust=(stay + switch) / 2, anchoring=(stay - switch) / 2))
 
 
 def rows_to_fit(log: pd.DataFrame) -> pd.DataFrame:
-    """The whole log or, past `MOST_ROWS`, the first trials of people drawn at random."""
+    """The trials answered after seeing the advice or, past `MOST_ROWS`, the first ones of people drawn at random."""
+    if not (log := log[advised(log)]).size:
+        raise InputError("Nobody in the log answered after seeing the advice, so it can't tell how people take it.")
     if len(log) <= MOST_ROWS:
         return log
     starts = person_starts(log)
@@ -67,12 +75,25 @@ def _setting(log: pd.DataFrame) -> StudySetting:
     moved, reasons = belief_moves(log)
     known = ~np.isnan(moved + reasons.sum(axis=1))
     usual_move = np.linalg.solve(reasons[known].T @ reasons[known] + np.eye(3), moved[known] @ reasons[known])
+    agrees, is_right = column(log, "own_agrees"), log.advice_right == 1
+    gap = pd.Series(agrees, log.index).groupby(is_right).mean().reindex([False, True]).diff()[True]
+    declined = (1 - log.final_agrees) * (~is_right & (log.options > 2) & ~(agrees < 1))
     return StudySetting(
         accuracy=accuracy,
         agreement=agreement,
+        agreement_gap=round(np.nan_to_num(gap), DIGITS),
+        right_when_declining=_right_when_declining(log[declined > 0]),
         cues={name: _usual(values) for name, values in cues.items() if len(values)},
         belief_moves=usual_move.round(DIGITS).tolist(),
     )
+
+
+def _right_when_declining(declined: pd.DataFrame) -> float | None:
+    """With one guess added, for a log that has few such trials."""
+    if declined.empty:
+        return None
+    guess = (1 / (declined.options - 1)).mean()
+    return round(min((declined.final_right.sum() + guess) / ((1 - declined.final_agrees).sum() + 1), 1), DIGITS)
 
 
 def _usual(values: np.ndarray) -> UsualValue:
@@ -84,7 +105,10 @@ def _values(estimates: Mapping[Place, ParameterEstimate]) -> dict[str, Any]:
 
 
 def log_losses(log: pd.DataFrame, chances: np.ndarray) -> dict[str, float]:
-    """Over `all` trials, and over the `disputes`, if any: those where the first answer had no share in the advice."""
+    """Over `all` advised trials, and any `disputes` among them: where the first answer had no share in the advice."""
+    if not (scored := advised(log)).any():
+        return {}
+    log, chances = log[scored], chances[scored]
     follows, disputed = column(log, "final_agrees"), column(log, "own_agrees") == 0
     chances = chances.clip(1e-12, 1 - 1e-12)
     losses = -xlogy(follows, chances) - xlogy(1 - follows, 1 - chances)

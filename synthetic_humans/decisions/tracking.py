@@ -4,6 +4,7 @@ This is assumed-density filtering, with MacKay's approximation to the mean of a 
 its chances is the likelihood with each person's traits integrated out, so fitting and predicting use the same pass.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,22 +24,27 @@ class TrackedRows(NamedTuple):
     discernment: np.ndarray
     doubt: np.ndarray
     loadings: np.ndarray  # (rows, traits)
-    follows: np.ndarray
+    follows: np.ndarray  # NaN where the trial has no answer
     told: np.ndarray  # by the move in the stated belief
 
 
-def follow_log_odds(model: AdviceModel, trials: SeenTrials) -> tuple[np.ndarray, np.ndarray]:
-    """Given the person's earlier trials: for the advice as right or wrong as it really was, and for the opposite."""
+def tracker(model: AdviceModel, trials: SeenTrials) -> Callable[[np.ndarray | float], tuple[np.ndarray, np.ndarray]]:
+    """A function of what more to add to each trial's log-odds of following.
+
+    It gives them in the light of the person's earlier trials: for the advice as right or wrong as it really was, and
+    for the opposite.
+    """
     log_odds, discernment = trials.average_person(model)
     told = model.telling * trials.unusual_move
     rows = TrackedRows(trials.starts, log_odds, discernment, trials.doubt(model), trials.loadings, trials.follows, told)
     spread = np.array([value for _, value in model.spread], dtype=float)
-    return _track(rows, spread, float(model.persistence) if trials.ordered else 1.0)
+    persistence = float(model.persistence) if trials.ordered else 1.0
+    return lambda added: _track(rows._replace(log_odds=log_odds + added), spread, persistence)
 
 
 def follow_chances(model: AdviceModel, trials: SeenTrials) -> np.ndarray:
     """The chance of ending on the advised option, averaged over whether this trial's advice is right."""
-    real, opposite = map(expit, follow_log_odds(model, trials))
+    real, opposite = map(expit, tracker(model, trials)(0.0))
     right, chance_right = trials.advice_right == 1, expit(trials.log_odds(model.setting.advice_right))
     return chance_right * np.where(right, real, opposite) + (1 - chance_right) * np.where(right, opposite, real)
 
@@ -49,8 +55,8 @@ def _track(rows: TrackedRows, spread: np.ndarray, persistence: float) -> tuple[n
     mean, covariance = np.zeros(N_TRAITS), np.zeros((N_TRAITS, N_TRAITS))
     loading, reach = np.empty(N_TRAITS), np.empty(N_TRAITS)
     for person in range(len(rows.starts) - 1):
+        kept = 0.0
         for row in range(rows.starts[person], rows.starts[person + 1]):
-            kept = persistence if row > rows.starts[person] else 0.0
             for i in range(N_TRAITS):
                 mean[i] *= kept
                 for j in range(N_TRAITS):
@@ -70,7 +76,10 @@ def _track(rows: TrackedRows, spread: np.ndarray, persistence: float) -> tuple[n
                 damping = 1 / np.sqrt(1 + np.pi * variance / 8)
                 opposite[row], real[row] = real[row], damping * centre
 
-            chance = 1 / (1 + np.exp(-real[row]))
+            if np.isnan(rows.follows[row]):
+                kept = 1.0
+                continue
+            kept, chance = persistence, 1 / (1 + np.exp(-real[row]))
             for i in range(N_TRAITS):
                 for j in range(N_TRAITS):
                     covariance[i, j] -= reach[i] * reach[j] * damping**2 * chance * (1 - chance)

@@ -3,7 +3,8 @@
 No cue holds a trial's own outcome, or anything later.
 """
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,9 @@ from tipbench.core.jit import kernel
 from tipbench.core.tables import fold_label
 from tipbench.envs.decisions.log import (
     CONTEXT_PREFIX,
-    NO_EXPLANATION,
     column,
     context_columns,
+    explanations_in,
     person_starts,
     sum_so_far,
 )
@@ -37,11 +38,14 @@ _folded = lru_cache(maxsize=2**17)(fold_label)
 
 
 class SeenTrials:
-    """A cue that a row lacks takes its usual value in `setting`, and leaves a doubt as large as its usual spread."""
+    """Trials whose advice was shown, answered or not.
+
+    A cue that a row lacks takes its usual value in `setting`, and leaves a doubt as large as its usual spread.
+    """
 
     def __init__(self, log: pd.DataFrame, setting: StudySetting) -> None:
         self.condition, self.explanation, self.ordered = log.condition.array, log.explanation.array, "trial" in log
-        self.follows, self.advice_right = column(log, "final_agrees"), column(log, "advice_right")
+        self.follows, self.advice_right = column(log, "final_agrees"), np.nan_to_num(column(log, "advice_right"))
         self.starts = person_starts(log)
         self.cues: dict[str, np.ndarray] = {}
         self.unknown: dict[str, np.ndarray] = {}  # variances
@@ -53,6 +57,10 @@ class SeenTrials:
                 self.cues[name] = standard.clip(-FURTHEST_CONTEXT, FURTHEST_CONTEXT)
             elif usual.sd and missing.any():
                 self.unknown[name] = missing * usual.sd**2
+        self.cues["options"] = self.cues["options"] - setting.cues.get("options", UsualValue()).mean
+        # A first answer that wasn't recorded still agrees more often with right advice, and so adds to discernment.
+        self.unseen_agreement = 2 * setting.agreement_gap * np.isnan(column(log, "own_agrees"))
+        self.cues["anchoring"] = self.cues["anchoring"] + self.unseen_agreement * (0.5 - setting.accuracy)
         moved, reasons = belief_moves(log)
         self.unusual_move = np.nan_to_num(moved - reasons @ setting.belief_moves).clip(-LARGEST_MOVE, LARGEST_MOVE)
         loadings = self.cues | {"trust": np.ones(len(log)), "discernment": self.advice_right - 0.5}
@@ -63,43 +71,50 @@ class SeenTrials:
         cues, weights = self.cues, effects.weights
         total = lean(weights, cues["anchoring"], cues["own_belief"], cues["advice_confidence"], cues["recent_advice"])
         total += weights.record * cues["record"] + weights.rapport * cues["rapport"]
-        total += weights.practice * cues["practice"]
+        total += weights.practice * cues["practice"] + weights.options * cues["options"]
         for name in sorted(effects.contexts.keys() & cues.keys()):
             total += effects.contexts[name] * cues[name]
-        return total + _by_label(self.condition, effects.conditions, 0.0)
+        known = {_folded(label): value for label, value in effects.conditions.items()}
+        return total + _by_label(self.condition, lambda label: known.get(_folded(label), 0.0))
 
     def average_person(self, model: AdviceModel) -> tuple[np.ndarray, np.ndarray]:
         """The log-odds of following, halfway between right and wrong advice, and the difference between those two."""
-        persuades, informs = (self._explained(model, effect) for effect in ExplanationEffect.model_fields)
-        return self.log_odds(model) + persuades, model.weights.discernment + informs
+        persuades, informs = (
+            _by_label(self.explanation, partial(explained, model, effect)) for effect in ExplanationEffect.model_fields
+        )
+        discernment = model.weights.discernment + model.weights.anchoring * self.unseen_agreement
+        return self.log_odds(model) + persuades, discernment + informs
 
     def doubt(self, model: AdviceModel) -> np.ndarray:
         """The variance that missing cues leave in the log-odds."""
         parts = (getattr(model.weights, name) ** 2 * variance for name, variance in self.unknown.items())
         return sum(parts, np.zeros(len(self.follows)))
 
-    def _explained(self, model: AdviceModel, effect: str) -> np.ndarray:
-        """An explanation that the model hasn't met does what those that it has met do on average."""
-        known = {label: getattr(effects, effect) for label, effects in model.explanations.items()}
-        return _by_label(self.explanation, known | {NO_EXPLANATION: 0.0}, sum(known.values()) / max(len(known), 1))
+
+def explained(model: AdviceModel, effect: str, label: str) -> float:
+    """Joined explanations add up. One that the model hasn't met does what those that it has met do on average."""
+    known = {_folded(name): getattr(effects, effect) for name, effects in model.explanations.items()}
+    if _folded(label) in known:
+        return known[_folded(label)]
+    usual = sum(known.values()) / max(len(known), 1)
+    return sum(known.get(_folded(name), usual) for name in explanations_in(label))
 
 
-def _by_label(labels: pd.Categorical, values: dict[str, float], otherwise: float) -> np.ndarray:
-    known = {_folded(label): value for label, value in values.items()}
-    found = [known.get(_folded(label), otherwise) for label in labels.categories.tolist()]
-    return np.array(found, dtype=float)[labels.codes]
+def _by_label(labels: pd.Categorical, value_of: Callable[[str], float]) -> np.ndarray:
+    return np.array([value_of(label) for label in labels.categories.tolist()], dtype=float)[labels.codes]
 
 
 def trial_cues(log: pd.DataFrame, accuracy: float, agreement: float) -> dict[str, np.ndarray]:
     """Each cue, under its weight's name, and NaN where the log is silent. The two rates are what people expect."""
     agrees, belief, chance = column(log, "own_agrees"), column(log, "own_belief"), 1 / column(log, "options")
     contradicts = ((agrees == 0) & (belief > 0.5)) | ((agrees == 1) & (belief < chance))
-    right, trials = column(log, "advice_right"), sum_so_far(log, np.ones(len(log)))
+    counts = np.where(np.isnan(column(log, "final_agrees")), np.nan, 1)  # a trial with no answer leaves no trace
+    right = counts * column(log, "advice_right")
     experience = {
         "recent_advice": _recent(right - accuracy, person_starts(log)),
         "record": _average_so_far(log, right - column(log, "own_right")),
-        "rapport": _average_so_far(log, agrees - agreement),
-        "practice": np.log1p(trials),
+        "rapport": _average_so_far(log, counts * agrees - agreement),
+        "practice": np.log1p(sum_so_far(log, counts)),
     }
     # Experience bears on whether to give up one's own answer. A file with no order has none, since it may be sorted by
     # anything, such as whether the advice was right.
@@ -108,6 +123,7 @@ def trial_cues(log: pd.DataFrame, accuracy: float, agreement: float) -> dict[str
         "anchoring": 2 * agrees - 1,
         "own_belief": np.where(contradicts, 0, felt(belief) - felt(chance)),
         "advice_confidence": confidence_cue(column(log, "advice_confidence")),
+        "options": np.log(column(log, "options") - 1),
         **{name: at_stake * values for name, values in experience.items()},
         **{name: column(log, name) for name in context_columns(log)},
     }
@@ -135,5 +151,6 @@ def _recent(surprises: np.ndarray, starts: np.ndarray) -> np.ndarray:
     recent = np.zeros(len(surprises))
     for person in range(len(starts) - 1):
         for row in range(starts[person] + 1, starts[person + 1]):
-            recent[row] = remember(recent[row - 1], surprises[row - 1])
+            surprise = surprises[row - 1]
+            recent[row] = recent[row - 1] if np.isnan(surprise) else remember(recent[row - 1], surprise)
     return recent

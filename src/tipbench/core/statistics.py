@@ -121,6 +121,7 @@ class Estimate:
 class ClusteredMean(Estimate):
     influence: pd.Series  # by cluster; its squares add up to the sandwich estimate of the variance
     sandwich_freedom: float
+    rows: int
 
     @property
     def clusters(self) -> int:
@@ -144,21 +145,23 @@ def clustered_mean(values: ArrayLike, clusters: ArrayLike, weights: ArrayLike | 
     values, weights, labels = values[counted], weights[counted] / weights[counted].sum(), np.asarray(labels)
     mean = float(weights @ values) if len(values) else np.nan
     if len(labels) < 2:
-        return ClusteredMean(mean, np.nan, np.nan, pd.Series(np.nan, labels, float), np.nan)
+        return ClusteredMean(mean, np.nan, np.nan, pd.Series(np.nan, labels, float), np.nan, len(values))
 
     shares = np.bincount(codes, weights)
     residuals = np.bincount(codes, weights * (values - mean)) / shares
     noise = ROUNDING * np.abs(values).max()
     if np.abs(residuals).max() <= noise:
         error = 0.0 if len(labels) >= ALIKE_BY_DESIGN and np.ptp(values) > noise else np.nan
-        return ClusteredMean(mean, error, len(labels) - 1, pd.Series(0.0, labels), len(labels) - 1)
+        return ClusteredMean(mean, error, len(labels) - 1, pd.Series(0.0, labels), len(labels) - 1, len(values))
 
     scales = shares / np.sqrt(1 - 2 * shares + shares @ shares)
     influence, freedom = scales * residuals, _sandwich_freedom(shares, scales)
     modelled, modelled_freedom = _random_effects(values - mean - residuals[codes], weights, codes, residuals)
     borrowed = np.clip(modelled_freedom - freedom, 0, MOST_BORROWED)
     variance = (freedom * influence @ influence + borrowed * modelled) / (freedom + borrowed)
-    return ClusteredMean(mean, np.sqrt(variance), freedom + borrowed, pd.Series(influence, labels), freedom)
+    return ClusteredMean(
+        mean, np.sqrt(variance), freedom + borrowed, pd.Series(influence, labels), freedom, len(values)
+    )
 
 
 def clustered_difference(first: ClusteredMean, second: ClusteredMean) -> Estimate:

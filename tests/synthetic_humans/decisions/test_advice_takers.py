@@ -143,7 +143,7 @@ def test_a_long_log_is_fitted_on_peoples_first_trials(monkeypatch, people, trial
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 1", "version = 2", "Upgrade"),
+        ("version = 2", "version = 3", "Upgrade"),
         ('game = "decisions"', 'game = "quizbowl"', "isn't people fitted to a decision log"),
         ("persistence = 0.99", "persistence = nan", "persistence"),
         ("rapport", "raport", "weights.raport: unknown key"),
