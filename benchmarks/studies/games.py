@@ -57,6 +57,7 @@ class Game(NamedTuple):
     analyze: Callable[[Request], Result]  # ends with `analysis_report.analysis_result`
     fit: Callable[[Request], Result] | None = None  # saves the population to `out`, and ends with `fit_result`
     simulator: Any = None  # its subclass of `piloting.simulator.Simulator`
+    pilot_result: Callable[..., Result] | None = None  # in place of `piloting.report.pilot_result`
 
 
 def get_game(name: str) -> Game:

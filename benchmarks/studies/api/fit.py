@@ -75,7 +75,8 @@ def predict(
 
     Returns:
         `person`, `trial` and `follows`, in the order of the log's rows. Where the log has no trials, a person's rows
-        are counted from 1. `attrs["log_loss"]` scores the chances against what people did.
+        are counted from 1. A trial with no answer yet has a chance too. It is 1 where the trial was handed over, and
+        NaN where the advice was withheld. `attrs["log_loss"]` scores the chances of the advised trials.
     """
     source = log if isinstance(log, pd.DataFrame) else log_path(log)
     file = population if isinstance(population, str | Path) else None
@@ -87,7 +88,7 @@ def predict(
     trial = rows.trial if "trial" in rows else rows.groupby("person", observed=True).cumcount() + 1
     chances = people.predict(rows)
     predictions = pd.DataFrame({"person": rows.person, "trial": trial, "follows": chances}).sort_index()
-    predictions.attrs["log_loss"] = log_losses(rows, chances)
+    predictions.attrs = {"log_loss": log_losses(rows, chances), "notes": list(rows.attrs.get("notes", ()))}
     if out:
         write_table(predictions, out)
     return predictions

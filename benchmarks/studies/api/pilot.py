@@ -50,10 +50,10 @@ def pilot(
         scenario: Instead of a study, one kitchen that is played `rounds` times.
         rounds: With `scenario`; 3 by default.
         tips: Kitchen arms, such as `server:cook:2`. They replace the study's arms, except for its control.
-        selectors: Likewise, Quizbowl arms, such as `linucb`.
+        selectors: Likewise, the arms of a Quizbowl or decision study, such as `linucb`.
         teaming: Give a Quizbowl study's selectors the leaderboard's 22 arms, whatever its file says.
         players: Recruits to each arm. By default the study's.
-        population: A name, a fitted file, or the `population` that `fit` returned. By default the study's.
+        population: A name, a fitted file, or what `fit` returned. By default the study's.
         dropout: The share who leave before the end. By default the study's.
         trials: Simulated trials behind each power.
         pool: Simulated people behind each arm.
@@ -66,6 +66,8 @@ def pilot(
     Returns:
         The pilot. Its `arms` hold each arm's gain over the control, power, players needed, cost and verdict. Power
         is averaged over the model's uncertainty and the differences between cohorts; the `plain_` figures aren't.
+        A decision study's arms add `players_for_smallest_gain`, which is the size to plan by. It also has the tables
+        `comparisons` (every pair of arms), `trade_off` (people against trials) and, with a selector, `adaptive`.
     """
     if bool(study) == bool(scenario) or (study and rounds):
         raise InputError(
@@ -79,17 +81,19 @@ def pilot(
         raise InputError(f"--teaming is for Quizbowl, and this is a {planned.game} study.")
     is_named = isinstance(population, str | Path)
     name = str(population) if is_named else None if population is None else "given"
-    make_simulator = get_game(planned.game).simulator
-    arms = _arms(planned, make_simulator, {"tip": [str(tip) for tip in listed(tips)], "selector": listed(selectors)})
+    game = get_game(planned.game)
+    arms = _arms(planned, game.simulator, {"tip": [str(tip) for tip in listed(tips)], "selector": listed(selectors)})
     design = planned.revised(arms=arms, players=players, population=name, dropout=dropout, teaming=teaming or None)
     people = design.population if is_named or population is None else population
+    people = people.population if isinstance(people, Result) else people
     check_folder(out, overwrite, inputs := [study, *design.sources], FILES)
 
-    simulator = make_simulator(design)
+    simulator = game.simulator(design)
     forecast = run_pilot(simulator, people, pool or simulator.pool_size, trials, sensitivity, seed, progress)
     if not (planned.control or tips):
         forecast.notes.append(ADDED_CONTROL)
-    result = pilot_result(forecast, simulator).save(out, overwrite, name="pilot", inputs=inputs)
+    result = (game.pilot_result or pilot_result)(forecast, simulator)
+    result = result.save(out, overwrite, name="pilot", inputs=inputs)
     log = result.report and result.report.with_name(SAMPLE_LOG)
     if log:
         simulator.write_sample_log(people, log, seed)

@@ -8,7 +8,9 @@ from typing import Any, overload
 import pandas as pd
 
 from tipbench.benchmarks.studies.api.arguments import refuse_below
-from tipbench.benchmarks.studies.api.study_file import load_study
+from tipbench.benchmarks.studies.api.study_file import AnyStudy, load_study
+from tipbench.benchmarks.studies.decisions.design import DecisionStudy
+from tipbench.benchmarks.studies.decisions.simulator import StudyPeople
 from tipbench.benchmarks.studies.design import built_in_studies
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.benchmarks.studies.kitchen.simulator import UNSOLVED
@@ -18,6 +20,7 @@ from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations
 from tipbench.core.report.blocks import Column, Table
 from tipbench.core.result import Result
+from tipbench.core.tables import write_table
 from tipbench.core.threads import one_thread
 from tipbench.core.transcripts import TRANSCRIPT, transcribing
 from tipbench.envs.kitchen.cohorts import Population, repeated_rounds
@@ -53,22 +56,22 @@ def simulate(
 @overload
 def simulate(
     *,
-    study: str | Path | KitchenStudy,
-    population: str | Path | Population | None = None,
+    study: str | Path | AnyStudy,
+    population: Any = None,
     players: int | None = None,
     tip: str | Tip | None = None,
     phase: int = 2,
     seed: int = 0,
     out: str | Path | None = None,
     overwrite: bool = False,
-) -> list[Games]: ...
+) -> Any: ...
 
 
 def simulate(
     scenario: str | Path | Scenario | None = None,
-    population: str | Path | Population | None = None,
+    population: Any = None,
     *,
-    study: str | Path | KitchenStudy | None = None,
+    study: str | Path | AnyStudy | None = None,
     players: int | None = None,
     rounds: int | None = None,
     tip: str | Tip | None = None,
@@ -76,8 +79,8 @@ def simulate(
     seed: int = 0,
     out: str | Path | None = None,
     overwrite: bool = False,
-) -> Games | list[Games]:
-    """Have simulated people play one kitchen, or one arm of a kitchen study.
+) -> Games | list[Games] | pd.DataFrame:
+    """Have simulated people play one kitchen, one arm of a kitchen study, or every arm of a decision study.
 
     Args:
         scenario: A kitchen's name or file; `fully-staffed` by default.
@@ -88,11 +91,12 @@ def simulate(
         tip: Shown in every round that has no tip of its own. A study with no tip is its control arm.
         phase: Phase 1 of a study shows no tip in any round.
         seed: The same seed gives the same people, whatever the tip.
-        out: A trace file to write.
+        out: A trace file or decision log to write.
         overwrite: Whether `out` may already exist.
 
     Returns:
         The `Games` of a scenario. For a study, a list of them, one for each kitchen in the order played.
+        For a decision study, its log as a data frame, from people who gain what `pilot` forecasts.
     """
     if study and (scenario or rounds):
         raise InputError("Give either --study, or --scenario with --rounds.")
@@ -101,9 +105,18 @@ def simulate(
     inputs: list[object] = [scenario, population, study]
     if study:
         design = load_study(study)
+        if isinstance(design, DecisionStudy):
+            if tip or phase != 2:
+                raise InputError("--tip and --phase are for kitchens. A decision study plays all of its own arms.")
+            refuse_below(1, players=players)
+            check_destinations([out], [*inputs, *design.sources], overwrite)
+            log = StudyPeople(design, population or design.population).log(players or design.players, seed)
+            if out:
+                write_table(log, out)
+            return log
         if not isinstance(design, KitchenStudy):
             raise InputError(
-                f"{study} is a Quizbowl study, and this plays kitchens. `pilot` writes a simulated log of it."
+                f"{study} is a Quizbowl study, which this doesn't play. `pilot` writes a simulated log of it."
             )
         played, inputs = design.rounds_with(tip, phase), [*inputs, *design.sources]
         people, size = design.population, PLAYERS if study in built_in_studies() else design.players
@@ -122,15 +135,20 @@ def simulate(
     return games if study else games[0]
 
 
-def simulation_result(played: Games | list[Games], out: Path) -> Result:
+def simulation_result(played: Games | list[Games] | pd.DataFrame, out: Path) -> Result:
     """What the command says of the log that `simulate` wrote."""
+    if isinstance(played, pd.DataFrame):
+        by_arm = played.groupby(played["condition"].rename("arm"), sort=False)
+        arms = by_arm.agg(people=("person", "nunique"), trials=("trial", "size"), accuracy=("final_right", "mean"))
+        arms, values = arms.reset_index(), {"out": out, "players": played["person"].nunique()}
+        return Result("A simulated study", [Table(arms)], tables={"arms": arms}, values=values, written=[out])
     cohort = played if isinstance(played, list) else [played]
     by_round = {int(number): games.take(games.round == number) for games in cohort for number in set(games.round)}
     rounds = pd.DataFrame(
         {"round": number, "scenario": games.scenario.name, "tip": games.tip[0], "mean_ticks": games.ticks.mean()}
         for number, games in sorted(by_round.items())
     )
-    columns = ["round", "scenario", "tip", Column("mean_ticks", format=".2f")]
+    columns = "round", "scenario", "tip", Column("mean_ticks", format=".2f")
     table = Table(rounds, columns, f"The games of {len(by_round[1]):,} players")
     notes = [] if all(try_solve(games.scenario) for games in cohort) else [UNSOLVED]
     values = {"out": out, "players": len(by_round[1]), **(replies := count_replies(cohort))}

@@ -20,7 +20,6 @@ TOO_SMALL = "too small to detect"
 UNCLEAR = "unclear: raise --pool"  # the simulation's own noise could hide an effect that AFFORDABLE players would find
 UNSURE = "too unsure to size"  # the model's own doubt leaves a fifth of the effect's range at or past zero
 LIMIT_DECIDES = "the time limit decides, not the tip"
-SIMULATED = "These are simulated people. Plan for the least favourable of the populations that you find plausible."
 AFFORDABLE = 1000
 OTHERS_POOL_SHARE = 0.2  # of the main pool, for each other population or parameter set
 CURVE_POINTS = 20
@@ -45,6 +44,7 @@ class Forecast(NamedTuple):
     doubt: float  # the true gain's standard deviation: from the model's uncertainty, and as cohorts differ
     plain_power: float  # if the true gain is exactly `gain`
     plain_players_needed: int | None
+    players_for_smallest_gain: int | None = None  # in a decision study, whose file states that gain
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,7 @@ class Pilot:
     sensitivity: pd.DataFrame  # kind, people, then as Forecast
     notes: list[str]
     parameter_sets: int  # whose spread is the model's uncertainty; 0 if the population has none
+    pools: list[Pool]
 
     @property
     def cost(self) -> float:
@@ -84,7 +85,7 @@ def run_pilot(
     names = [name for name in simulator.populations if sensitivity and name != people]
     others = [("population", name, name) for name in names]
     others += [("parameters", f"parameter set {n}", variant) for n, variant in enumerate(variants, start=1)]
-    notes, rows, variant_gains = [*simulator.caveats(pools), *_learning_notes(simulator), SIMULATED], [], []
+    notes, rows, variant_gains = [*simulator.caveats(pools), *_learning_notes(simulator), *simulator.cautions], [], []
     for done, (kind, name, other) in enumerate(others, start=1):
         progress(done / (len(others) + 1))
         try:
@@ -106,7 +107,7 @@ def run_pilot(
     notes += _disagreements(arms, table)
     curves = _curves(study, arms, doubted, contrasts)
     progress(1.0)
-    return Pilot(study, alpha_of(study), trials, control, arms, curves, table, notes, len(variant_gains))
+    return Pilot(study, alpha_of(study), trials, control, arms, curves, table, notes, len(variant_gains), pools)
 
 
 def alpha_of(study: Study) -> float:
@@ -156,7 +157,8 @@ def _forecasts(
         pool = pools[number]
         gains = sample_of(pool.sign * (pool.scores - pools[0].scores).mean(axis=1))
         gain, (low, high) = float(gains.mean), map(float, mean_interval(gains))
-        contrast = plain.doubted(math.hypot(spread, np.nan_to_num(np.sqrt(gains.variance / gains.size))))
+        noise = np.nan_to_num(np.sqrt(gains.variance / gains.size))
+        contrast = plain.doubted(math.hypot(spread, noise)) if pool.doubt is None else plain.doubted(pool.doubt, 0)
         sizes = _sizes(gains, plain, contrast)
         # The limit can hide a tip's harm, but can't make one up. So a harm stands, unless the control is cut off too.
         is_harm = gain < 0 and sizes.plain is not None

@@ -74,6 +74,15 @@ class Trials:
         players = max(completing, 2) / (1 - self.dropout)
         return math.ceil(players) if players <= MOST_PLAYERS else None
 
+    def power_by_formula(self, players: int) -> float:
+        """The same approximation, for exactly the pools' difference."""
+        critical = special.ndtri(1 - self.alpha / 2)
+        completing, variance = (
+            max(players * (1 - self.dropout) - critical**2 / 4, 0),
+            self.treated.var() + self.control.var(),
+        )
+        return float(special.ndtr(abs(self.difference) * math.sqrt(completing / max(variance, 1e-12)) - critical))
+
     def _draw(self, pool: np.ndarray, players: int, trials: int, rng: np.random.Generator) -> Sample:
         """Counts of each score are drawn rather than players, so a large trial costs no more than a small one."""
         counts, totals = (np.histogram(pool, SCORE_BINS, weights=weights)[0] for weights in (None, pool))
@@ -90,10 +99,10 @@ class Contrast:
     smallest: int = 0
     smaller: "Contrast | None" = None
 
-    def doubted(self, model_doubt: float) -> "Contrast":
+    def doubted(self, model_doubt: float, cohort_spread: float = COHORT_SPREAD) -> "Contrast":
         """With an effect that varies by the model's own doubt, a standard deviation, and as cohorts differ."""
-        doubt = math.hypot(model_doubt, COHORT_SPREAD * self.trials.difference)
-        smaller = self.smaller and self.smaller.doubted(model_doubt)
+        doubt = math.hypot(model_doubt, cohort_spread * self.trials.difference)
+        smaller = self.smaller and self.smaller.doubted(model_doubt, cohort_spread)
         return Contrast(replace(self.trials, doubt=doubt), self.smallest, smaller)
 
     def power(self, players: int) -> float:

@@ -16,13 +16,16 @@ from tipbench.core.result import Result
 if TYPE_CHECKING:
     import matplotlib.figure
 
-SIZES = dict.fromkeys(("players_needed", "fewest_needed", "most_needed", "plain_players_needed"), "Int64")
+SMALLEST = "players_for_smallest_gain"
+SIZES = dict.fromkeys(("players_needed", "fewest_needed", "most_needed", "plain_players_needed", SMALLEST), "Int64")
 NEEDED = Column("players_needed", "people needed an arm (plain)", detail="plain_players_needed")
 
 
 def pilot_result(pilot: Pilot, simulator: Simulator) -> Result:
     study, arms = pilot.study, pd.DataFrame(pilot.arms).astype(SIZES)
     sensitivity, plans = pilot.sensitivity.astype(SIZES), _plans(pilot)
+    if "smallest_gain" not in type(study).model_fields:
+        arms, sensitivity = arms.drop(columns=SMALLEST), sensitivity.drop(columns=SMALLEST)
     gain = Column("gain", simulator.outcome, simulator.format, interval=("low", "high"))
     power = Column("power", f"power with {study.players:,} (plain)", ".0%", detail="plain_power")
     names = [arm.arm if arm.tip in (None, arm.arm) else f"{arm.arm} ({arm.tip})" for arm in pilot.arms]
@@ -31,7 +34,9 @@ def pilot_result(pilot: Pilot, simulator: Simulator) -> Result:
         Table(arms.assign(arm=names), ["arm", gain, "verdict", NEEDED, power], caption),
         plans_block(pilot, plans),
         " ".join(_method(pilot)),
-        power_section(pilot, "Power by size; dashed is plain. Dotted lines mark the designed size and 80%."),
+        power_section(
+            pilot, pilot.curves, "Power by size; dashed is plain. Dotted lines mark the designed size and 80%."
+        ),
     ]
     if sensitivity["people"].nunique() > 1:
         blocks.append(_sensitivity_section(pilot, sensitivity, gain))
@@ -57,13 +62,13 @@ def plans_of(pilot: Pilot, sizes: dict[str, int]) -> pd.DataFrame:
 
 
 def plans_block(pilot: Pilot, plans: pd.DataFrame) -> Table:
-    columns = ["plan", Column("players", "people an arm"), "in_all", _cost("cost", pilot)]
+    columns = "plan", Column("players", "people an arm"), "in_all", cost_column("cost", pilot)
     return Table(plans, columns, f"Plans, each with {len(pilot.study.arms)} arms")
 
 
-def power_section(pilot: Pilot, caption: str) -> Section:
+def power_section(pilot: Pilot, curves: pd.DataFrame, caption: str) -> Section:
     draw = partial(_draw_power, colors=_colors(pilot), players=pilot.study.players)
-    return Section("Power", [Figure(pilot.curves, draw, caption)], printed=False)
+    return Section("Power", [Figure(curves, draw, caption)], printed=False)
 
 
 def _plans(pilot: Pilot) -> pd.DataFrame:
@@ -72,9 +77,9 @@ def _plans(pilot: Pilot) -> pd.DataFrame:
     for arm in filter(lambda arm: arm.players_needed, pilot.arms):
         name = f"{TARGET_POWER:.0%} power for {arm.arm}{', to detect harm' * (arm.gain < 0)}"
         alike = others[(others["arm"] == arm.arm) & (others["verdict"] == arm.verdict)]
-        hardest = alike.loc[alike["players_needed"].idxmax()]
-        sized = {name: (arm.players_needed, arm.cost_needed)}
-        if hardest["players_needed"] > arm.players_needed:
+        sized = {name: (arm.players_needed or 0, arm.cost_needed)}
+        if alike["players_needed"].max() > arm.players_needed:
+            hardest = alike.loc[alike["players_needed"].idxmax()]
             label = f"{name}, with {hardest['people']} people: the least favourable for whom it {arm.verdict}"
             sized[label] = (int(hardest["players_needed"]), hardest["cost_needed"])
         for label, (players, cost) in sized.items():
@@ -82,7 +87,7 @@ def _plans(pilot: Pilot) -> pd.DataFrame:
     return plans
 
 
-def _cost(name: str, pilot: Pilot) -> Column:
+def cost_column(name: str, pilot: Pilot) -> Column:
     return Column(name, "cost", partial(_money, currency=pilot.study.pay.currency))
 
 
@@ -110,7 +115,7 @@ def _sensitivity_section(pilot: Pilot, table: pd.DataFrame, gain: Column) -> Sec
     sets = table[table["kind"] == "parameters"].groupby("arm")["gain"]
     shown = table[(table["kind"] == "population") | table.index.isin([*sets.idxmin(), *sets.idxmax()])]
     shown = pd.concat(rows for _, rows in shown.groupby("arm", sort=False))
-    columns = ["arm", "people", gain, "verdict", NEEDED, _cost("cost_needed", pilot)]
+    columns = "arm", "people", gain, "verdict", NEEDED, cost_column("cost_needed", pilot)
     caption = "With other people, and the lowest and highest parameter sets. A cost is the whole study's, at that size"
     draw = partial(_draw_sensitivity, colors=_colors(pilot), label=gain.label)
     figure = Figure(table, draw, "Each arm's gain. The intervals show only the simulation's own noise.")
@@ -128,7 +133,8 @@ def _draw_power(curves: pd.DataFrame, colors: Colors, players: int) -> "matplotl
     figure, panel = new_figure()
     for arm, curve in curves.groupby("arm"):
         panel.plot(curve["players"], curve["power"], color=colors[arm])
-        panel.plot(curve["players"], curve["plain_power"], "--", color=colors[arm], linewidth=1)
+        if "plain_power" in curve:
+            panel.plot(curve["players"], curve["plain_power"], "--", color=colors[arm], linewidth=1)
     panel.axhline(TARGET_POWER, color="grey", linestyle=":")
     panel.axvline(players, color="grey", linestyle=":")
     panel.set(xscale="log", xlabel="people recruited to each arm", ylabel="power", ylim=(0, 1.02))

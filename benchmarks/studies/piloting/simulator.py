@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+SIMULATED = "These are simulated people. Plan for the least favourable of the populations that you find plausible."
+
 
 class Pool(NamedTuple):
     advice: str | None  # the arm's tip or selector
@@ -14,6 +16,8 @@ class Pool(NamedTuple):
     sign: int  # -1 where a lower score is better
     earned: np.ndarray  # the mean pay in each round, or for each question
     timed_out: float = 0.0  # the share of scores that a time limit cut off
+    doubt: float | None = None  # the standard deviation of its true gain, where real studies have shown it
+    details: Any = None  # for the game's own report
 
 
 class Simulator(ABC):
@@ -24,6 +28,7 @@ class Simulator(ABC):
     arm_key = "selector"  # what sets an arm apart, and the option that gives one
     scores_dropouts = False  # whether someone who leaves still has an outcome, from what they played
     populations: Sequence[str] = ()  # built in, with which the pilot is repeated
+    cautions: Sequence[str] = (SIMULATED,)
     pool_size: int  # how many people to simulate, unless the user says
 
     def __init__(self, study: Any) -> None:

@@ -29,8 +29,8 @@ def fit(
 ) -> None:
     """Fit simulated people to your own logs, and check the fit on players left out of it.
 
-    The file can be read and edited. `run`, `simulate` and `pilot` take it as a population, or `run` and `predict` if
-    the logs were decision logs.
+    The file can be read and edited. `run`, `simulate` and `pilot` take it as a population, and so does `predict` if
+    the logs were decision logs. Fit a small real pilot to narrow a decision study's forecast.
 
     Example: `tipbench fit games.csv --out my-people.toml`
     """
@@ -58,6 +58,8 @@ def predict(
         predictions = tipbench.predict(log, population, out=out, overwrite=overwrite)
     losses = predictions.attrs["log_loss"]
     disputes = f", and {losses['disputes']:.3f} where people first disagreed" if "disputes" in losses else ""
-    sentence = f"Log loss: {losses['all']:.3f} over all {len(predictions):,} trials{disputes}."
+    blocks = [f"Log loss: {losses['all']:.3f} over all advised trials{disputes}."] if losses else []
+    if withheld := int(predictions.follows.isna().sum()):
+        blocks.append(f"{withheld:,} trials showed no advice, so their chance is left empty.")
     facts = {"people": predictions.person.nunique(), "trials": len(predictions), "log_loss": losses, "out": out}
-    show(Result("Predictions", [sentence], values=facts, written=[out]), as_json)
+    show(Result("Predictions", blocks, values=facts, notes=predictions.attrs["notes"], written=[out]), as_json)

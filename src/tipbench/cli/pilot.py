@@ -26,7 +26,7 @@ def pilot(
     scenario: Annotated[str | None, typer.Option(help="Instead of a study: one kitchen, played several times.")] = None,
     rounds: Annotated[int | None, typer.Option(min=1, help="With --scenario; 3 by default.")] = None,
     tip: Annotated[list[str] | None, typer.Option(help="A kitchen arm, such as server:cook:2. Repeatable.")] = None,
-    selector: Annotated[list[str] | None, typer.Option(help="A Quizbowl arm, such as linucb. Repeatable.")] = None,
+    selector: Annotated[list[str] | None, typer.Option(help="A selector's arm, such as linucb. Repeatable.")] = None,
     teaming: Annotated[bool, typer.Option("--teaming", help="Quizbowl selectors may hand over or withhold.")] = False,
     players: Annotated[int | None, typer.Option(min=2, help="Recruited to each arm; by default the study's.")] = None,
     population: Annotated[str | None, typer.Option(help="A name from `tipbench list`, or a fitted file.")] = None,
@@ -43,6 +43,7 @@ def pilot(
 
     Each arm is compared with the control, which is always included. --tip or --selector replaces the study's other
     arms. Power and size allow for the model's uncertainty and for cohorts that differ; the plain figures don't.
+    A decision study is sized for its smallest_gain, beside a forecast from published papers.
     The folder gets a report, and the log of one simulated trial to try `tipbench analyze` on.
 
     Example: `tipbench pilot --study disrupted --tip server:cook:2 --players 250`
@@ -70,23 +71,24 @@ def pilot(
 
 
 def simulate(
-    out: Annotated[Path, typer.Option(help="The trace file to write, as CSV.")],
+    out: Annotated[Path, typer.Option(help="The trace file or decision log to write, as CSV.")],
     study: Annotated[str | None, typer.Option(help="A study file, or a paper's design: normal or disrupted.")] = None,
     scenario: Annotated[str | None, typer.Option(help=f"Instead of a study: {SCENARIO_HELP}")] = None,
     rounds: Annotated[int | None, typer.Option(min=1, max=1000, help="With --scenario; 3 by default.")] = None,
     population: Annotated[
-        str | None, typer.Option(help="A name from `tipbench list`, or a fitted file; calibrated by default.")
+        str | None,
+        typer.Option(help="A name from `tipbench list`, or a fitted file; by default the study's."),
     ] = None,
-    players: Annotated[int | None, typer.Option(min=1, help="180 by default, or an arm of your study file.")] = None,
+    players: Annotated[int | None, typer.Option(min=1, help="180 by default, or your study's size an arm.")] = None,
     tip: TipOption = None,
     phase: Annotated[int, typer.Option(min=1, max=2, help="Phase 1 of a study shows no tip in any round.")] = 2,
     seed: Seed = 0,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write the games of a simulated cohort.
+    """Write the games of a simulated cohort, or the log of a whole decision study.
 
-    The same seed gives the same people, whatever the tip. A study with no tip is its control arm.
+    In a kitchen, the same seed gives the same people whatever the tip, and a study with no tip is its control arm.
 
     Example: `tipbench simulate --study disrupted --tip server:cook:2 --players 250 --out games.csv`
     """
