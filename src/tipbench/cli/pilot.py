@@ -22,6 +22,7 @@ def register(app: typer.Typer) -> None:
 
 
 def pilot(
+    file: Annotated[str | None, typer.Argument(help="The same as --study.", show_default=False)] = None,
     study: Annotated[str | None, typer.Option(help=STUDY_HELP)] = None,
     scenario: Annotated[str | None, typer.Option(help="Instead of a study: one kitchen, played several times.")] = None,
     rounds: Annotated[int | None, typer.Option(min=1, help="With --scenario; 3 by default.")] = None,
@@ -48,9 +49,11 @@ def pilot(
 
     Example: `tipbench pilot --study disrupted --tip server:cook:2 --players 250`
     """
+    if file and study:
+        raise InputError(f"Give one study, not both {file} and {study}.")
     with working("Simulating") as progress, redirect_stdout(sys.stderr):  # a plug-in may print
         result = tipbench.pilot(
-            study,
+            file or study,
             scenario=scenario,
             rounds=rounds,
             tips=tip or (),
