@@ -20,7 +20,7 @@ def turns(log: pd.DataFrame) -> np.ndarray:
 
 
 def describe_trials(log: pd.DataFrame, scaled_on: np.ndarray) -> dict[str, np.ndarray]:
-    """A value within ±1 for each row, by the feature's name. Averages and scales come from the rows `scaled_on`.
+    """A value within ±1 for each row, by the feature's name. The rows `scaled_on` decide the features and their scales.
 
     The first is `disagreement`. Where a person agrees the arms hardly differ, so each other feature is its distance
     from the average dispute's, times the disagreement. What the log doesn't give counts as average.
@@ -29,11 +29,11 @@ def describe_trials(log: pd.DataFrame, scaled_on: np.ndarray) -> dict[str, np.nd
     weights = disagreement * scaled_on
     given = {name.replace("_", " "): column(log, name) for name in ("own_belief", "advice_confidence")}
     given["options"] = -1 / column(log, "options")
-    given |= {name: column(log, name) for name in context_columns(log)} | _labels(log)
+    given |= {name: column(log, name) for name in context_columns(log)} | _labels(log, scaled_on)
     features = {
         name: _centred(_ranks(values, weights) if name in context_columns(log) else values, weights)
         for name, values in given.items()
-        if pd.Series(values[disagreement > 0]).nunique() > 1
+        if pd.Series(values[weights > 0]).nunique() > 1
     }
     features |= {name: _record(log, column(log, flag), scaled_on) for name, flag in RECORDS.items()}
     return {"disagreement": disagreement} | {name: disagreement * values for name, values in features.items()}
@@ -61,12 +61,14 @@ def _record(log: pd.DataFrame, flags: np.ndarray, scaled_on: np.ndarray) -> np.n
     return sum_so_far(log, flags - average.take(turn, mode="clip")) / (turn + PRIOR_TRIALS)
 
 
-def _labels(log: pd.DataFrame) -> dict[str, np.ndarray]:
+def _labels(log: pd.DataFrame, scaled_on: np.ndarray) -> dict[str, np.ndarray]:
     """A flag for each condition, and for each explanation unless the condition settles it. Two labels need only one."""
-    settled = (log.groupby("condition", observed=True).explanation.nunique() == 1).all()
+    settled = (log[scaled_on].groupby("condition", observed=True).explanation.nunique() == 1).all()
     flags: dict[str, np.ndarray] = {}
     for name in ("condition",) if settled else ("condition", "explanation"):
         codes, labels = pd.factorize(log[name].astype(str), sort=True)
-        flagged = [0] if len(labels) == 2 else sorted(np.argsort(-np.bincount(codes), kind="stable")[:MOST_LABELS])
+        counts = np.bincount(codes[scaled_on])
+        met = np.flatnonzero(counts)
+        flagged = met[:1] if len(met) == 2 else np.sort(met[np.argsort(-counts[met], kind="stable")[:MOST_LABELS]])
         flags |= {f"{name} {labels[code]}": 1.0 * (codes == code) for code in flagged}
     return flags
