@@ -38,7 +38,7 @@ def run_standings(rows: pd.DataFrame, summaries: Sequence[Summary]) -> Result:
     blocks: list[Block] = []
     for summary in summaries:
         warnings = [f"Warning: {warning}" for warning in summary.warnings]
-        by_task = task_tables(summary, ["score"], intervals=False)
+        by_task = task_tables(summary, intervals=False)
         blocks.append(
             Section("", [standings_table(summary, BRIEF), *by_task, summary.verdict, summary.note, *warnings])
         )

@@ -54,31 +54,30 @@ def standings_table(summary: Summary, only: Collection[str] | None = None) -> Ta
     )
 
 
-def task_tables(
-    summary: Summary, figures: Collection[str] = ("score", "accuracy"), intervals: bool = True
-) -> Iterator[Table]:
-    """Where the family shows each task apart, a table for each of the `figures`, with a column a task."""
+def task_tables(summary: Summary, intervals: bool = True) -> Iterator[Table]:
+    """Where the family shows each task apart: its scores, and then its measures, with a column a task."""
     if not summary.measures or summary.rows["task"].nunique() < 2:
         return
     family, long = summary.family, summary.by_task
     tasks = list(long["task"].unique())
     kinds, _, names = zip(*(task.rpartition("@") for task in tasks), strict=True)
     labels = dict(zip(tasks, names if len(set(kinds)) == 1 else tasks, strict=True))
-    for name in (name for name in figures if name in long):
-        is_score, parts = name == "score", []
-        for number, task in enumerate(tasks):  # tasks are users' names, so they are numbered in the data
-            own = long[long["task"] == task].set_index("algorithm")
-            beside = own.filter([] if is_score else list(family.yardsticks)).mean().rename(family.yardsticks)
-            own = pd.concat([own.filter([name, f"{name}_low", f"{name}_high"]), beside.to_frame(name)])
-            parts.append(own.rename(columns={column: column.replace(name, str(number)) for column in own}))
-        data = pd.concat(parts, axis=1)
-        data = data.loc[summary.standings.index.union(data.index, sort=False)].reset_index(names="algorithm")
-        format, has_ends = (f".{family.digits}f", intervals) if is_score else (".1%", False)
-        columns = [Column(str(at), labels[task], format, interval=has_ends) for at, task in enumerate(tasks)]
-        what = f"{family.score}{' (95%)' * has_ends}" if is_score else family.measures[name]
-        yield Table(
-            data, ["algorithm", *columns], f"{summary.title}: {what} by task. {family.disclosure(summary.rows)}".strip()
-        )
+    (first, heading), *others = summary.measures.items()
+    detail, aside = others[0] if others else ("", "")
+    parts = []
+    for at, task in enumerate(tasks):  # tasks are users' names, so they are numbered in the data
+        own = long[long["task"] == task].set_index("algorithm")
+        beside = own.filter(list(family.yardsticks)).mean().rename(family.yardsticks)
+        parts.append(pd.concat([own, beside.to_frame(first)]).add_prefix(f"{at} "))
+    data = pd.concat(parts, axis=1)
+    data = data.loc[summary.standings.index.union(data.index, sort=False)].reset_index(names="algorithm")
+    scores, measures = [], []
+    for at, task in enumerate(tasks):
+        scores.append(Column(f"{at} score", labels[task], f".{family.digits}f", interval=intervals))
+        measures.append(Column(f"{at} {first}", labels[task], ".1%", detail=detail and f"{at} {detail}"))
+    caption = f"{summary.title}: {family.score}{' (95%)' * intervals} by task. {family.disclosure(summary.rows)}"
+    yield Table(data[: len(summary.standings)], ["algorithm", *scores], caption.strip())
+    yield Table(data, ["algorithm", *measures], f"{summary.title}: {heading}{f' ({aside})' * bool(aside)} by task")
 
 
 def paired_with(summary: Summary, algorithm: str) -> pd.DataFrame:

@@ -27,6 +27,7 @@ DECISIONS = TaskFamily(
     score="net gain",
     scorer=ReplayScorer,
     score_range=(-2, 1),
+    least_headroom=0.02,  # a ceiling on one study's half is known to about this
     populations=(REPLAY,),
     usual_split=lambda task: default_split(task.partition("@")[2]),
     illustrate=illustrate,

@@ -24,7 +24,18 @@ DEVELOPED, DEVELOPED_ON = ("pooled", "shared-linucb-retuned"), ("cards", "exam")
 def remark(rows: pd.DataFrame, *columns: str) -> str:
     """Older runs, and a leaderboard's entries, lack some of the columns."""
     means = rows.groupby(["task", "population", "seed"])[list(rows.filter(columns))].first().mean(skipna=False)
-    return " ".join([*_sample(rows), *(f"{REMARKS[name]} {number(mean, 3)}." for name, mean in means.dropna().items())])
+    controls = (f"{REMARKS[name]} {number(mean, 3)}." for name, mean in means.dropna().items())
+    return " ".join([*_beside_the_ai(rows), *_sample(rows), *controls])
+
+
+def _beside_the_ai(rows: pd.DataFrame) -> Iterator[str]:
+    if not {"accuracy", "ai_accuracy"} <= set(rows) or rows["accuracy"].isna().any():
+        return
+    leads = (rows["accuracy"] - rows["ai_accuracy"]).groupby([rows["task"], rows["algorithm"]], sort=False).mean()
+    best = leads.groupby("task", sort=False).max().round(3)
+    if len(unbeaten := best.index[best <= 0]):
+        where = f" on {listed(unbeaten)}" * (len(unbeaten) < len(best))
+        yield f"Nothing here is more accurate than the AI alone{where}, so whatever outscores it pays for less help."
 
 
 def _sample(rows: pd.DataFrame) -> Iterator[str]:

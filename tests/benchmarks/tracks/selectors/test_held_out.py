@@ -13,7 +13,7 @@ from tipbench.benchmarks.results.statistics import improvement
 from tipbench.benchmarks.running.runner import plan_run
 from tipbench.benchmarks.suites import Algorithm
 from tipbench.benchmarks.tracks.selectors import TRACK, make_trial
-from tipbench.benchmarks.tracks.selectors.decisions.report import disclosure
+from tipbench.benchmarks.tracks.selectors.decisions.report import disclosure, remark
 from tipbench.benchmarks.tracks.selectors.decisions.trial import ReplayTrial, TaskOnLog
 from tipbench.envs.decisions.log import make_log, write_log
 from tipbench.envs.decisions.task import held_out, make_task
@@ -56,8 +56,9 @@ def test_nothing_that_is_fitted_rests_on_test_people(make_up):
     log = with_conditions(make_up(60))
     changed = held_out(log) & (log.person != log.person[held_out(log)].iloc[0])
     wild = log.assign(context_ease=50.0, advice_confidence=1.0, own_right=1.0, own_agrees=log.advice_right)
-    other = make_log(pd.concat([log[~changed], wild[changed]]))
+    other = make_log(pd.concat([log[~changed], wild[changed].assign(condition="new", context_new=wild.trial)]))
     first, second = (ReplayTrial(TaskOnLog(one, "decisions"), None, 0, split="test") for one in (log, other))
+    assert first.feature_names == second.feature_names
     same = first.task.people[first.rows] == 0
     assert np.array_equal(first.task.contexts[first.rows[same]], second.task.contexts[second.rows[same]])
     assert np.array_equal(first.ceiling_arms()[same], second.ceiling_arms()[same])
@@ -173,7 +174,7 @@ def test_every_table_of_a_run_and_a_comparison_has_accuracy_and_each_studys_scor
     assert result.by_task.groupby("algorithm").score.mean()["disagreement"] == pytest.approx(rule.score)
     beside = f"people alone {both.own_right.mean():.1%}, always advised {both.final_right.mean():.1%} and the AI alone"
     for page in (result.to_markdown(), (tmp_path / "out" / "report.html").read_text()):
-        assert beside in page and "helped" in page and "by task" in page
+        assert beside in page and "accuracy (helped) by task" in page
     (data,) = (
         table for file in (tmp_path / "out" / "figures").glob("*.csv") if "price" in (table := pd.read_csv(file))
     )
@@ -181,6 +182,13 @@ def test_every_table_of_a_run_and_a_comparison_has_accuracy_and_each_studys_scor
     assert ceiling.helped.is_monotonic_decreasing and ceiling.loc[1].tolist() == pytest.approx(
         [0, both.own_right.mean()]
     )
+
+
+def test_the_note_says_where_nothing_is_more_accurate_than_the_ai():
+    rows = pd.DataFrame({"task": [*"aabb"], "algorithm": [*"xyxy"], "accuracy": [0.6, 0.7, 0.6, 0.75]})
+    rows = rows.assign(ai_accuracy=0.7, population="replay", seed=0)
+    assert "than the AI alone on a, so" in remark(rows) and "than the AI alone, so" in remark(rows[:3])
+    assert "the AI alone" not in remark(rows[2:])
 
 
 def test_pooled_is_said_to_have_seen_the_studies_that_it_was_developed_on():
