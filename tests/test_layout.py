@@ -97,6 +97,13 @@ def test_importing_and_help_load_nothing_heavy():
     assert not loaded & {"numba", "pandas", "scipy", "sklearn", "matplotlib", "torch", "wandb", "fastapi", "pydantic"}
 
 
+def test_analysing_a_decision_log_loads_no_other_game_and_no_simulator(repository):
+    log = repository / "tests/released/0.2.0/decisions.csv"
+    script = f"import sys, tipbench; tipbench.analyze({str(log)!r}); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert not loaded & {"numba", "scipy.stats", "scipy.optimize", "matplotlib"}
+
+
 def test_every_public_name_loads():
     assert all(getattr(tipbench, name) is not None for name in tipbench.__all__)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
@@ -58,6 +59,19 @@ class Game(NamedTuple):
     fit: Callable[[Request], Result] | None = None  # saves the population to `out`, and ends with `fit_result`
     simulator: Any = None  # its subclass of `piloting.simulator.Simulator`
     pilot_result: Callable[..., Result] | None = None  # in place of `piloting.report.pilot_result`
+
+
+class Later:
+    """Stands for `module:name` in tipbench, and imports it on first use, so that `analyze` waits for no simulator."""
+
+    def __init__(self, target: str) -> None:
+        self._target = f"tipbench.{target}"
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return resolve_name(self._target)(*arguments, **keywords)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(resolve_name(self._target), name)
 
 
 def get_game(name: str) -> Game:

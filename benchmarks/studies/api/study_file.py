@@ -2,16 +2,26 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tipbench.benchmarks.studies.decisions.design import DecisionStudy
-from tipbench.benchmarks.studies.design import FORMAT, read_design
-from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
-from tipbench.benchmarks.studies.quizbowl.design import QuizbowlStudy
+from tipbench.benchmarks.studies.design import FORMAT, Study, read_design
+from tipbench.benchmarks.studies.games import Later
 from tipbench.core.errors import InputError, unknown_name
 
-AnyStudy = KitchenStudy | QuizbowlStudy | DecisionStudy
-GAMES: dict[str, type[AnyStudy]] = {"kitchen": KitchenStudy, "quizbowl": QuizbowlStudy, "decisions": DecisionStudy}
+if TYPE_CHECKING:
+    from tipbench.benchmarks.studies.decisions.design import DecisionStudy
+    from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
+    from tipbench.benchmarks.studies.quizbowl.design import QuizbowlStudy
+
+    AnyStudy = KitchenStudy | QuizbowlStudy | DecisionStudy
+else:
+    AnyStudy = Study
+
+GAMES = {
+    "kitchen": Later("benchmarks.studies.kitchen.design:KitchenStudy"),
+    "quizbowl": Later("benchmarks.studies.quizbowl.design:QuizbowlStudy"),
+    "decisions": Later("benchmarks.studies.decisions.design:DecisionStudy"),
+}
 
 
 def load_study(source: str | Path | AnyStudy) -> AnyStudy:

@@ -5,15 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from tipbench.benchmarks.studies.decisions.fitting import fit_log
-from tipbench.benchmarks.studies.decisions.pilot_report import decision_pilot_result
 from tipbench.benchmarks.studies.decisions.report import decisions_result
-from tipbench.benchmarks.studies.decisions.simulator import DecisionSimulator
-from tipbench.benchmarks.studies.games import Game, Log, Request, by_name
+from tipbench.benchmarks.studies.games import Game, Later, Log, Request, by_name
 from tipbench.core.result import Result
 from tipbench.envs.decisions.log import make_log
 from tipbench.envs.decisions.reading import read_log
 from tipbench.envs.public_studies import public_studies
+
+fit_log = Later("benchmarks.studies.decisions.fitting:fit_log")
+DecisionSimulator = Later("benchmarks.studies.decisions.simulator:DecisionSimulator")
+decision_pilot_result = Later("benchmarks.studies.decisions.pilot_report:decision_pilot_result")
 
 
 def analyze(request: Request) -> Result:

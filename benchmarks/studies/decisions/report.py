@@ -163,7 +163,8 @@ def _shown(shown: pd.DataFrame | None) -> Iterator[Section]:
             f"{row.comparison}."
             if row.randomised
             else f"Accuracy differed by {found}, {row.comparison}. That isn't known to be an effect: nothing in the "
-            "log shows that chance decided who saw the advice, or when."
+            "log shows that chance decided who saw the advice, or when. Trials that a person or a selector picked for "
+            "advice may be harder or easier than the rest."
         )
     sentences += [text for name, text in WEIGHTING.items() if name in set(shown.comparison)]
     yield Section("Shown against withheld", [table, " ".join(sentences)])

@@ -7,17 +7,17 @@ import pandas as pd
 
 from tipbench.benchmarks.studies.analysis_report import analysis_result, arm_colors, bars_figure, curves_figure
 from tipbench.benchmarks.studies.comparison import Analysis, means_by
-from tipbench.benchmarks.studies.games import Game, Request, fit_result, held_out_caption
+from tipbench.benchmarks.studies.games import Game, Later, Request, fit_result, held_out_caption
 from tipbench.benchmarks.studies.kitchen.analysis import analyze_kitchen
 from tipbench.benchmarks.studies.kitchen.compliance import SHARES
 from tipbench.benchmarks.studies.kitchen.logs import BY_ROUND, read_kitchen_logs
-from tipbench.benchmarks.studies.kitchen.simulator import KitchenSimulator
 from tipbench.core.files import check_destinations
 from tipbench.core.report.blocks import Block, Column, Section, Table
 from tipbench.core.result import Result
-from tipbench.synthetic_humans.kitchen.fit_logs import fit_logs
 from tipbench.synthetic_humans.kitchen.population_file import calibrated, write_population
 
+fit_logs = Later("synthetic_humans.kitchen.fit_logs:fit_logs")
+KitchenSimulator = Later("benchmarks.studies.kitchen.simulator:KitchenSimulator")
 MOST_PANELS, MOST_VOTES = 12, 10
 ADVICE = "Advice for each person"
 

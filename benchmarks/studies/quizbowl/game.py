@@ -7,13 +7,13 @@ import pandas as pd
 
 from tipbench.benchmarks.studies.analysis_report import analysis_result, arm_colors, curves_figure
 from tipbench.benchmarks.studies.comparison import Analysis
-from tipbench.benchmarks.studies.games import Game, Request, fit_result, held_out_caption
+from tipbench.benchmarks.studies.games import Game, Later, Request, fit_result, held_out_caption
 from tipbench.benchmarks.studies.quizbowl.analysis import analyze_quizbowl, read_quizbowl_logs
-from tipbench.benchmarks.studies.quizbowl.simulator import QuizbowlSimulator
 from tipbench.core.report.blocks import Column, Section, Table
 from tipbench.core.result import Result
-from tipbench.synthetic_humans.quizbowl.fit_log import fit_population
 
+fit_population = Later("synthetic_humans.quizbowl.fit_log:fit_population")
+QuizbowlSimulator = Later("benchmarks.studies.quizbowl.simulator:QuizbowlSimulator")
 HELD_OUT = {"real": "held-out players", "simulated": "fitted to the others", "default": "before fitting"}
 
 
