@@ -114,7 +114,8 @@ def make_task(log: pd.DataFrame, kind: str = "decisions", source: str = "The log
     if not (has_first & advised(log)).any():
         raise InputError(
             f"{source} has no advised trial with an answer from before the advice (own_agrees and own_right), "
-            "so it can't say what leaving a person alone would have earned."
+            "so it can't say what leaving a person alone would have earned. If chance decided the help, "
+            "try: tipbench evaluate"
         )
     left_out, log = int((~(has_first & advised(log))).sum()), without_row_order(log[has_first & advised(log)])
     agrees, is_test = column(log, "own_agrees"), held_out(log)
