@@ -28,7 +28,7 @@ from tipbench.synthetic_humans.decisions.forecast import forecast, measure
 from tipbench.synthetic_humans.decisions.literature import literature
 from tipbench.synthetic_humans.decisions.parameters import Evidence
 
-ADVISED = (ADVICE,)
+ADVISED, GAIN = (ADVICE,), np.array([-1, 1])
 
 
 def forecasts(papers: str) -> pd.DataFrame:
@@ -41,6 +41,7 @@ def forecasts(papers: str) -> pd.DataFrame:
     guesses = {"the pilot's": rows.forecast, "half of the adviser's lead": (rows.adviser - rows.alone) / 2, "none": 0}
     errors = pd.DataFrame({name: rows.gain - guess for name, guess in guesses.items()})
     table = pd.DataFrame({"rmse": np.sqrt(np.average(errors**2, axis=0, weights=rows.weight))}, errors.columns)
+    table["rmse_of_papers_means"] = np.sqrt((errors.groupby(rows.paper).mean() ** 2).mean())
     covered = errors["the pilot's"].abs() <= t_margin(rows.doubt, np.inf)
     table.loc["the pilot's", ["covered", "doubt"]] = np.average([covered, rows.doubt], axis=1, weights=rows.weight)
     return table.rename_axis("forecast")
@@ -76,7 +77,7 @@ def simulated_pilot(people: int, first_answer: bool, rng: np.random.Generator, t
     known, alone, count = literature(), rng.uniform(0.5, 0.75), 100
     items = _items(np.arange(count).astype(str), np.arange(count) < rng.integers(60, 90))
     before = forecast(known, Evidence(), [ADVISED], items, alone, first_answer)
-    truth = float(np.clip(rng.normal(before.mean[1], before.doubt(np.array([0, 1]))), 0.05, 0.95))
+    truth = float(np.clip(rng.normal(before.mean[1], before.doubt(GAIN)), 0.05, 0.95))
     simulated = Participants(known.people, items, trials, alone, {ADVISED: truth})
     cohort = simulated.draw(people, rng)
     person = np.arange(people).repeat(trials)
@@ -102,12 +103,12 @@ def _items(names: np.ndarray, advice_right: np.ndarray) -> pd.DataFrame:
 
 
 def _after(log: pd.DataFrame, items: pd.DataFrame, guess: float, truth: float) -> dict[str, float]:
-    first_answer, gain = not np.isnan(column(log, "own_right")).all(), np.array([-1, 1])
+    first_answer = not np.isnan(column(log, "own_right")).all()
     before, after = (
         forecast(literature(), evidence, [ADVISED], items, guess, first_answer)
         for evidence in (Evidence(), measure(log))
     )
-    return {"error": gain @ after.mean - truth, "doubt": after.doubt(gain), "doubt_before": before.doubt(gain)}
+    return {"error": GAIN @ after.mean - truth, "doubt": after.doubt(GAIN), "doubt_before": before.doubt(GAIN)}
 
 
 def _summary(found: pd.DataFrame) -> dict[str, float]:

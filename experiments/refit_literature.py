@@ -27,7 +27,7 @@ from tipbench.synthetic_humans.decisions.parameters import Evidence, FirstAnswer
 from tipbench.synthetic_humans.decisions.people import AdviceTakers
 
 STUDIES = ("cards", "exam", "dates", "dots", "logic", "loans", "headlines")  # those that saw people alone too
-SKILL_SHARES = (0.0, 0.03, 0.06, 0.1, 0.15, 0.22, 0.3)
+SKILL_SHARES = (0.0, 0.03, 0.06, 0.1, 0.2)
 SMALLEST_GAIN, SIMULATED_TRIALS, UNNAMED_ITEMS = 0.03, 150_000, 1000
 CREDIT = "Vaccaro, Almaatouq and Malone, Nature Human Behaviour 8, 2024"
 
@@ -116,7 +116,8 @@ def power_at_real_spread(people: AdviceTakers, gains: Gains, study: PublicStudy)
 def fit_literature(gains: Gains, studies: Mapping[str, PublicStudy]) -> Literature:
     """Each figure is the studies' median, but for how much people's skill varies.
 
-    That differs tenfold between studies, so it is set to give them the target power on average.
+    That differs tenfold between studies, so it is set to give them the target power on average, leaving out the
+    highest power and the lowest.
     """
     medians = pd.DataFrame([study.figures for study in studies.values()]).median().round(4)
     parts = {
@@ -129,7 +130,7 @@ def fit_literature(gains: Gains, studies: Mapping[str, PublicStudy]) -> Literatu
         return AdviceTakers(**parts | {"first_answers": first_answers}, evidence=Evidence())
 
     powers = [
-        np.mean([power_at_real_spread(with_skill(share), gains, study)[1] for study in studies.values()])
+        np.mean(sorted(power_at_real_spread(with_skill(share), gains, study)[1] for study in studies.values())[1:-1])
         for share in SKILL_SHARES
     ]
     people = with_skill(float(np.interp(TARGET_POWER, powers, SKILL_SHARES)))

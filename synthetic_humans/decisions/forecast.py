@@ -28,7 +28,7 @@ MOST_HELP = 40  # the commonest sets in a log are measured
 USUAL_PEOPLE, TRIAL_VARIANCE, PERSON_VARIANCE = 5, 0.2, 0.06**2
 # These are assumed. All but the first are standard deviations.
 WITHOUT_ADVICE = 0.5  # the share of advice's gain that an explanation has on its own
-GUESSED, UNKNOWN = 0.05, 0.2  # of accuracy alone, before a pilot that doesn't measure it, and one that does
+GUESSED, UNKNOWN = 0.05, 0.2  # of accuracy alone: the user's guess, and before a pilot that measures it
 SECOND_LOOK = 0.01  # of what answering again gains with no help
 OTHER_FORM = 0.02  # of how a gain changes where only one of the pilot and the study asks for first answers
 OTHER_ADVISER = 0.25  # of how it changes, beyond the forecast, for each unit of the adviser's accuracy
@@ -114,7 +114,7 @@ def forecast(
 
     own, whole = (scale * gains.between_help) ** 2 / 2, (scale * gains.between_papers) ** 2
     variances = np.array([*np.zeros(len(TERMS)), *(own if ADVICE in key else whole for key in sets)])
-    variances[ALONE] = UNKNOWN**2 if "alone" in measured else GUESSED**2 * bool(measured)
+    variances[ALONE] = UNKNOWN**2 if "alone" in measured else GUESSED**2
     variances[SHARED], variances[LOOK] = whole - own, SECOND_LOOK**2
     variances[[GAIN_TRANSFER, ALONE_TRANSFER]] = _transfer_variances(known, evidence, items, scale)
     variances[GAIN_TRANSFER] += OTHER_FORM**2 * (first_answer != ("gain" in measured))

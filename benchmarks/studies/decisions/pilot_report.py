@@ -10,7 +10,7 @@ import pandas as pd
 
 from tipbench.benchmarks.studies.decisions.simulator import DecisionSimulator, StudyPeople
 from tipbench.benchmarks.studies.decisions.sizing import Sizing
-from tipbench.benchmarks.studies.piloting.forecasts import Forecast, Pilot
+from tipbench.benchmarks.studies.piloting.forecasts import TOO_SMALL, UNSURE, Forecast, Pilot
 from tipbench.benchmarks.studies.piloting.power import MOST_PLAYERS, TARGET_POWER
 from tipbench.benchmarks.studies.piloting.report import (
     SIZES,
@@ -24,7 +24,7 @@ from tipbench.core.report.blocks import Block, Column, Section, Table, number, w
 from tipbench.core.result import Result
 from tipbench.core.statistics import t_margin
 from tipbench.envs.decisions.items import ADVICE, HAND_OVER
-from tipbench.synthetic_humans.decisions.forecast import share_on
+from tipbench.synthetic_humans.decisions.forecast import GUESSED, share_on
 from tipbench.synthetic_humans.decisions.literature import literature
 
 PEOPLE = Column("players_for_smallest_gain", "people an arm")
@@ -32,9 +32,9 @@ PEOPLE = Column("players_for_smallest_gain", "people an arm")
 
 def decision_pilot_result(pilot: Pilot, simulator: DecisionSimulator) -> Result:
     sizing, study = Sizing(pilot, simulator.simulated), simulator.study
-    arms = [_with_doubt(arm, sizing.players_for(place)) for place, arm in enumerate(pilot.arms, start=1)]
+    arms = [_with_doubt(arm, sizing, place) for place, arm in enumerate(pilot.arms, start=1)]
     sensitivity = pd.DataFrame(arms).assign(kind="population", people=study.population)[list(pilot.sensitivity)]
-    notes = [*_notes(sizing.simulated, sizing.gain), *pilot.notes]
+    notes = [*_notes(sizing.simulated, pilot.control["mean"], sizing.gain), *pilot.notes]
     pilot = replace(pilot, arms=arms, sensitivity=sensitivity, notes=notes)
     comparisons, trade_off, adaptive = sizing.comparisons(), sizing.trade_off(), sizing.adaptive()
     plans = plans_of(pilot, _plans(sizing, comparisons))
@@ -63,10 +63,14 @@ def decision_pilot_result(pilot: Pilot, simulator: DecisionSimulator) -> Result:
     return replace(result, blocks=blocks, tables={**result.tables, **tables}, values=values)
 
 
-def _with_doubt(arm: Forecast, players: int | None) -> Forecast:
+def _with_doubt(arm: Forecast, sizing: Sizing, place: int) -> Forecast:
     """Its interval is the forecast's, beside which the simulation's own noise is nothing."""
     low, high = _interval(arm.gain, arm.doubt)
-    verdict = f"probably {arm.verdict}" if arm.verdict in ("helps", "harms") and low * high < 0 else arm.verdict
+    if arm.verdict in ("helps", "harms"):
+        verdict = f"probably {arm.verdict}" if low * high < 0 else arm.verdict
+    else:
+        verdict = UNSURE if max(high, -low) > sizing.gain else TOO_SMALL
+    players = sizing.players_for(place)
     return arm._replace(low=float(low), high=float(high), verdict=verdict, players_for_smallest_gain=players)
 
 
@@ -124,12 +128,12 @@ def _verdicts(adaptive: pd.DataFrame, pilot: Pilot) -> Iterator[str]:
         else:
             needs = f"about {row.players_needed:,.0f}" if pd.notna(row.players_needed) else f"over {MOST_PLAYERS:,}"
             verdict = (
-                f"Not visibly: {size}, {row.arm} should lead {row.against} by {lead}, but has only {row.power:.0%} "
-                f"power to show it. That lead would take {needs} people an arm."
+                f"Yes, but it may not show: {size}, {row.arm} should lead {row.against} by {lead}, with only "
+                f"{row.power:.0%} power. That lead would take {needs} people an arm."
             )
         if abs(row.lead_over_best_choice - row.lead) > 1e-9:
-            way = "better" if row.lead_over_best_choice < 0 else "worse"
-            verdict += f" Always giving {row.best_choice} would do {abs(row.lead_over_best_choice):.3f} {way} than it."
+            way, gap = "better" if row.lead_over_best_choice < 0 else "worse", abs(row.lead_over_best_choice)
+            verdict += f" The best of its own choices ({row.best_choice}), made every time, would do {gap:.3f} {way}."
         yield verdict
     yield (
         "This runs the selector on simulated people, with the forecast taken as true. It can learn where the adviser "
@@ -138,16 +142,22 @@ def _verdicts(adaptive: pd.DataFrame, pilot: Pilot) -> Iterator[str]:
     )
 
 
-def _notes(simulated: StudyPeople, smallest_gain: float) -> Iterator[str]:
+def _notes(simulated: StudyPeople, control: float, smallest_gain: float) -> Iterator[str]:
     study, evidence, expected = simulated.study, simulated.people.evidence, simulated.accuracies
     adviser, stated = study.item_table.advice_right.mean(), study.unaided_accuracy
     facts = f"The adviser is right on {adviser:.1%} of the items, and people alone on {expected.mean[0]:.1%}"
     if study.smallest_gain is None:
         yield f"The study file has no smallest_gain, so {smallest_gain:g} was assumed. Set the least that would matter."
+    if control + smallest_gain > 1:
+        yield (
+            f"The control is expected to be right {control:.1%} of the time, which leaves no room for a gain of "
+            f"{smallest_gain:g}. The sizes are for a difference that large, and a harder task would show more."
+        )
     if simulated.people is literature().people:
         yield (
-            f"{facts}, as you state. Gains are forecast from published papers, and people vary as in the public "
-            "studies. Yours may vary much more or less: fit a small real pilot, and give it as --population."
+            f"{facts}, as you state, give or take {GUESSED:.0%}. Gains are forecast from published papers, and people "
+            "vary as in a typical public study. Yours may vary much more or less, so `fit` a small real pilot and give "
+            "it as --population."
         )
     elif not evidence:
         yield (
@@ -166,5 +176,3 @@ def _notes(simulated: StudyPeople, smallest_gain: float) -> Iterator[str]:
             yield f"{cause}, so it counts as a related experiment, and narrows the forecast less."
     if any(help_ and not {ADVICE, HAND_OVER} & set(help_) for help_ in expected.help):
         yield "An explanation without the advice is assumed to gain half as much as advice does, unless it was piloted."
-    if (HAND_OVER,) in expected.help:
-        yield "A trial that is handed over has the adviser's accuracy, so its gain is only as sure as people's own."

@@ -1,5 +1,6 @@
 """A decision study on simulated people: its part in a pilot, and its log."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ from tipbench.synthetic_humans.decisions.people import AdviceTakers, load_people
 POOL_TRIALS, POOL_LIMITS = 600_000, (300, 20_000)  # the pool holds about this many trials, and this many people
 LARGEST_COHORT, LEARNING_POOL, FEWEST_COHORTS, MOST_COHORTS = 1000, 3000, 4, 20
 SAMPLE_PLAYERS, MOST_ROWS = 1000, 20_000_000
+SURPLUS_DOUBT = 0.5  # assumed: the standard deviation of what a selector gains by choosing, as a share of it
 
 
 class Usage(NamedTuple):
@@ -33,6 +35,11 @@ class Usage(NamedTuple):
 
     shares: np.ndarray  # of its trials, for each of `Accuracies.help`
     surplus: np.ndarray  # by cohort: the accuracy that it gains by giving each set where it does
+
+    def doubt_against(self, other: "Usage", expected: Accuracies) -> float:
+        """Of the true gain. A selector's surplus varies between runs, and rests on how people are assumed to behave."""
+        of_surplus = [(own.surplus.std(), SURPLUS_DOUBT * own.surplus.mean()) for own in (self, other)]
+        return math.hypot(expected.doubt(self.shares - other.shares), *np.ravel(of_surplus))
 
 
 class StudyPeople:
@@ -157,7 +164,7 @@ class DecisionSimulator(Simulator):
             scores = np.array([run.outcome.right.mean(axis=1) for run in runs])
             scores = (scores + (accuracy - scores.mean())).reshape(-1, sizes[0] if any(self.learners) else 1)
             earned = np.full(self.study.trials, pay.trial + pay.correct * accuracy)
-            doubt = expected.doubt(shares - pools[0].details.shares) if pools else 0.0
+            doubt = usage.doubt_against(pools[0].details, expected) if pools else 0.0
             pools.append(Pool(arm.selector, scores, 1, earned, doubt=doubt, details=usage))
         return pools
 

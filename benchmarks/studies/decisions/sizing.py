@@ -40,7 +40,7 @@ class Sizing:
         for against, arm in itertools.combinations(range(len(names)), 2):
             one, other, trials = self.pools[arm], self.pools[against], self.trials(arm, against)
             gain = one.scores.mean() - other.scores.mean()
-            doubt = self.simulated.accuracies.doubt(one.details.shares - other.details.shares)
+            doubt = one.details.doubt_against(other.details, self.simulated.accuracies)
             power = trials.power_by_formula(self.study.players)
             rows.append((names[arm], names[against], self.players_for(arm, against), power, gain, doubt))
         columns = ["arm", "against", "players_for_smallest_gain", "power_for_smallest_gain", "gain", "doubt"]
