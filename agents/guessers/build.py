@@ -33,7 +33,8 @@ from tipbench.envs.quizbowl.bank import (
     update_rows,
     words_read_by_update,
 )
-from tipbench.envs.quizbowl.packets.answer_lines import accepted_answers
+from tipbench.envs.quizbowl.judge import stems
+from tipbench.envs.quizbowl.merging import ruling_on
 from tipbench.envs.quizbowl.questions import Question
 from tipbench.envs.quizbowl.scoring import expected_wins
 from tipbench.envs.quizbowl.words import answer_key, matching_words
@@ -69,18 +70,20 @@ def build_bank(
         calibration, threshold = Calibration.untuned(_candidates(test)), UNTUNED_THRESHOLD
 
     shown, nearest = np.unique(np.append(test["nearest"], -1), return_inverse=True)  # -1, for no evidence, sorts first
+    unknown = {key: q.answer for q in split.test if (key := answer_key(q.answer)) not in reader.numbers}
+    names = reader.names + sorted(unknown.values())
     rows = test | {
         "n_words": _lengths(split.test),
         "embedding": _embedding(reader.represent(split.test)),
         "confidence": calibration.confidence(_candidates(test))[:, :N_GUESSES],
-        "correct": test["correct"][:, :N_GUESSES],
+        "correct": _judged(split.test, test["answers"][:, :N_GUESSES], names),
         "guesses": test["answers"][:, :N_GUESSES].astype(np.int32),
         "nearest": (nearest[:-1] - 1).reshape(-1, N_EVIDENCE).astype(np.int32),
         "highlights": test["highlights"][:, : (test["highlights"] >= 0).sum(axis=1).max()],
     }
     about = {"guesser": name, "settings": settings or {}, "seed": seed, "answers": len(reader.names)}
     about |= {"training_questions": len(split.train), "tuning_questions": len(split.tune), **split.counts}
-    return assemble_bank(rows, threshold, about, reader.text(split.test, shown[1:]) if keep_text else None)
+    return assemble_bank(rows, threshold, about, reader.text(split.test, shown[1:], names) if keep_text else None)
 
 
 def prefixes(question: Question) -> list[str]:
@@ -133,13 +136,13 @@ class _Reader:
             }
         )
 
-    def text(self, test: list[Question], shown: np.ndarray) -> dict[str, Any]:
-        unknown = {key: q.answer for q in test if (key := answer_key(q.answer)) not in self.numbers}
+    def text(self, test: list[Question], shown: np.ndarray, names: list[str]) -> dict[str, Any]:
+        rulings = [ruling_on(question) for question in test]
         return {
             "questions": [question.text for question in test],
             "truths": [question.answer for question in test],
-            "accepted": [accepted_answers(question.answer, question.answer_line) for question in test],
-            "answers": self.names + sorted(unknown.values()),
+            **{part: [getattr(ruling, part) for ruling in rulings] for part in ("accepted", "forms", "refused")},
+            "answers": names,
             "evidence": [self.train[number].text for number in shown],
             "evidence_answers": [self.names[self.labels[number]] for number in shown],
         }
@@ -159,6 +162,17 @@ class _Reader:
             "evidence_highlight_share": in_evidence[0],
             "evidence_highlight_run": in_evidence[1],
         }
+
+
+def _judged(questions: list[Question], guesses: np.ndarray, names: list[str]) -> np.ndarray:
+    """Which guesses are right, by the judge that people get. `guesses` has a row for each update of each question."""
+    known, marks = set(map(stems, names)), []
+    for question, its in zip(
+        questions, np.split(guesses, count_updates(_lengths(questions)).cumsum()[:-1]), strict=True
+    ):
+        ruling = ruling_on(question)
+        marks.append(np.isin(its, [guess for guess in np.unique(its[its >= 0]) if ruling.allows(names[guess], known)]))
+    return np.concatenate(marks)
 
 
 def _tune(candidates: BestAnswers, n_words: np.ndarray) -> tuple[Calibration, float]:

@@ -8,6 +8,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 from tipbench.core.errors import InputError
 from tipbench.core.seeding import rng_for
+from tipbench.envs.quizbowl.merging import merge_answers
 from tipbench.envs.quizbowl.questions import Question
 from tipbench.envs.quizbowl.words import answer_key, text_tokens
 
@@ -38,8 +39,11 @@ def split_questions(
 ) -> Split:
     """Without `tune`, a tenth of `train` is held out for it, up to 500 questions.
 
+    The forms of one answer are first merged under one name.
     `sample` keeps that many test questions, drawn at random, and leaves the other two sets as they would have been.
     """
+    merged = iter(merge_answers([*train, *test, *(tune or ())]))
+    train, test, tune = [next(merged) for _ in train], [next(merged) for _ in test], tune and list(merged)
     if test_year is not None:
         train = [question for question in train if question.year is not None and question.year < test_year]
         test = [question for question in test if question.year == test_year]

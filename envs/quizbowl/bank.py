@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,10 @@ from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.files import replacing
 from tipbench.core.formats import Format
 from tipbench.core.frozen import frozen, shared_cache
+from tipbench.envs.quizbowl.judge import Ruling, stems
 from tipbench.envs.quizbowl.scoring import expected_wins, points
-from tipbench.envs.quizbowl.words import answer_key
 
-FORMAT = Format("a bank from `tipbench bank build`", key="version")
+FORMAT = Format("a bank from `tipbench bank build`", version=2, key="version")  # 2 adds forms and refusals
 SHIPPED_BANKS = ("tfidf", "bert", "demo")
 SHIPPED_FOLDER = Path(__file__).parent / "banks"
 WORDS_PER_UPDATE, N_GUESSES, N_EVIDENCE, EMBEDDING_SIZE = 4, 5, 4, 8
@@ -54,6 +54,8 @@ class BankText:
     guesses: np.ndarray  # (questions, updates, 5) into `answers`; -1 where the guesser knows fewer than five
     nearest: np.ndarray  # (questions, updates, 4) into `evidence`; -1 likewise
     highlights: np.ndarray  # (questions, updates, any) word numbers, the most important first, then -1
+    forms: Sequence[list[str]] = ()  # for each question, as the judge takes them
+    refused: Sequence[list[str]] = ()
 
     def words(self, question: int) -> list[str]:
         return self.questions[question].split()
@@ -62,8 +64,13 @@ class BankText:
         return self.truths[question]
 
     def judge(self, question: int, typed: str) -> bool:
-        """Whether `typed` is right. Letter case, accents, punctuation and a leading article don't matter."""
-        return answer_key(typed) in self.accepted[question]
+        """Whether `typed` is right, by the judge that marked the guesser's own guesses."""
+        more = (self.forms[question], self.refused[question]) if self.forms else ()
+        return Ruling(self.accepted[question], *more).allows(typed, self._known)
+
+    @functools.cached_property
+    def _known(self) -> set[tuple[str, ...]]:
+        return set(map(stems, self.answers))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,7 +7,7 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,8 @@ class Question:
     answer: str
     answer_line: str = ""  # as the writer gave it, with what else to accept
     year: int | None = None
+    is_from_line: bool = False  # `answer` is only the line's first, which other writers may word otherwise
+    forms: tuple[str, ...] = field(default=(), compare=False)  # how other questions give this answer
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,8 @@ def _question(record: object) -> Question | str:
     answer = " ".join(page.replace("_", " ").split()) or main_answer(line)
     if not answer:
         return "no page or answer"
-    return Question(" ".join(words), answer, line, int(year[:4]) if re.fullmatch(r"\d{4}(\.0*)?", year) else None)
+    written = int(year[:4]) if re.fullmatch(r"\d{4}(\.0*)?", year) else None
+    return Question(" ".join(words), answer, line, written, is_from_line=not page)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -1,10 +1,12 @@
 """Reading an answer line as a moderator does: `{sulfuric} acid [or {oleum}; prompt on {acid}]`."""
 
+import functools
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tipbench.envs.quizbowl.packets.alternatives import alternatives, outside_names, plain, required_parts
-from tipbench.envs.quizbowl.packets.markup import with_braces
+from tipbench.envs.quizbowl.packets.markup import with_braces, without_titles
 from tipbench.envs.quizbowl.packets.pronunciation import without_guides
 from tipbench.envs.quizbowl.words import answer_key
 
@@ -37,14 +39,28 @@ _DESCRIPTION = re.compile(
 _ANY_PART = re.compile(r"\baccept (?:either|any)(?: underlined| (?:name|part|portion|one|answer)s?\b|\s*[,;)\]])", re.I)
 
 
+class Line(NamedTuple):
+    forms: tuple[str, ...]  # each answer that it allows, with braces around what is required
+    whole: frozenset[str]  # their keys
+    accepted: list[str]  # those, and the keys of their required parts
+    refused: frozenset[str]  # the keys of what it prompts on or rejects
+
+
+@functools.lru_cache(maxsize=2**17)
+def main_form(answer_line: str) -> str:
+    """The line's first answer, with braces around what is required."""
+    main, _ = _main_and_notes(answer_line)
+    return without_titles(next(iter(alternatives(main, lists=False)), ""))
+
+
 def main_answer(answer_line: str) -> str:
     """The line's first answer, without markup or notes."""
-    main, _ = _main_and_notes(answer_line)
-    return plain(next(iter(alternatives(main, lists=False)), ""))
+    return plain(main_form(answer_line))
 
 
-def accepted_answers(name: str, answer_line: str = "") -> list[str]:
-    """The keys of what a moderator would take: the name, and each answer that the line allows, or its required part.
+@functools.lru_cache(maxsize=2**17)
+def read_line(name: str, answer_line: str = "") -> Line:
+    """What the line says of the answer called `name`.
 
     What the line allows only until some clue is read counts throughout. Descriptions ("or equivalents") don't count.
     """
@@ -65,7 +81,8 @@ def accepted_answers(name: str, answer_line: str = "") -> list[str]:
     without_qualifier = re.sub(r"\s+\(.*\)$", "", name)  # Wikipedia's "Mercury (planet)"
     shortened = {answer_key(" ".join(required_parts(form))) for form in forms} | {answer_key(without_qualifier)}
     whole = {answer_key(spelling) for spelling in (name, plain(main), *map(plain, forms))}
-    return sorted((whole | (shortened - refused)) - {""})
+    accepted = sorted((whole | (shortened - refused)) - {""})
+    return Line((without_qualifier, *map(without_titles, forms)), frozenset(whole), accepted, frozenset(refused))
 
 
 def _listed(clause: str, main: str, name: str) -> list[str]:

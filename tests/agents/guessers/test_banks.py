@@ -89,7 +89,7 @@ def test_saving_keeps_everything_and_the_hash_follows_the_numbers(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"header": np.frombuffer(b'{"version": 2}', np.uint8)}, "format 2.*Upgrade"),
+        ({"header": np.frombuffer(b'{"version": 3}', np.uint8)}, "format 3.*Upgrade"),
         ({"embedding": np.full((40, 8), np.nan)}, "embedding must be finite"),
         ({"correct": np.zeros((3, 5), bool)}, "correct must be"),
         ({"n_words": np.array([10**9])}, "n_words"),

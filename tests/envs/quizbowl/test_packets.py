@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tipbench.envs.quizbowl.packets.answer_lines import accepted_answers, main_answer
+from tipbench.envs.quizbowl.packets.answer_lines import main_answer, read_line
 from tipbench.envs.quizbowl.packets.markup import spoken_words
 from tipbench.envs.quizbowl.questions import read_questions
 from tipbench.envs.quizbowl.words import answer_key
@@ -113,19 +113,19 @@ def test_only_what_is_read_out_is_a_word(printed, spoken):
     ],
 )
 def test_an_answer_line_is_read_as_a_moderator_would(line, right, wrong):
-    accepted = accepted_answers(main_answer(line), line)
+    accepted = read_line(main_answer(line), line).accepted
     assert [typed for typed in right.split("|") if answer_key(typed) not in accepted] == []
     assert [typed for typed in wrong.split("|") if answer_key(typed) in accepted] == []
 
 
 def test_a_page_keeps_its_title_whole():
-    assert accepted_answers("Sink or Swim (film)", "Sink or Swim") == ["sink or swim", "sink or swim film"]
+    assert read_line("Sink or Swim (film)", "Sink or Swim").accepted == ["sink or swim", "sink or swim film"]
 
 
 @given(st.lists(st.sampled_from([*'{}[]()",;:“” _A', " or ", "accept ", "prompt on ", "<u>", "</u>", "</i>", "law"])))
 def test_no_tangle_of_marks_breaks_the_readers(parts):
     text = "".join(parts)
-    assert "name" in accepted_answers("name", text)
+    assert "name" in read_line("name", text).accepted
     assert "<u>" not in " ".join([main_answer(text), *spoken_words(text)])
 
 
@@ -135,5 +135,5 @@ def test_real_lines_with_a_bare_or_accept_both_answers(shared):
     pairs = [found for line in lines if (found := re.fullmatch(r"\{([^{}]+)\} or \{([^{}]+)\}", line))]
     assert len(pairs) > 150
     assert [
-        pair[0] for pair in pairs if not set(map(answer_key, pair.groups())) <= set(accepted_answers("", pair[0]))
+        pair[0] for pair in pairs if not set(map(answer_key, pair.groups())) <= set(read_line("", pair[0]).accepted)
     ] == []

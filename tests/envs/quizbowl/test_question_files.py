@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tipbench.core.errors import InputError
 from tipbench.envs.quizbowl import questions as reader
-from tipbench.envs.quizbowl.packets.answer_lines import accepted_answers
+from tipbench.envs.quizbowl.packets.answer_lines import read_line
 from tipbench.envs.quizbowl.questions import Question, read_questions
 from tipbench.envs.quizbowl.words import answer_key
 
@@ -112,7 +112,7 @@ def test_answers_are_accepted_as_a_moderator_would():
     line = (
         "Dmitri {Mendeleev} [or {Mendeleyev}; accept Mendelejeff or Mendeleef; prompt on Dmitri; do not accept Mendel]"
     )
-    accepted = accepted_answers("Dmitri Mendeleev (chemist)", line)
+    accepted = read_line("Dmitri Mendeleev (chemist)", line).accepted
     for typed in ("MENDELEEV!", "dmitri  mendeléev", "Mendeleyev", "Mendeleef"):
         assert answer_key(typed) in accepted
     for typed in ("Dmitri", "Mendel", "chemist", "", "or"):
@@ -126,4 +126,4 @@ def test_different_answers_stay_different(names):
 
 @given(st.text(min_size=1).filter(str.strip), st.text())
 def test_an_answers_own_name_is_always_accepted(name, line):
-    assert answer_key(name) in accepted_answers(name, line)
+    assert answer_key(name) in read_line(name, line).accepted
