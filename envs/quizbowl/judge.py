@@ -20,7 +20,7 @@ _NUMERAL = re.compile(r"\d+(st|nd|rd|th)?|(?=.)x{0,3}(ix|iv|v?i{0,3})")
 _NO_NUMERAL = re.compile(r"\b([IVX])\.|^(?!Pope|King|Queen)[^{]+ [^{]+ \{\w+\},? (III?)$")  # an initial, or a son's
 _STYLE = re.compile(
     r"^(?:\w+ ){0,3}(?:republic|kingdom|commonwealth|union|confederation|principality|duchy|sultanate) of (?:the )?"
-    r"|^house of | (?:dynasty|family|clan|people|civilization|faith|galaxy)$"
+    r"|^house of | (?:dynasty|empire|family|clan|people|civilization|faith|galaxy)$"
 )
 _SPELLINGS, _LETTERS = str.maketrans("ywc", "ivk"), str.maketrans("øłđıðþ", "oldidt")
 ALIKE = 0.7  # difflib's ratio, for two spellings of a word that isn't required
@@ -96,7 +96,8 @@ def is_restyled(one: str, other: str) -> bool:
         has_surname = any(form.is_marked and form.words[0] not in form.required for form in (short, long))
         ends_alike = short.words[-1] == long.words[-1] or (has_surname and long.required <= set(short.words))
         numerals = {word for word in long.required ^ short.required if _NUMERAL.fullmatch(word)}
-        return (has_surname or is_within(short.words[:1], long.words[:1])) and ends_alike and not numerals
+        if (has_surname or is_within(short.words[:1], long.words[:1])) and ends_alike and not numerals:
+            return True
     keys = [answer_key(re.sub("[{}]", "", text)) for text in (one, other)]
     return any(stems(_STYLE.sub("", key)) == short.words != stems(key) for key in keys)
 

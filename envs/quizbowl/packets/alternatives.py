@@ -13,10 +13,11 @@ _OR = re.compile(r"(?:^|\s)(?:or|OR)(?:\s|$)")
 _SUBTITLE = re.compile(r"[,:;] [Oo]r,? | [Oo]r, ")
 # These join opposites, and not two names for one thing.
 _SET_PHRASE = re.compile(
-    r"(?:\S+ or (?:not|nothing|never|die(?! )|alive|consequences|perish|bust|else|without)|fight or flight|trick or treat"
-    r"|sink or swim|truth or dare|rain or shine|heads or tails|friend or foe|feast or famine|sooner or later"
-    r"|better or worse|more or less|win or lose|make or break|hit or miss|true or false|right or wrong|it or leave"
-    r"|fact or fiction|hell or high|(?:life|liberty|victory|cake) or death|yes or no|double or quits|give or take)\b"
+    r"(?:\S+ or (?:not|nothing|never|die(?! )|alive|consequences|perish|bust|else|without)|fight or flight"
+    r"|trick or treat|sink or swim|truth or dare|rain or shine|heads or tails|friend or foe|feast or famine"
+    r"|sooner or later|better or worse|more or less|win or lose|make or break|hit or miss|true or false|right or wrong"
+    r"|it or leave|fact or fiction|hell or high|(?:life|liberty|victory|cake) or death|yes or no|double or quits"
+    r"|give or take)\b"
 )
 # What follows a comma within a name.
 _CONTINUATION = re.compile(

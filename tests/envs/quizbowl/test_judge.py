@@ -29,6 +29,7 @@ def merged(*lines):
         ("Robert {Frost}", "Robert Lee Frost|R. Frost", "Jack Frost|Robert Burns|Frost at Midnight"),
         ("{Finland}", "Republic of Finland", "Gulf of Finland|Republic of Ireland"),
         ("Republic of Finland", "Finland", "Republic"),
+        ("South Africa", "Republic of South Africa", "Africa|South America"),
         ("{James} I [prompt on James]", "James I", "James|James II|James Joyce"),
         ("John {Quincy Adams}", "J. Quincy Adams", "John Adams|Adams"),
         ("{neutron} stars", "neutron star", "stars|neutrino"),
@@ -93,6 +94,7 @@ def test_a_bank_marks_its_guesses_by_the_judge_that_people_get(tmp_path):
     assert (bank.text.judge(0, "R. L. Frost"), bank.text.judge(0, "Jack Frost")) == (True, False)
 
 
+@pytest.mark.slow
 def test_real_answer_lines_are_merged_much_as_their_pages_are(shared):
     with gzip.open(shared / "quizbowl" / "tossups.jsonl.gz", "rt", encoding="utf-8") as file:
         records = list(map(json.loads, file))
