@@ -3,10 +3,10 @@
 import pandas as pd
 
 from experiments import main
-from tipbench.benchmarks.reporting.formats import with_interval
 from tipbench.benchmarks.results.folder import open_results
 from tipbench.benchmarks.results.statistics import COHORT, CohortSample
 from tipbench.core.errors import InputError
+from tipbench.core.report.blocks import with_interval
 
 LEADS = (("pooled", "best-fixed"), ("oracle", "best-fixed"), ("pooled", "ai-only"), ("linucb", "everything"))
 
@@ -30,7 +30,7 @@ def _shares(rows: pd.DataFrame) -> list[str]:
     shares = pd.concat([scores[one] - scores[other] for one, other in LEADS], axis=1).to_numpy() / gain.mean()
     influence = shares - shares.mean(axis=0) * gain / gain.mean()
     interval = CohortSample(scores.index, lambda task: False).mean(shares, influence)
-    return [with_interval(*ends, is_share=True) for ends in zip(*interval, strict=True)]
+    return [with_interval(*ends, ".1%") for ends in zip(*interval, strict=True)]
 
 
 if __name__ == "__main__":

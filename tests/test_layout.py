@@ -75,14 +75,14 @@ def test_the_benchmarks_rooms_import_one_way(repository):
 @pytest.mark.parametrize("track", TRACKS)
 def test_what_serves_every_track_names_none(repository, track):
     """Studies, training, replication and figures are about one game each, and may use its track."""
-    rooms = "running", "results", "reporting", "suites", "authoring", "cells", "tracks.contract", "tracks.plugin_kinds"
+    rooms = "running", "results", "suites", "authoring", "cells", "tracks.contract", "tracks.plugin_kinds"
     shared = "tipbench.core", "tipbench.leaderboard", *(f"tipbench.benchmarks.{room}" for room in rooms)
     for name, path in sources(repository).items():
         if name.startswith(shared):
             texts = {node.value for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Constant)}
             assert track not in texts, path
             assert not [module for module in imported_modules(path) if module.startswith(TRACKS[track])], path
-    for folder in ("benchmarks/reporting", "leaderboard/site"):
+    for folder in ("src/tipbench/core/report", "leaderboard/site"):
         for page in (repository / folder).rglob("*.html"):
             assert not re.search(f"[\"']{track}[\"']", page.read_text()), page
 

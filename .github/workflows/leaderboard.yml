@@ -18,12 +18,12 @@ jobs:
       FROM_FORK: ${{ github.event.pull_request.head.repo.full_name != github.repository }}
       BASE: ${{ github.event.pull_request.base.sha }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           ref: ${{ env.FROM_FORK == 'true' && env.BASE || github.event.pull_request.head.sha }}
           path: trusted
           persist-credentials: false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           ref: ${{ github.event.pull_request.head.sha }}
           path: proposed
@@ -35,7 +35,7 @@ jobs:
           if [ "$FROM_FORK" = true ]; then
             git -C proposed diff --exit-code --stat --no-renames "$BASE...HEAD" -- . ':!leaderboard/entries'
           fi
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - name: Install

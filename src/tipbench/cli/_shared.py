@@ -1,7 +1,7 @@
 """Options and output that the commands share."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -71,29 +71,6 @@ def show(result: "Result", as_json: bool) -> None:
         print(json.dumps(result.to_json(), indent=2))
     else:
         result.print()
-
-
-def print_json(result: dict[str, Any]) -> None:
-    from tipbench.core.result import plain
-
-    print(json.dumps(plain(result), indent=2))
-
-
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
-    """A terminal table. Every cell is shown as it is, never read as markup."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    headers = [Column(Text(name), overflow="fold") for name in columns]
-    table = Table(*headers, title=Text(title, "bold") if title else None, title_justify="left", box=box.SIMPLE_HEAD)
-    for row in rows:
-        table.add_row(*(Text(str(cell)) for cell in row))
-    console = Console()
-    if not console.is_terminal:
-        console.width = 200
-    console.print(table)
 
 
 @contextmanager

@@ -41,15 +41,6 @@ def invalid(source: object, error: "ValidationError") -> InputError:
     return InputError(f"{source}: {'; '.join(causes)}")
 
 
-def refuse_newer(source: object, found: object, known: int) -> None:
-    """Refuse a stored format whose version is past `known`. What isn't a number is left to the format's checks."""
-    if isinstance(found, int | float) and found > known:
-        raise InputError(
-            f"{source}: this is format {found:g}, from a newer tipbench, and this one reads up to {known}. "
-            "Upgrade tipbench."
-        )
-
-
 def require(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:

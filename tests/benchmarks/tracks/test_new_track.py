@@ -54,7 +54,7 @@ def test_a_toy_track_runs_reports_and_appears_on_the_site(repository, tmp_path):
 
 
 def test_shared_code_names_no_track(repository):
-    rooms = [f"benchmarks/{room}" for room in ("authoring", "reporting", "results", "running", "suites")]
+    rooms = [f"benchmarks/{room}" for room in ("authoring", "results", "running", "suites")]
     for room in (*rooms, "leaderboard"):
         for path in (repository / room).rglob("*.py"):
             if "entries" not in path.parent.parts:
