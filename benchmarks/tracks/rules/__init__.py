@@ -37,12 +37,13 @@ def illustrate(scores: Scores) -> Iterator[Block]:
         ["algorithm", *(Column(name, label, ".0%") for name, label in labels.items())],
         "Shares of all cells; for intervals, of the cells that had one. frequency's scores aren't in units of reward.",
     )
-    columns = [Column("algorithm"), Column("tip", "rule"), Column("gain", "reward gained an episode")]
+    columns = [Column("algorithm"), Column("tip_text", "rule"), Column("gain", "reward gained an episode")]
     columns.append(Column("score", ANY_PROBLEM.score, ".1f"))
     for task, here in rows[rows["task"].isin(scores.tasks)].groupby("task", sort=False):
         population, seed = here["population"].iloc[0], here["seed"].iloc[0]
         here = here[(here["population"] == population) & (here["seed"] == seed)].sort_values("score", ascending=False)
-        best = here.assign(algorithm="the best rule", tip=here.best_tip, gain=here.best_gain, score=here.oracle_score)
+        best = here.assign(algorithm="the best rule", tip_text=here.best_tip_text, gain=here.best_gain)
+        best = best.assign(score=here.oracle_score)
         table = Table(pd.concat([best.head(1), here])[[column.name for column in columns]], columns)
         yield Section(f"{task}, with {population} people, seed {seed}", [table])
 
@@ -74,7 +75,7 @@ ANY_PROBLEM = TaskFamily(
         "% of shortfall closed": "0 is the people's own expected reward, and 100 the optimal policy's.",
         **POPULATIONS.descriptions(),
     },
-    advice=lambda row: row["tip"],
+    advice=lambda row: row["tip_text"],
 )
 TRACK = Track(
     algorithm=RULE_ALGORITHM,

@@ -38,8 +38,8 @@ def rules_evidence(people: PeopleAtWork, episodes: Episodes, ranking: Sequence[S
     def describe(rule: Rule) -> str:
         found = line(None, ScoredRule(rule, np.nan))
         return (
-            f"“{rule}” It gains {number(people.gain(rule), 3)} an episode, and applies to {found['applies']:.0%} of "
-            "the logged decisions."
+            f"“{people.in_words(rule)}” It gains {number(people.gain(rule), 3)} an episode, and applies to "
+            f"{found['applies']:.0%} of the logged decisions."
         )
 
     lines, chosen = [line(*pair) for pair in enumerate(ranking, start=1)], ranking[0].rule if ranking else None

@@ -67,6 +67,12 @@ class PeopleAtWork:
     def gain(self, rule: Rule | None) -> float:
         return true_gain(self.problem, self.policy, rule, self.compliance) if rule else 0.0
 
+    def in_words(self, rule: Rule | None) -> str:
+        if rule is None:
+            return "No rule."
+        legal = self.problem.legal[:, self.problem.actions.index(rule.action)]
+        return rule.sentence(always_possible=bool(legal.all()))
+
 
 def constant_rule(everyone: Sequence[PeopleAtWork]) -> Rule | None:
     candidates = [None, *(people.best for people in everyone)]

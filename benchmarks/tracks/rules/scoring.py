@@ -86,6 +86,7 @@ class RulesScorer(Scorer[list[ScoredRule] | None]):
         people, rule = self.people, choice[0].rule if choice else None
         gain, best_gain = optimal_gain(people) if choice is None else people.gain(rule), people.gain(people.best)
         details: dict[str, float | str] = {"tip": str(rule or "none"), "best_tip": str(people.best or "none")}
+        details |= {"tip_text": people.in_words(rule), "best_tip_text": people.in_words(people.best)}
         details |= {"gain": gain, "best_gain": best_gain}
         if choice and (interval := choice[0].interval):
             details["claimed_gain"] = choice[0].score

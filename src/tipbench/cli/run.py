@@ -108,8 +108,11 @@ def run(
 
 
 def _announce(games: dict[str, int]) -> None:
-    if games:
-        print(f"This run asks its people for at most {sum(games.values()):,} kitchen games.", file=sys.stderr)
+    """Only a user's own people can be slow or cost money."""
+    from tipbench.synthetic_humans.kitchen import POPULATIONS
+
+    if own := sum(count for name, count in games.items() if name not in POPULATIONS.builtins):
+        print(f"This run asks your own people for at most {own:,} kitchen games.", file=sys.stderr)
 
 
 def _forecast(rows: "pd.DataFrame") -> "tipbench.Result":
