@@ -11,7 +11,6 @@ import pandas as pd
 from tipbench.benchmarks.authoring.checker import findings_table
 from tipbench.benchmarks.results.summary import standings_of
 from tipbench.core.errors import InputError
-from tipbench.core.report.blocks import listed
 from tipbench.core.result import ListResult, Result
 from tipbench.leaderboard.board import listings_of, top_table
 from tipbench.leaderboard.cases import Checks
@@ -141,15 +140,16 @@ def build_leaderboard(
 
     board = listings_of(read_board(Path(entries) if entries else None))
     summaries = build_site(board, Path(out), overwrite)
+    left = [one for one in board if one.why_unranked]
     unranked: dict[str, list[str]] = {}
-    for one in board:
+    for one in left:
         unranked.setdefault(one.why_unranked, []).append(one.entry.key)
     return Result(
         "The leaderboard",
         [top_table(summary, top) for summary in summaries],
         tables={"standings": standings_of(summaries)},
-        values={"out": out, "entries": len(board)},
-        notes=[f"Not ranked: {listed(keys)}. For each, {why}." for why, keys in unranked.items() if why],
+        values={"out": out, "entries": len(board), "unranked": {one.entry.key: one.why_unranked for one in left}},
+        notes=[f"Not ranked: {', '.join(keys)}. For each, {why}." for why, keys in unranked.items()],
         report=Path(out, "index.html"),
     )
 

@@ -8,11 +8,13 @@ import pandas as pd
 
 from tipbench.benchmarks.results.comparing import combine
 from tipbench.benchmarks.results.folder import ResultsFolder, open_results
+from tipbench.benchmarks.results.plots import standings_figure
 from tipbench.benchmarks.results.summary import Summary, by_task_of, standings_of, summarise
 from tipbench.benchmarks.results.tables import paired_with, pairs_table, standings_table, task_tables
 from tipbench.benchmarks.running.runner import FILES
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.files import check_destinations, write_text
+from tipbench.core.report.blocks import Block
 from tipbench.core.result import Result
 from tipbench.leaderboard.board import listings_of, rank_entries, ranked_entries, rivals_of
 from tipbench.leaderboard.entries import Entry, read_board, read_entry
@@ -44,17 +46,20 @@ def compare(
     if focus and focus not in known:
         raise unknown_name("algorithm", focus, known)
 
-    tables, improvements = [], []
+    blocks: list[Block] = []
+    improvements = []
     for summary in summaries:
-        tables += [standings_table(summary), *task_tables(summary)]
+        blocks += [standings_table(summary), summary.verdict]
+        blocks += [standings_figure(summary)] if summary.standings["score"].notna().any() else []
+        blocks += task_tables(summary)
         if len(summary.standings) > 1:
             pairs = paired_with(summary, focus if focus and focus in summary.standings.index else _first_best(summary))
-            tables.append(pairs_table(summary, pairs))
+            blocks.append(pairs_table(summary, pairs))
             improvements.append(summary.placed(pairs))
     notes = [f"{summary.title}: {summary.note}" for summary in summaries]
     for other in rank_entries(apart):
         table = standings_table(other)
-        tables.append(replace(table, caption=f"The leaderboard, not comparable with the above: {table.caption}"))
+        blocks.append(replace(table, caption=f"The leaderboard, not comparable with the above: {table.caption}"))
         notes.append(
             f"{other.title}: the leaderboard's entries ran version {other.version} of the suite, and "
             f"{runs[0].folder} ran version {runs[0].manifest.version_of(other.track)}. Versions differ in their people "
@@ -64,7 +69,7 @@ def compare(
         summaries.append(other)
     improvement = pd.concat(improvements, ignore_index=True) if improvements else pd.DataFrame()
     found = {"standings": standings_of(summaries), "improvement": improvement, **by_task_of(summaries)}
-    result = Result("Runs side by side", tables, tables=found, notes=notes, written=[path for path, _ in exports])
+    result = Result("Runs side by side", blocks, tables=found, notes=notes, written=[path for path, _ in exports])
     for path, render in exports:
         write_text(path, render(result))
     return result

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.tracks.contract import TaskFamily
+from tipbench.benchmarks.results.summary import Summary
 from tipbench.core.report.blocks import Figure, number
 from tipbench.core.report.figures import COLORS, interval_plot, literal, new_figure
 
@@ -15,28 +15,40 @@ if TYPE_CHECKING:
 
 # An axis reaches this many of the leader's intervals from its score, or of the usual gaps from it if that is more.
 INTERVALS, MEDIAN_GAPS = 12, 2.5
+MARGIN = 0.25  # beyond no advice and the oracle, as a share of the gap between them
+MOST_ROWS = 60
 GREY = "#475467"
 
 
 def leaders_range(standings: pd.DataFrame, marks: list[float]) -> tuple[float, float]:
-    """The stretch of scores to draw. It leaves out any score or mark so far from the leaders as to squash them."""
+    """The stretch of scores to draw, given the `marks` for no advice and the oracle. The leader is the first row.
+
+    It leaves out whatever does much worse than no advice, a reference far above the oracle and the ranked algorithms,
+    and any score or mark so far from the leaders as to squash them.
+    """
     from matplotlib.ticker import MaxNLocator
 
-    if len(ranked := standings.dropna(subset="rank")):
-        known = [*ranked["score"], *marks]
-        standings = standings[standings["rank"].notna() | (standings["score"] <= max(known) + np.ptp(known) / 4)]
-    best, width = standings["score"].iloc[0], (standings["score_high"] - standings["score_low"]).iloc[0]
-    gaps = (standings["score"] - best).abs()
-    reach = max(INTERVALS * np.nan_to_num(width), MEDIAN_GAPS * gaps.median()) or np.inf
-    ends = standings.loc[gaps <= reach, ["score_low", "score", "score_high"]].clip(best - reach, best + reach)
-    shown = [*ends.stack(), *(mark for mark in marks if abs(mark - best) <= 2 * reach or not width > 0)]
+    ends = standings[["score_low", "score", "score_high"]]
+    low, best, high = leader = ends.iloc[0]
+    known = [best, *standings["score"][standings["rank"].notna()].nlargest(1), *marks]
+    if margin := MARGIN * np.ptp(known):
+        floor, ceiling = min(known) - margin, max(known) + margin
+        ends = ends[ends["score"].between(floor, ceiling)].clip(floor, ceiling)
+    gaps = (ends["score"] - best).abs()
+    reach = max(INTERVALS * np.nan_to_num(high - low), MEDIAN_GAPS * gaps.median()) or np.inf
+    shown = [*leader, *ends[gaps <= reach].clip(best - reach, best + reach).stack()]
+    shown += [mark for mark in marks if abs(mark - best) <= 2 * reach or not high > low]
     return MaxNLocator().nonsingular(np.nanmin(shown), np.nanmax(shown))
 
 
-def standings_figure(data: pd.DataFrame, family: TaskFamily, caption: str) -> Figure:
-    """`data` is the standings, with the `algorithm`, `no_advice_score` and `oracle_score` as columns."""
-    marks = {family.unaided: data["no_advice_score"][0], "oracle": data["oracle_score"][0]}
-    marks = {name: value for name, value in marks.items() if pd.notna(value)}
+def standings_figure(summary: Summary) -> Figure:
+    """For a table in which some algorithm has a score."""
+    family, shown = summary.family, summary.standings.dropna(subset="score").head(MOST_ROWS)
+    rows = summary.rows[(summary.rows["status"] == "ok") & summary.rows["algorithm"].isin(shown.index)]
+    unaided, oracle = rows[["unaided_score", "oracle_score"]].mean(skipna=False)
+    data = shown.drop(columns="seconds").reset_index().assign(no_advice_score=unaided, oracle_score=oracle)
+    marks = {name: value for name, value in ((family.unaided, unaided), ("oracle", oracle)) if pd.notna(value)}
+    caption = f"{summary.title} by algorithm{', with 95% intervals' * int(shown['score_low'].notna().any())}."
     low, high = leaders_range(data, list(marks.values()))
     limits = low - 0.05 * (high - low), high + 0.05 * (high - low)
     if not pd.Series([*data["score"], *marks.values()]).between(*limits).all():

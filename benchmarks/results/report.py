@@ -9,22 +9,24 @@ import pandas as pd
 
 from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.results.folder import COLUMNS, Manifest, ResultsFolder, read_curves
-from tipbench.benchmarks.results.plots import standings_figure, sweep_plot
+from tipbench.benchmarks.results.plots import MOST_ROWS, standings_figure, sweep_plot
 from tipbench.benchmarks.results.summary import INTERVALS, RANK, Summary, by_task_of, standings_of, worst_cells
 from tipbench.benchmarks.results.sweeps import swept_settings
 from tipbench.benchmarks.results.tables import BRIEF, paired_with, pairs_table, standings_table, task_tables
 from tipbench.benchmarks.tracks.curves import Scores
-from tipbench.core.report.blocks import Block, Bullets, Code, Column, Figure, Note, Section, Table
+from tipbench.core.report.blocks import Block, Bullets, Code, Column, Figure, Note, Section, Table, listed
 from tipbench.core.result import PAGE, Result
 
 # A report of a very large run shows the leaders and the first tasks. results.csv has everything.
-MOST_ROWS, MOST_COMPARED, MOST_PANELS, MOST_ERRORS = 60, 9, 2, 10
+MOST_COMPARED, MOST_PANELS, MOST_ERRORS = 9, 2, 10
 WORST_CELLS = 3  # an algorithm
 NORMALISED = "A normalised score is 0 for no advice or explanation, and 1 for the oracle, in each task and population."
+TERMS = (
+    "A population is one kind of people, and a cell is one algorithm on one task, with one population and one seed. "
+    "Every algorithm faces the same people. Figures in brackets are 95% intervals."
+)
 READING = (
-    "A cell is one algorithm on one task, with one population (a kind of people) and one seed. Every algorithm faces "
-    "the same people.",
-    f"Figures in brackets are intervals. {INTERVALS}",
+    INTERVALS,
     f"{RANK} Overlapping intervals needn't mean a tie.",
     "“ref.” marks a reference: something to measure against, which isn't a rival, and so has no rank.",
     "The oracle is advice chosen with knowledge that no algorithm has. Regret is its score less the algorithm's, so "
@@ -58,6 +60,7 @@ def write_report(results: ResultsFolder, summaries: Sequence[Summary]) -> None:
     blocks: list[Block] = [
         *_failures(results.rows),
         Bullets(f"{summary.title}: {summary.verdict}" for summary in summaries if summary.verdict),
+        TERMS,
         Section("How to read the tables", [Bullets(READING)], folded=True),
         *(Section(summary.title, list(_section(summary, curves, results))) for summary in summaries),
         Section("This run", [started]),
@@ -68,16 +71,20 @@ def write_report(results: ResultsFolder, summaries: Sequence[Summary]) -> None:
 
 def _failures(rows: pd.DataFrame) -> Iterator[Block]:
     if len(failed := rows[rows["status"] != "ok"]):
-        yield Note(f"{len(failed):,} cells failed, so their algorithms have no rank. failures.txt has the tracebacks.")
+        counts, sizes = failed["algorithm"].value_counts(), rows["algorithm"].value_counts()
+        who = listed(f"{name} in {count:,} of {sizes[name]:,} cells" for name, count in counts.items())
+        yield Note(f"Failed: {who}. An algorithm that fails has no rank. failures.txt has the tracebacks.")
         yield Bullets((failed["algorithm"] + ": " + failed["error"]).unique()[:MOST_ERRORS])
 
 
 def _section(summary: Summary, curves: pd.DataFrame, results: ResultsFolder) -> Iterator[Block]:
     family, table = summary.family, standings_table(summary, BRIEF)
     yield family.description
-    named = {family.score, *summary.rows["task"].unique(), *summary.rows["population"].unique()}
+    if unit := family.glossary.get(family.score):
+        yield f"The score is {family.score}. {unit}"
+    named = {*family.measures.values(), *summary.rows["task"].unique(), *summary.rows["population"].unique()}
     if terms := Bullets(f"{term}: {meaning}" for term, meaning in family.glossary.items() if term in named):
-        yield Section("What the terms mean", [terms], folded=True)
+        yield Section("What the tasks and populations are", [terms], folded=True)
     yield Table(table.data, table.columns, table.caption, MOST_ROWS, table.caveat)
     yield from map(Note, [summary.note, *summary.warnings])
 
@@ -86,7 +93,8 @@ def _section(summary: Summary, curves: pd.DataFrame, results: ResultsFolder) -> 
     if rows.empty:
         return
     measure, order = "regret" if rows["oracle_score"].notna().all() else "score", list(shown.index)
-    yield from _plots(summary, shown, rows, results.manifest)
+    yield standings_figure(summary)
+    yield from _sweeps(summary, results.manifest)
     yield from task_tables(summary)
     by_population = rows.pivot_table(measure, "algorithm", "population").loc[order]
     yield _means_table(by_population, family.digits, f"{measure.title()} by population.")
@@ -119,11 +127,8 @@ def _scores(
     return Scores(rows, summary.curves_in(curves), tasks, leaders[:MOST_COMPARED], cell)
 
 
-def _plots(summary: Summary, shown: pd.DataFrame, rows: pd.DataFrame, manifest: Manifest) -> Iterator[Figure]:
-    bars = ", with 95% intervals." if shown["score_low"].notna().any() else "."
-    marks = rows[["unaided_score", "oracle_score"]].mean(skipna=False)
-    data = shown.drop(columns="seconds").reset_index().assign(no_advice_score=marks.iloc[0], oracle_score=marks.iloc[1])
-    yield standings_figure(data, summary.family, f"{summary.title} by algorithm{bars}")
+def _sweeps(summary: Summary, manifest: Manifest) -> Iterator[Figure]:
+    bars = ", with 95% intervals." if summary.standings["score_low"].notna().any() else "."
     algorithms = [algorithm for grid in summary.grids_in(manifest) for algorithm in grid.algorithms]
     for setting, points in swept_settings(algorithms, summary.standings):
         best = points.loc[points["score"].idxmax(), "algorithm"]

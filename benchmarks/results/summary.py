@@ -11,7 +11,7 @@ from tipbench.benchmarks.results.statistics import by_task, family_of, improveme
 from tipbench.benchmarks.suites import Grid
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.contract import TaskFamily
-from tipbench.core.report.blocks import interval, listed, number, percent
+from tipbench.core.report.blocks import interval, listed, number, percent, with_interval
 from tipbench.core.statistics import ROUNDING
 
 MOST_WARNINGS = 5
@@ -107,8 +107,11 @@ class Summary(NamedTuple):
         elif tied:
             verdict = f"No clear winner: {name} leads with {score}, but can't be told apart from {listed(tied)}."
         else:
-            second = number(ranked["score"].iloc[1], digits)
-            verdict = f"{name} wins, with {score}. Next is {ranked.index[1]}, at {second}."
+            verdict = f"{name} wins, with {score}."
+        if len(ranked) > 1:
+            lead = improvement(self.rows[self.rows["algorithm"].isin(ranked.index[:2])], [name]).iloc[0]
+            margin = with_interval(lead["difference"], lead["difference_low"], lead["difference_high"], f".{digits}f")
+            verdict += f" On the same people, its lead over {lead['other']} is {margin}."
         if len(ranked) < self.standings["rank"].count():
             warm = self.standings.dropna(subset="rank").iloc[len(ranked)]
             verdict = (

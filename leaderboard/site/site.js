@@ -3,6 +3,7 @@
 // The address says what is on show, as #track=tips&population=noisy&sort=regret&order=ascending, so Back and links work.
 const sections = [...document.querySelectorAll("section")];
 const unsorted = new Map([...document.querySelectorAll(".standings tbody")].map((body) => [body, [...body.rows]]));
+const entryLinks = document.querySelectorAll("a[href^='entries/']");
 
 function readAddress() {
   const state = new URLSearchParams(location.hash.slice(1));
@@ -31,6 +32,10 @@ function sortBy(table, name, order) {
     body.append(...(column < 0 ? rows : rows.sort((one, other) => compare(one.cells[column], other.cells[column]))));
   }
   for (const heading of headings) heading.ariaSort = heading.cellIndex === column ? order : null;
+  // A narrow screen hides the later columns, but never the one that orders the rows.
+  for (const cell of table.querySelectorAll("th, td")) cell.classList.toggle("sorted", cell.cellIndex === column);
+  table.deleteCaption();
+  if (column >= 0) table.createCaption().textContent = `Sorted by ${name}, ${order}`;
 }
 
 function show() {
@@ -44,6 +49,8 @@ function show() {
   for (const select of scope.querySelectorAll("select")) select.value = shown.dataset.population;
   const order = state.get("order") === "ascending" ? "ascending" : "descending";
   for (const table of scope.querySelectorAll(".standings")) sortBy(table, state.get("sort"), order);
+  // An entry's page is told what was on show, for its link back.
+  for (const link of entryLinks) link.search = state;
 }
 
 for (const button of document.querySelectorAll("th button")) {
@@ -59,5 +66,6 @@ for (const select of document.querySelectorAll("select")) {
     show();
   });
 }
+if (location.search) for (const link of document.querySelectorAll("#back")) link.hash = location.search.slice(1);
 addEventListener("hashchange", show);
 show();

@@ -58,7 +58,7 @@ def views_of(summary: Summary) -> list[View]:
 def _view(family: TaskFamily, population: str, rows: pd.DataFrame, table: pd.DataFrame) -> View:
     marks = rows[["unaided_score", "oracle_score"]].mean().to_numpy()
     intervals = table[["score_low", "score", "score_high"]].to_numpy(float)
-    locator = MaxNLocator(4, steps=[1, 2, 5, 10])
+    locator = MaxNLocator(4, steps=[1, 2, 5, 10], min_n_ticks=3)
     lowest, highest = leaders_range(table, list(marks))
     lowest, highest = min(lowest, *marks), max(highest, *marks)
 

@@ -127,6 +127,6 @@ def build(
         board = tipbench.build_leaderboard(out, entries=entries, top=top, overwrite=overwrite)
     if markdown and not as_json:
         print(board.to_markdown(), end="")
-        print(f"Report: {board.report}", file=sys.stderr)
+        print(*board.notes, f"Report: {board.report}", sep="\n", file=sys.stderr)
     else:
         show(board, as_json)
