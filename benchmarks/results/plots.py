@@ -29,14 +29,14 @@ def leaders_range(standings: pd.DataFrame, marks: list[float]) -> tuple[float, f
     from matplotlib.ticker import MaxNLocator
 
     ends = standings[["score_low", "score", "score_high"]]
-    low, best, high = leader = ends.iloc[0]
+    low, best, high = ends.iloc[0]
     known = [best, *standings["score"][standings["rank"].notna()].nlargest(1), *marks]
     if margin := MARGIN * np.ptp(known):
         floor, ceiling = min(known) - margin, max(known) + margin
         ends = ends[ends["score"].between(floor, ceiling)].clip(floor, ceiling)
     gaps = (ends["score"] - best).abs()
     reach = max(INTERVALS * np.nan_to_num(high - low), MEDIAN_GAPS * gaps.median()) or np.inf
-    shown = [*leader, *ends[gaps <= reach].clip(best - reach, best + reach).stack()]
+    shown = list(ends[gaps <= reach].clip(best - reach, best + reach).stack())
     shown += [mark for mark in marks if abs(mark - best) <= 2 * reach or not high > low]
     return MaxNLocator().nonsingular(np.nanmin(shown), np.nanmax(shown))
 

@@ -109,7 +109,8 @@ class Summary(NamedTuple):
         else:
             verdict = f"{name} wins, with {score}."
         if len(ranked) > 1:
-            lead = improvement(self.rows[self.rows["algorithm"].isin(ranked.index[:2])], [name]).iloc[0]
+            pair = name, tied[0] if tied else ranked.index[1]
+            lead = improvement(self.rows[self.rows["algorithm"].isin(pair)], [name]).iloc[0]
             margin = with_interval(lead["difference"], lead["difference_low"], lead["difference_high"], f".{digits}f")
             verdict += f" On the same people, its lead over {lead['other']} is {margin}."
         if len(ranked) < self.standings["rank"].count():
