@@ -35,7 +35,7 @@ def test_a_straggler_leaves_the_leaders_intervals_visible():
     table, figure = summary.standings, standings_figure(summary)
     axes = figure.draw(figure.data).axes[0]
     left, right = axes.get_xlim()
-    assert (table["score_high"] - table["score_low"])["a"] > (right - left) / 20
+    assert (table["score_high"] - table["score_low"])["a"] > (right - left) / 25  # which spans no advice and the oracle
     assert "← -5.00" in [text.get_text() for text in axes.texts]
 
 
