@@ -74,7 +74,9 @@ def _evaluate(data: Data, used: np.ndarray, weights: np.ndarray) -> tuple[np.nda
     (features, taken, first, player), (players, size) = data, weights.shape
     log_likelihood = np.zeros(len(used))
     gradient, information = np.zeros((players, size)), np.zeros((players, size, size))
-    most_options = np.diff(first).max() if len(player) else 0
+    most_options = 0
+    for choice in range(len(player)):  # np.diff takes seconds to compile
+        most_options = max(most_options, first[choice + 1] - first[choice])
     odds, centre = np.empty(most_options), np.zeros(size)
     # The information is the Gram matrix of these rows, which BLAS takes a player at a time.
     spreads, waiting, gram = np.empty((ROWS_AT_ONCE + most_options, size)), 0, np.empty((size, size))

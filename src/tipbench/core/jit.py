@@ -1,6 +1,7 @@
 """Compiling inner loops with numba, cached on disk."""
 
 import enum
+import functools
 import hashlib
 import sys
 from collections.abc import Callable, Iterator
@@ -12,6 +13,7 @@ import numba
 import numpy as np
 from numba.core import event, types
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.registry import CPUDispatcher
 from numba.extending import is_jitted
 
 from tipbench.core.seeding import digest
@@ -41,10 +43,30 @@ def summing_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: object) -> Function:
-    compiled = numba.njit(error_model="numpy", **options)(function)
+    settings = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    compiled = _Kernel(function, targetoptions=settings)
     with suppress(RuntimeError):  # no folder can be written, so each process compiles for itself
         compiled._cache = _KernelCache(compiled)
     return cast(Function, compiled)
+
+
+class _InnerKernel(CPUDispatcher):
+    """A kernel as other kernels call it. It needs no wrapper for Python, nor a version for each kind of integer."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        plain = map(types.unliteral, args)
+        return super().get_call_template([types.int64 if one in types.signed_domain else one for one in plain], kws)
+
+
+class _Kernel(CPUDispatcher):
+    @functools.cached_property
+    def _inner(self) -> _InnerKernel:
+        return _InnerKernel(self.py_func, targetoptions=self.targetoptions | {"no_cpython_wrapper": True})
+
+    @property
+    def _numba_type_(self) -> types.Type:
+        """What numba takes this for where another kernel names it."""
+        return types.Dispatcher(self._inner)
 
 
 class _KernelCache(FunctionCache):
