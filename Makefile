@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 FOLDERS := envs synthetic_humans agents benchmarks leaderboard
 
-.PHONY: run test bytecode lint types typed lowest
+.PHONY: run test quick bytecode lint types typed lowest
 
 run: .venv/core-installed typed
 	$(BIN)/tipbench run
@@ -11,6 +11,10 @@ run: .venv/core-installed typed
 test: bytecode lint types lowest .venv/newest-gymnasium
 	$(BIN)/pytest -n 2 --dist loadfile
 	PYTHONPATH=.venv/newest-gymnasium $(BIN)/pytest tests/envs/gymnasium
+
+# For contributors: no browsers, and no test that takes over two seconds.
+quick: bytecode lint
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
 # The core alone, with each dependency at the lowest version that pyproject.toml allows.
 lowest: .venv/lowest/installed
@@ -41,7 +45,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/extras-installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) -c constraints.txt -e '.[rl,bert,bandits,play,cluster,dev]'
+	$(PIP) -c constraints.txt -e '.[rl,bert,bandits,data,play,cluster,dev]'
 	touch $@ .venv/core-installed
 
 # d3rlpy pins gymnasium 1.0.0, so the newest one goes in a folder of its own.
