@@ -14,7 +14,7 @@ import tomli_w
 from experiments import listed, main
 from tipbench.core.errors import InputError
 from tipbench.envs.kitchen.catalogue import load_scenario
-from tipbench.synthetic_humans.rules import simulate_episodes
+from tipbench.synthetic_humans.rule_logs import simulate_episodes
 
 
 class Work(NamedTuple):

@@ -5,17 +5,13 @@ Each kind misjudges the actions' worth in one way, and then chooses with noise. 
 
 from typing import Annotated, Any
 
-import gymnasium
 import numpy as np
-import pandas as pd
 from pydantic import ConfigDict, Field
 from pydantic.dataclasses import dataclass
 from scipy.special import softmax
 
 from tipbench.core.errors import InputError
 from tipbench.core.plugins import Registry
-from tipbench.core.seeding import rng_for
-from tipbench.envs.rules.catalogue import load_problem
 from tipbench.envs.rules.problems import Problem
 
 POPULATIONS = Registry(
@@ -112,13 +108,3 @@ def policy_of(problem: Problem, population: str, /, **settings: Any) -> np.ndarr
             f"The population {population!r} must give {shape} chances that add up to 1 over legal actions."
         )
     return policy
-
-
-def simulate_episodes(
-    problem: str | Problem | gymnasium.Env, population: str = "noisy", *, episodes: int = 400, seed: int = 0
-) -> pd.DataFrame:
-    """Simulated people's unaided episodes of a problem, in the columns of an episode file."""
-    if not 1 <= episodes <= 1_000_000:
-        raise InputError(f"episodes must be from 1 to 1,000,000, but is {episodes}.")
-    known = load_problem(problem)
-    return known.play(policy_of(known, population), episodes, rng_for("simulated episodes", seed)).to_frame()

@@ -87,7 +87,7 @@ def _time_limit(env: Any) -> int | None:
 
 
 def _exact_q(problem: Problem, episodes: Episodes) -> Values:
-    state, names = _state_numbers(problem, episodes), _as_logged(problem.actions, episodes, problem.name)
+    state, names = state_numbers(problem, episodes), _as_logged(problem.actions, episodes, problem.name)
     action = np.array([names.index(name) if name in names else -1 for name in episodes.actions])[episodes.action]
     if cause := mismatch(problem, episodes, state, action):
         raise InputError(
@@ -98,7 +98,7 @@ def _exact_q(problem: Problem, episodes: Episodes) -> Values:
     return dict(zip(names, q[episodes.step, state].T, strict=True))
 
 
-def _state_numbers(problem: Problem, episodes: Episodes) -> np.ndarray:
+def state_numbers(problem: Problem, episodes: Episodes) -> np.ndarray:
     """The log holds the problem's features, or one column with the state's number."""
     features = episodes.features.drop(columns=STEP)
     if set(map(fold, problem.states)) <= set(map(fold, features)):

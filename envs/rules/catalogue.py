@@ -2,13 +2,14 @@
 
 import functools
 import re
+from typing import cast
 
 import gymnasium
 
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.plugins import Registry
 from tipbench.envs.rules.generated import generate_problem
-from tipbench.envs.rules.problems import Problem
+from tipbench.envs.rules.problems import Problem, Trait
 from tipbench.envs.rules.toy_text import problem_from_env
 
 PROBLEMS = Registry(
@@ -22,6 +23,16 @@ PROBLEMS = Registry(
         "kitchen": (f"{__package__}.kitchen:kitchen", "the understaffed kitchen, one job at a time"),
     },
 )
+GENERATED = {
+    "generated-N": "a new problem from the seed N, such as generated-7",
+    "skill-N": "the same with named people of unlike skill, who play two episodes each",
+    "drift-N": "the same over a year in which both choices and rewards drift",
+    "cut-off-N": "the same with most episodes cut off",
+}
+
+
+def is_generated(name: str) -> bool:
+    return re.sub(r"-\d{1,18}\Z", "-N", name) in GENERATED.keys() - {name}
 
 
 def load_problem(source: str | Problem | gymnasium.Env) -> Problem:
@@ -30,12 +41,12 @@ def load_problem(source: str | Problem | gymnasium.Env) -> Problem:
         return source
     if isinstance(source, gymnasium.Env):
         return problem_from_env(source)
-    if source in PROBLEMS.builtins or re.fullmatch(r"generated-\d{1,18}", source):
+    if source in PROBLEMS.builtins or is_generated(source):
         return _built_in(source)
     if source in gymnasium.registry:
         return problem_from_env(source)
     if ":" not in source and not source.endswith(".py") and source not in PROBLEMS.names():
-        raise unknown_name("problem", source, [*PROBLEMS.names(), "generated-N", "a Gymnasium id", "or file.py:Name"])
+        raise unknown_name("problem", source, [*PROBLEMS.names(), *GENERATED, "a Gymnasium id", "or file.py:Name"])
     made = PROBLEMS.make(source)
     if not isinstance(made, Problem | gymnasium.Env):
         raise InputError(f"{source} gave {type(made).__name__}, not a Problem or a Gymnasium environment.")
@@ -44,4 +55,7 @@ def load_problem(source: str | Problem | gymnasium.Env) -> Problem:
 
 @functools.lru_cache(maxsize=64)
 def _built_in(name: str) -> Problem:
-    return PROBLEMS.make(name) if name in PROBLEMS.builtins else generate_problem(int(name.rpartition("-")[2]))
+    if name in PROBLEMS.builtins:
+        return PROBLEMS.make(name)
+    kind, _, seed = name.rpartition("-")
+    return generate_problem(int(seed), None if kind == "generated" else cast(Trait, kind))

@@ -85,6 +85,17 @@ class Episodes:
         after = None if self.next_features is None else self.next_features.drop(columns=list(names), errors="ignore")
         return replace(self, features=self.features.drop(columns=list(names)), next_features=after) if names else self
 
+    def cut_to(self, lengths: np.ndarray | int) -> "Episodes":
+        """With no more steps than this in an episode: one length for all, or one at each decision."""
+        kept, names = self.step < lengths, ("action", "reward", "player", "legal", "observations", "time", "arm")
+        return replace(
+            self,
+            features=self.features[kept].reset_index(drop=True),
+            next_features=None if self.next_features is None else self.next_features[kept].reset_index(drop=True),
+            truncated=(self.cut_off | (self.step == lengths - 1) & ~self.is_last)[kept],
+            **{name: of[kept] for name in names if (of := getattr(self, name)) is not None},
+        )
+
     def totals(self, values: np.ndarray) -> np.ndarray:
         """Sums by episode of something given for each decision."""
         return np.add.reduceat(values, np.flatnonzero(self.step == 0))

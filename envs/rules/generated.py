@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from tipbench.core.seeding import rng_for
-from tipbench.envs.rules.problems import Problem, dense_transitions
+from tipbench.envs.rules.problems import Problem, Trait, dense_transitions
 
 Family = tuple[pd.DataFrame, tuple[str, ...], np.ndarray, np.ndarray]  # states, actions, chances, rewards
 
 
-def generate_problem(seed: int) -> Problem:
+def generate_problem(seed: int, trait: Trait | None = None) -> Problem:
     rng = rng_for("generated problem", seed)
-    states, actions, chances, rewards = (_unstructured, _stock, _drift)[seed % 3](rng)
+    states, actions, chances, rewards = (_unstructured, _stock, _smooth)[seed % 3](rng)
     return Problem(
-        f"generated-{seed}",
+        f"{trait or 'generated'}-{seed}",
         states,
         actions,
         dense_transitions(chances / chances.sum(axis=2, keepdims=True), rewards),
@@ -24,6 +24,7 @@ def generate_problem(seed: int) -> Problem:
         horizon=int(rng.integers(15, 21)),
         reward_noise=float(rng.choice([0.25, 0.5, 1.0])),
         distractors=("noise_1", "noise_2") if seed % 2 else (),
+        trait=trait,
     )
 
 
@@ -57,7 +58,7 @@ def _stock(rng: np.random.Generator) -> Family:
     return states, ("buy", "hold", "sell"), chances, rewards
 
 
-def _drift(rng: np.random.Generator) -> Family:
+def _smooth(rng: np.random.Generator) -> Family:
     """Two readings on a fine grid, which each action pushes its own way. Rewards are smooth."""
     ticks = np.linspace(0, 3, 16).round(1).tolist()
     states = _grid(heat=ticks, pressure=ticks)

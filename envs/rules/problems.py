@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from tipbench.envs.rules.episodes import STEP, Episodes
 
 END = -1  # as a next state
 MAX_TABLE = 20_000_000  # steps × states × actions
+Trait = Literal["skill", "drift", "cut-off"]
 
 
 class Dynamics(NamedTuple):
@@ -36,6 +37,7 @@ class Problem:
     horizon: int
     reward_noise: float = 0.0  # the standard deviation of what is added to each logged reward
     distractors: tuple[str, ...] = ()  # further logged features, drawn afresh from 0 to 1 at every step
+    trait: Trait | None = None  # of the logs that simulated people leave
 
     def __post_init__(self) -> None:
         if not 0 < self.horizon * len(self.states) * len(self.actions) <= MAX_TABLE:
@@ -71,9 +73,8 @@ class Problem:
     @functools.cached_property
     def fingerprint(self) -> str:
         numbers = [np.round(part, 9).tolist() for part in (*self.transitions, self.start)]
-        return digest(
-            self.states.to_dict("list"), self.actions, numbers, self.horizon, self.reward_noise, self.distractors
-        )
+        logged = self.reward_noise, self.distractors, *([self.trait] if self.trait else [])
+        return digest(self.states.to_dict("list"), self.actions, numbers, self.horizon, *logged)
 
     def q_values(self, policy: np.ndarray | None = None, discount: float = 1.0) -> np.ndarray:
         """(steps, states, actions), with `policy` afterwards, or else the best play. An illegal action has -inf."""
@@ -95,13 +96,16 @@ class Problem:
         """The mean total reward of an episode."""
         return float(np.einsum("ts,tsa,sa->", self.occupancy(policy), policy, self.rewards))
 
-    def play(self, policy: np.ndarray, episodes: int, rng: np.random.Generator) -> Episodes:
-        """The log of people whose chances of each action are `policy`: (steps, states, actions)."""
+    def play(self, policy: np.ndarray, episodes: int | np.ndarray, rng: np.random.Generator) -> Episodes:
+        """The log of people whose chances of each action are `policy`: (steps, states, actions).
+
+        `episodes` is their number, or the state in which each starts.
+        """
         by_pair = np.argsort(self._pairs, kind="stable")
         ends = np.cumsum(self.transitions.chance[by_pair])  # the legal pairs' outcomes lie end to end, 1 long each
         offsets = (np.cumsum(self.legal) - 1).reshape(self.shape)
-        playing, state = np.arange(episodes), rng.choice(len(self.start), episodes, p=self.start)
-        rows = []
+        state = episodes if isinstance(episodes, np.ndarray) else rng.choice(len(self.start), episodes, p=self.start)
+        playing, rows = np.arange(len(state)), []
         for step, chances in enumerate(policy):
             action = (chances[state] / rng.exponential(size=(len(state), len(self.actions)))).argmax(axis=1)
             drawn = by_pair[np.searchsorted(ends, offsets[state, action] + rng.uniform(1e-7, 1 - 1e-7, len(state)))]

@@ -79,6 +79,6 @@ from .play.controls import study_progress as study_progress
 from .play.export import export_study as export_study
 from .synthetic_humans.kitchen.sights import Sight as Sight
 from .synthetic_humans.kitchen.sights import Sights as Sights
-from .synthetic_humans.rules import simulate_episodes as simulate_episodes
+from .synthetic_humans.rule_logs import simulate_episodes as simulate_episodes
 
 __version__: str

@@ -13,10 +13,15 @@ from tipbench.benchmarks.tracks.plugin_kinds import EXERCISE_SEED, PluginKind, S
 from tipbench.benchmarks.tracks.rules.people import ALGORITHMS, CONSTANT, OPTIMAL, REFERENCES, STANDARD_POPULATIONS
 from tipbench.benchmarks.tracks.rules.scoring import RulesScorer, probe
 from tipbench.core.report.blocks import Block, Column, Section, Table
-from tipbench.envs.rules.catalogue import PROBLEMS
+from tipbench.envs.rules.catalogue import GENERATED, PROBLEMS, is_generated
 from tipbench.synthetic_humans.rules import POPULATIONS
 
 TASKS = ("generated-1003", "blackjack")
+KINDS = ("skill", "drift", "cut-off", *["generated"] * 8)  # in the shares of the suite `full`
+
+
+def fresh_task(seed: int) -> str:
+    return f"{KINDS[seed % len(KINDS)]}-{seed}"
 
 
 def exercise(name: str, settings: Settings, case: int) -> object:
@@ -70,6 +75,7 @@ ANY_PROBLEM = TaskFamily(
     score_range=(-1e9, 100),
     least_headroom=0.5,
     populations=STANDARD_POPULATIONS,
+    is_drawn=is_generated,
     illustrate=illustrate,
     glossary={
         "% of shortfall closed": "0 is the people's own expected reward, and 100 the optimal policy's.",
@@ -81,11 +87,11 @@ TRACK = Track(
     algorithm=RULE_ALGORITHM,
     family=lambda task: ANY_PROBLEM,
     catalogue=lambda: {
-        "problems": PROBLEMS.descriptions() | {"generated-N": "a new problem from the seed N, such as generated-7"},
+        "problems": PROBLEMS.descriptions() | GENERATED,
         "rule_populations": POPULATIONS.descriptions(),
         "rule_algorithms": RULE_ALGORITHM.registry.descriptions(),
     },
-    audit=Audit(probe, fresh_seeds=2, fresh_tasks=FreshTasks("fresh problems", "generated-{}".format)),
+    audit=Audit(probe, fresh_seeds=2, fresh_tasks=FreshTasks("fresh problems", fresh_task)),
     controls=Controls(CONSTANT, "random", OPTIMAL),
     references=REFERENCES,
 )

@@ -13,6 +13,7 @@ from tipbench.core.cache import cached_arrays
 from tipbench.envs.rules.exact import best_rule, true_gain
 from tipbench.envs.rules.problems import Problem
 from tipbench.envs.rules.rules import Rule
+from tipbench.synthetic_humans.rule_logs import whole_crew
 from tipbench.synthetic_humans.rules import Optimal
 
 LEAST_SHORTFALL = 0.01  # of what optimal play gains over random play, so that flawless people have a scale too
@@ -38,15 +39,24 @@ class PeopleAtWork:
     compliance: float
 
     @functools.cached_property
+    def crew(self) -> tuple[Problem, np.ndarray]:
+        return whole_crew(self.problem, self.policy)
+
+    @functools.cached_property
+    def unaided(self) -> float:
+        problem, policy = self.crew
+        return problem.value(policy)
+
+    @functools.cached_property
     def best(self) -> Rule | None:
         """Kept on disk. The key is all that the search reads, so it holds for a plug-in's people and problems too."""
-        problem = self.problem
+        problem, policy = self.crew
 
         def search() -> dict[str, np.ndarray]:
-            rule = best_rule(problem, self.policy, self.compliance)
+            rule = best_rule(problem, policy, self.compliance)
             return {"rule": np.array(json.dumps(rule and [rule.action, rule.when]))}
 
-        arrays = (self.policy, *problem.transitions, problem.start)  # which the fingerprint rounds
+        arrays = (policy, *problem.transitions, problem.start)  # which the fingerprint rounds
         exact = [hashlib.sha256(array.tobytes()).hexdigest() for array in arrays]
         labels = [list(map(str, getattr(kind, "categories", ()))) for kind in problem.states.dtypes]
         key = [problem.fingerprint, exact, list(problem.states), labels, self.compliance]
@@ -61,11 +71,10 @@ class PeopleAtWork:
     def shortfall(self) -> float:
         problem = self.problem
         at_random = np.broadcast_to(problem.legal / problem.legal.sum(axis=1, keepdims=True), self.policy.shape)
-        own, chance = map(problem.value, (self.policy, at_random))
-        return max(self.optimum - own, LEAST_SHORTFALL * (self.optimum - chance), 1e-9)
+        return max(self.optimum - self.unaided, LEAST_SHORTFALL * (self.optimum - problem.value(at_random)), 1e-9)
 
     def gain(self, rule: Rule | None) -> float:
-        return true_gain(self.problem, self.policy, rule, self.compliance) if rule else 0.0
+        return true_gain(*self.crew, rule, self.compliance) if rule else 0.0
 
     def in_words(self, rule: Rule | None) -> str:
         if rule is None:
@@ -80,4 +89,4 @@ def constant_rule(everyone: Sequence[PeopleAtWork]) -> Rule | None:
 
 
 def optimal_gain(people: PeopleAtWork) -> float:
-    return min(people.optimum - people.problem.value(people.policy), people.shortfall)
+    return min(people.optimum - people.unaided, people.shortfall)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tipbench.agents.rules.q_sources import outside_q
+from tipbench.agents.rules.q_sources import state_numbers
 from tipbench.agents.rules.ranking import ScoredRule, Search, make_rule_algorithm, rank_rules
 from tipbench.benchmarks.cells import AI_ALONE, Cell, Outcome
 from tipbench.benchmarks.tracks.contract import Scorer
@@ -26,6 +26,7 @@ from tipbench.core.timing import Stopwatch
 from tipbench.envs.rules.catalogue import PROBLEMS, load_problem
 from tipbench.envs.rules.episodes import Episodes
 from tipbench.envs.rules.rules import Rule
+from tipbench.synthetic_humans.rule_logs import log_of
 from tipbench.synthetic_humans.rules import POPULATIONS, policy_of
 
 
@@ -65,10 +66,9 @@ class RulesScorer(Scorer[list[ScoredRule] | None]):
         """Made afresh for each cell, so no algorithm can change another's."""
         problem, options = self.people.problem, self.options
         rng = rng_for("logged episodes", problem.fingerprint, self.cell.seed)
-        episodes = problem.play(self.people.policy, options.episodes, rng)
-        return episodes, Search(
-            compliance=options.compliance, q=outside_q(problem, episodes) if options.exact_q else None
-        )
+        episodes = log_of(problem, self.people.policy, options.episodes, rng)
+        q = problem.q_values()[episodes.step, state_numbers(problem, episodes)] if options.exact_q else None
+        return episodes, Search(compliance=options.compliance, q=q)
 
     def choose(self, algorithm: Any, stopwatch: Stopwatch) -> list[ScoredRule]:
         episodes, search = self.observed()
