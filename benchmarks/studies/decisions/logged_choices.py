@@ -84,6 +84,7 @@ def evaluate_on_decisions(
     if logging_policy:
         groups = conditions if fold(logging_policy) != "uniform" else np.full(len(log), "all")
         decisions = replace(decisions, propensities=stated_propensities(decisions, groups, logging_policy, chances_of))
+        notes.append(f"Help is taken to have been drawn by {logging_policy}. If people chose it, these are biased.")
     require_propensities(decisions, f"the {len(choices)} sets of help")
     decisions = _answered(_across_conditions(decisions, conditions, notes), notes)
     check_decisions(decisions)
@@ -145,6 +146,8 @@ def _usable_conditions(log: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         if left_out.any() and log.help[~left_out].nunique() > 1:
             notes.append(f"Conditions left out because {reason}: {listed(log.condition[left_out].unique())}.")
             log = log[~left_out]
+            if log.groupby("condition", observed=True).help.nunique().max() == 1:
+                log = log.assign(propensity=1.0)  # given the condition, as a chance over all of them no longer holds
     return log
 
 

@@ -20,7 +20,7 @@ from tipbench.benchmarks.studies.decisions.analysis import analyze_decisions
 from tipbench.benchmarks.studies.decisions.rates import LABELS
 from tipbench.benchmarks.studies.decisions.team import ADVISED_TRIALS, BY_CHANCE, WITHIN
 from tipbench.benchmarks.studies.statuses import STATUS_COLUMN
-from tipbench.core.report.blocks import Block, Column, Figure, Section, Table, listed, p_value, with_interval
+from tipbench.core.report.blocks import Block, Column, Figure, Lead, Section, Table, listed, p_value, with_interval
 from tipbench.core.report.figures import COLORS, interval_plot, new_figure
 from tipbench.core.result import Result
 from tipbench.envs.public_studies import study_of
@@ -44,7 +44,11 @@ SWITCHING = " Switching is reliance among those who first disagreed."
 INTERVALS = "Intervals are 95%, with people as the sample and these items as fixed."
 SECOND_INTERVAL = " Those for new items take the items as a sample too."
 METHOD = "Rates pool the trials. They are compared by t-tests clustered by person, with Bonferroni's correction."
+TEAM = "The team is the person with their condition's help. It beat both if both intervals lie above 0."
 IF_RANDOMISED = "These are effects only if chance decided who was in each condition."
+POOLED = (
+    "These pool the advised trials of all conditions, so a difference may come from who got each explanation, and when."
+)
 WEIGHTING = {
     BY_CHANCE: "Trials left to chance have a propensity under 1, and are weighted by its inverse.",
     WITHIN: "Within people, each is compared with themselves.",
@@ -67,9 +71,11 @@ def decisions_result(
         analysis.notes.extend(public.cautions)
     analysis.notes.extend([public.acknowledgement] if public else credits)
     method = METHOD if randomised else f"{METHOD} {IF_RANDOMISED}"
-    sections = [*_more_effects(analysis), *_team(tables["team"]), *_shown(tables.get("shown")), *_plots(analysis)]
-    result = analysis_result(analysis, sections, list(_summary(analysis)), method)
-    return replace(result, values={**result.values, "randomised": randomised})
+    sections = [*_more_effects(analysis), *_team(tables["team"]), *_shown(tables.get("shown"))]
+    if "explanations" in tables:
+        sections.append(Section("By explanation", [*_rate_tables(tables["explanations"], "explanation"), POOLED]))
+    result = analysis_result(analysis, [*sections, *_plots(analysis)], list(_summary(analysis)), method)
+    return replace(result, title="Analysis of a decision study", values={**result.values, "randomised": randomised})
 
 
 def _gave_advice(analysis: Analysis) -> bool:
@@ -78,6 +84,8 @@ def _gave_advice(analysis: Analysis) -> bool:
 
 def _summary(analysis: Analysis) -> Iterator[Block]:
     arms, tables = analysis.tables["arms"], analysis.tables
+    if len(tables["team"]):
+        yield Lead(_team_verdict(_named(tables["team"])))
     if "conditions" in tables:
         yield Table(tables["conditions"], caption="The conditions")
     counts = list(arms.filter(["players", "completed", "playing", "dropped_out", "failed_a_check"]))
@@ -89,8 +97,6 @@ def _summary(analysis: Analysis) -> Iterator[Block]:
         times = [Column(name, "median seconds", ".1f") for name in arms.filter(["seconds"])]
         columns = [Column("arm", "condition"), *shares, Column("unanswered", format=".0f"), *times]
         yield Table(arms, columns, "The help given")
-    if "explanations" in tables:
-        yield from _rate_tables(tables["explanations"], "explanation")
 
 
 def _more_effects(analysis: Analysis) -> Iterator[Section]:
@@ -108,14 +114,18 @@ def _more_effects(analysis: Analysis) -> Iterator[Section]:
 def _team(team: pd.DataFrame) -> Iterator[Section]:
     if team.empty:
         return
-    team = team.assign(name=np.where(team.trials == ADVISED_TRIALS, team.arm + ", when advised", team.arm))
+    team = _named(team)
     columns: list[Column | str] = [Column("name", "condition"), Column("accuracy", "team"), "alone", "adviser"]
     columns += [Column("over_alone", "over the person", interval=True)]
     columns += [Column("over_adviser", "over the adviser", interval=True), "beat_both"]
     sources = team.alone_from[team.alone_from != ""].unique()
     source = f"The person alone is taken from the {' or '.join(sources)}." if len(sources) else ""
     table = Table(team, columns, "The team's accuracy, beside each member's", caveat=f"{source} {INTERVALS}".strip())
-    yield Section("Did the team beat both?", [table, f"{source} {_team_verdict(team)}".strip()])
+    yield Section("Did the team beat both?", [table, f"{TEAM} {source}".strip()])
+
+
+def _named(team: pd.DataFrame) -> pd.DataFrame:
+    return team.assign(name=np.where(team.trials == ADVISED_TRIALS, team.arm + ", when advised", team.arm))
 
 
 def _team_verdict(team: pd.DataFrame) -> str:
@@ -188,7 +198,8 @@ def _plots(analysis: Analysis) -> Iterator[Section]:
     measure = "switching" if "switching" in arms else "reliance"
     if len(tables["curves"]) and len(colors) <= len(COLORS):
         caption = "The mean of people's own rates in each stretch of trials, with 95% intervals."
-        figure = curves_figure(tables["curves"], "trial", LABELS[measure], colors, caption, is_share=True)
+        drawn = {arm: color for arm, color in colors.items() if arm in set(tables["curves"].arm)}
+        figure = curves_figure(tables["curves"], "trial", LABELS[measure], drawn, caption, is_share=True)
         yield Section("With experience", [figure], printed=False)
     caption = "Each person's own rate in a condition. With few trials each, some of this spread is chance."
     figure = Figure(tables["players"][[measure]].dropna(), partial(_histogram, measure=measure), caption)
@@ -198,7 +209,7 @@ def _plots(analysis: Analysis) -> Iterator[Section]:
 def _rate_tables(rates: pd.DataFrame, key: str) -> Iterator[Table]:
     def columns(*names: str) -> list[Column]:
         labels = {name: "final" if name == "accuracy" else name.replace("_", "-") for name in rates.filter(names)}
-        return [Column(name, label, interval=True) for name, label in labels.items()]
+        return [Column(name, label, interval=name != "adviser") for name, label in labels.items()]
 
     group, counts = Column(rates.columns[0], key), [Column(name, format=".0f") for name in ("people", "trials")]
     yield Table(rates, [group, *counts, *columns(*ACCURACY)], f"Accuracy, by {key}", caveat=INTERVALS)
@@ -208,6 +219,8 @@ def _rate_tables(rates: pd.DataFrame, key: str) -> Iterator[Table]:
 
 def _rates(table: pd.DataFrame, names: Sequence[str], same_scale: bool = False) -> "matplotlib.figure.Figure":
     figure = interval_plot(table.set_index(table.columns[0]), {name: LABELS[name] for name in names if name in table})
+    for panel in figure.axes:
+        panel.locator_params(axis="x", nbins=5)
     if same_scale:
         ends = [panel.get_xlim() for panel in figure.axes]
         margin = np.ptp(ends) / 30  # a panel of one value has none of its own

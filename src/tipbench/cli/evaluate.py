@@ -13,7 +13,7 @@ def register(app: typer.Typer) -> None:
 
 
 def evaluate(
-    log: Annotated[str, typer.Argument(help="A decision log, a public study's name or a Quizbowl log.")],
+    log: Annotated[str, typer.Argument(help="A decision log or a Quizbowl log.")],
     selector: Annotated[str, typer.Option(help="A name, file.py:Name or module:Name.")] = "pooled",
     condition: Annotated[str | None, typer.Option(help="Use only this condition's rows, such as random.")] = None,
     logging_policy: Annotated[

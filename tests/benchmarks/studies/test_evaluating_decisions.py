@@ -79,6 +79,7 @@ def test_propensities_may_be_given_the_condition_or_stated_or_missing_from_one()
         evaluate(log.assign(propensity=1), "none"),
         evaluate(log.drop(columns="propensity"), "none", logging_policy="empirical"),
         evaluate(pd.concat([log.assign(propensity=1), chose], ignore_index=True), "none"),
+        evaluate(pd.concat([log.assign(propensity=log.propensity / 2), chose], ignore_index=True), "none"),
     ]
     for result in results:
         assert result.estimates["inverse propensity"].value == pytest.approx(
