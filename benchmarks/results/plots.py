@@ -9,6 +9,7 @@ import pandas as pd
 from tipbench.benchmarks.results.summary import Summary
 from tipbench.core.report.blocks import Figure, number
 from tipbench.core.report.figures import COLORS, interval_plot, literal, new_figure
+from tipbench.core.report.phone import WIDEST
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -92,7 +93,7 @@ def sweep_plot(points: pd.DataFrame, setting: str, label: str) -> "matplotlib.fi
     from matplotlib.ticker import NullLocator
 
     points = points.assign(value=points[f"setting.{setting}"])
-    figure, axes = new_figure(size=(6, 3.4 + 0.2 * min(points["series"].nunique(), len(COLORS))))
+    figure, axes = new_figure(size=(WIDEST, 3 + 0.2 * min(points["series"].nunique(), len(COLORS))))
     values = list(dict.fromkeys(points["value"]))
     is_numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
     places = {value: value if is_numeric else place for place, value in enumerate(values)}

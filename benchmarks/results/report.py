@@ -81,7 +81,7 @@ def _section(summary: Summary, curves: pd.DataFrame, results: ResultsFolder) -> 
     family, table = summary.family, standings_table(summary, BRIEF)
     yield family.description
     if unit := family.glossary.get(family.score):
-        yield f"The score is {family.score}. {unit}"
+        yield f"{family.score[:1].upper()}{family.score[1:]}: {unit}"
     named = {*family.measures.values(), *summary.rows["task"].unique(), *summary.rows["population"].unique()}
     if terms := Bullets(f"{term}: {meaning}" for term, meaning in family.glossary.items() if term in named):
         yield Section("What the tasks and populations are", [terms], folded=True)
@@ -96,10 +96,13 @@ def _section(summary: Summary, curves: pd.DataFrame, results: ResultsFolder) -> 
     yield standings_figure(summary)
     yield from _sweeps(summary, results.manifest)
     yield from task_tables(summary)
-    by_population = rows.pivot_table(measure, "algorithm", "population").loc[order]
-    yield _means_table(by_population, family.digits, f"{measure.title()} by population.")
-    if advisers := [name for name in order if name not in summary.references]:
-        yield from family.illustrate(_scores(summary, rows, curves, results.manifest, advisers))
+    if rows["population"].nunique() > 1:
+        by_population = rows.pivot_table(measure, "algorithm", "population").loc[order]
+        yield _means_table(by_population, family.digits, f"{measure.title()} by population.")
+    advisers = [name for name in order if name not in summary.references]
+    if advisers and (story := list(family.illustrate(_scores(summary, rows, curves, results.manifest, advisers)))):
+        # A run of several tracks starts short.
+        yield Section("What the algorithms did", story, folded=results.rows["track"].nunique() > 1)
 
     details: dict[str, list[Block]] = {"Each algorithm's worst cells": _worst(summary, rows, order, results.folder)}
     by_task = rows.pivot_table(measure, "task", "algorithm", sort=False).reindex(columns=order[:MOST_COMPARED])

@@ -52,7 +52,7 @@ def _draw(data: pd.DataFrame, panels: Sequence[str], tasks: Sequence[str], step:
         for (task, name), line in own.groupby(["task", "line"], sort=False):
             (handles[literal(name)],) = row[tasks.index(task)].plot(line["step"], line["value"], **styles[name])
         row[0].set_ylabel(literal(panel))
-        row[-1].legend(handles.values(), handles, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8)
+        row[-1].legend(handles.values(), handles, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
     for task, top, bottom in zip(tasks, grid[0], grid[-1], strict=True):
         top.set_title(literal(task), fontsize="medium")
         bottom.set_xlabel(step)

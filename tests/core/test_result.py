@@ -11,7 +11,9 @@ from markdown_it import MarkdownIt
 
 from tipbench import InputError, Result
 from tipbench.core.report.blocks import Column, Figure, Section, Table, p_value
-from tipbench.core.report.figures import images_of, new_figure
+from tipbench.core.report.figures import add_legend, colors_of, interval_plot, new_figure
+from tipbench.core.report.images import images_of
+from tipbench.core.report.phone import fit_to_phone
 from tipbench.core.report.text import as_latex, as_markdown
 
 ARMS = pd.DataFrame(
@@ -87,6 +89,34 @@ def test_a_kept_image_is_that_of_the_same_plot_and_no_other(tmp_path, monkeypatc
     other, warm = images(ARMS.assign(gain=[3, 1])), [images(ARMS), images(ARMS)]
     monkeypatch.setenv("TIPBENCH_CACHE", str(tmp_path))
     assert images(ARMS) == warm[0] == warm[1] and other["pdf"] != warm[0]["pdf"]
+
+
+def draw_wide(data):
+    table = data.assign(people_low=0, people_high=9).set_axis(
+        ["a name that is much too long for a phone's axis", "Ωμέγα"]
+    )
+    figure = interval_plot(table, {"gain": "the gain", "people": "people"})
+    add_legend(figure, colors_of([f"the arm numbered {number}" for number in range(6)]))
+    return figure
+
+
+def test_on_a_phone_a_wide_figure_has_all_its_text_in_view_and_ten_pixels_high():
+    figure = draw_wide(ARMS)
+    fit_to_phone(figure)
+    figure.draw_without_rendering()
+    upper, lower = figure.axes
+    assert upper.get_tightbbox().y0 > lower.get_tightbbox().y1 and lower.get_position().width > 0.5
+    assert " ".join(lower.get_yticklabels()[0].get_text().split()).endswith("too long for a phone's axis")
+    box, texts = figure.get_tightbbox(), [*figure.legends[0].texts, *lower.get_yticklabels()]
+    assert 0 <= box.x0 < box.x1 <= figure.get_figwidth() and len(texts) == 8
+    assert min(text.get_fontsize() for text in texts) / 72 * 366 / figure.get_figwidth() >= 10
+
+
+def test_only_a_wide_figure_is_drawn_again_for_phones_and_not_saved(tmp_path):
+    Result("", [Figure(ARMS, draw_wide, "Wide."), Figure(ARMS, draw, "Narrow.")]).save(tmp_path)
+    assert (tmp_path / "report.html").read_text().count("<source ") == 1
+    assert {path.suffix for path in (tmp_path / "figures").iterdir()} == {".pdf", ".svg", ".csv"}
+    assert (tmp_path / "figures/01-wide.pdf").read_bytes().count(b"/FontFile2") == 2  # Greek isn't in the Latin font
 
 
 @given(st.text("ab1 \n|*_`[]()<>&;#~\\!$", min_size=1))

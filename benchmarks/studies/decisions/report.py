@@ -230,7 +230,7 @@ def _rates(table: pd.DataFrame, names: Sequence[str], same_scale: bool = False) 
 
 
 def _histogram(people: pd.DataFrame, measure: str) -> "matplotlib.figure.Figure":
-    figure, panel = new_figure(size=(9, 2.6))
+    figure, panel = new_figure()
     panel.hist(people[measure], np.linspace(-0.05, 1.05, 12), rwidth=0.92)
     panel.set(xlabel=LABELS[measure], ylabel="people")
     panel.locator_params(axis="y", integer=True)

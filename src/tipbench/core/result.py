@@ -11,8 +11,8 @@ import pandas as pd
 
 from tipbench.core.files import write_text
 from tipbench.core.report.blocks import Block, Figure, Note, Section, Table, walk
-from tipbench.core.report.figures import images_of
 from tipbench.core.report.folder import Out, check_folder, fresh_folder, save_figures
+from tipbench.core.report.images import images_of
 from tipbench.core.report.text import as_latex, as_markdown, print_blocks
 from tipbench.core.tables import write_table
 

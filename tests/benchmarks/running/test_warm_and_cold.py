@@ -21,7 +21,7 @@ from tipbench.benchmarks.tracks.rules import people as rules_people
 from tipbench.benchmarks.tracks.selectors.quizbowl import trial
 from tipbench.benchmarks.tracks.tips import gantt, scoring, setting
 from tipbench.core.report.blocks import Figure
-from tipbench.core.report.figures import images_of
+from tipbench.core.report.images import images_of
 from tipbench.envs.kitchen.cohorts import Round
 from tipbench.envs.rules.catalogue import load_problem
 from tipbench.envs.rules.exact import best_rule

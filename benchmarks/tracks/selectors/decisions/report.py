@@ -104,5 +104,7 @@ def draw_accuracy_by_help(data: pd.DataFrame) -> Any:
         panel.set(title=literal(task), xlabel="share helped", ylabel="accuracy", xlim=(-0.03, 1.03))
         panel.xaxis.set_major_formatter(PercentFormatter(1))
         panel.yaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(handles.values(), handles, loc="outside upper center", ncols=4, frameon=False)
+    figure.legend(
+        handles.values(), handles, loc="outside upper center", ncols=4 if len(panels) > 1 else 2, frameon=False
+    )
     return figure

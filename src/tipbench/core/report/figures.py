@@ -1,15 +1,12 @@
-"""The style of every plot, and a figure as images: SVG for a page, and PDF for a paper."""
+"""The style of every plot."""
 
-import hashlib
-import io
 import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tipbench.core.cache import cached_arrays, read_entry, write_entry
-from tipbench.core.report.blocks import Figure
+from tipbench.core.report.phone import WIDEST, legend_columns
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -17,14 +14,16 @@ if TYPE_CHECKING:
 
 # Paul Tol's muted scheme, which colour-blind readers can tell apart.
 COLORS = ("#332288", "#CC6677", "#117733", "#DDCC77", "#88CCEE", "#882255", "#44AA99", "#999933", "#AA4499")
-# Publishers refuse the default Type 3 fonts. With a fixed salt and no dates, the same plot gives the same bytes.
-STYLE = {"pdf.fonttype": 42, "svg.hashsalt": "tipbench"}
-METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 Colors = Mapping[str, str]
 
 
-def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (9, 3.6), **grid: Any) -> tuple[Any, Any]:
-    """A figure and its axes in the pages' style, as from `pyplot.subplots`, but touching no global state."""
+def new_figure(
+    rows: int = 1, columns: int = 1, size: tuple[float, float] = (WIDEST, 3.2), **grid: Any
+) -> tuple[Any, Any]:
+    """A figure and its axes in the pages' style, as from `pyplot.subplots`, but touching no global state.
+
+    One that is wider than the default is drawn a second time, for phones.
+    """
     import matplotlib.figure
 
     figure = matplotlib.figure.Figure(figsize=size, layout="constrained")
@@ -42,7 +41,7 @@ def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (9, 
 def panel_grid(count: int, **shared: bool) -> tuple["matplotlib.figure.Figure", list[Any]]:
     columns = 2 if count == 4 else min(count, 3)
     rows = math.ceil(count / columns)
-    figure, axes = new_figure(rows, columns, (9, 0.6 + 2.8 * rows), squeeze=False, **shared)
+    figure, axes = new_figure(rows, columns, (9 if columns > 1 else WIDEST, 0.6 + 2.8 * rows), squeeze=False, **shared)
     for spare in axes.flat[count:]:
         spare.remove()
     return figure, list(axes.flat[:count])
@@ -65,7 +64,8 @@ def colors_of(names: Sequence[str]) -> Colors:
 
 def add_legend(figure: "matplotlib.figure.Figure", colors: Colors) -> None:
     handles = [figure.axes[0].plot([], [], color=color, linewidth=3)[0] for color in colors.values()]
-    figure.legend(handles, list(map(literal, colors)), loc="outside upper center", ncols=5, frameon=False)
+    labels, columns = list(map(literal, colors)), legend_columns(colors, figure.get_figwidth())
+    figure.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False, fontsize=9)
 
 
 def interval_plot(table: "pd.DataFrame", labels: dict[str, str]) -> "matplotlib.figure.Figure":
@@ -85,42 +85,3 @@ def interval_plot(table: "pd.DataFrame", labels: dict[str, str]) -> "matplotlib.
 def literal(text: object) -> str:
     """A user's text for a figure, where dollar signs would start a formula."""
     return str(text).replace("$", r"\$")
-
-
-def images_of(figure: Figure, with_pdf: bool = True) -> dict[str, bytes]:
-    """By format."""
-    if not figure.is_slow:
-        return _draw(figure, with_pdf)
-    from matplotlib import rcParams
-
-    def build() -> dict[str, np.ndarray]:
-        return {kind: np.frombuffer(image, np.uint8) for kind, image in _draw(figure, True).items()}
-
-    style = [repr(rcParams[name]) for name in rcParams if name != "backend"]  # reading that one would import pyplot
-    key = [figure.data.to_csv(), repr(figure.data.dtypes.tolist()), figure.draw.__qualname__, style]
-    return {kind: image.tobytes() for kind, image in cached_arrays("plots", key, build, [figure.draw]).items()}
-
-
-def _draw(figure: Figure, with_pdf: bool) -> dict[str, bytes]:
-    """It is laid out once. Its SVG says all that it shows, and so keys the PDF's cache."""
-    import matplotlib
-
-    drawing = figure.draw(figure.data)
-    if engine := drawing.get_layout_engine():
-        engine.execute(drawing)
-    drawing.set_layout_engine(None)
-    box = drawing.get_tightbbox().padded(0.1)
-
-    def save(kind: str) -> bytes:
-        image = io.BytesIO()
-        with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
-            drawing.savefig(image, format=kind, dpi=130, bbox_inches=box, metadata=METADATA[kind])
-        return image.getvalue()
-
-    svg = save("svg")
-    if not with_pdf:
-        return {"svg": svg}
-    key = [hashlib.sha256(svg).hexdigest(), STYLE, matplotlib.__version__]
-    if not (pdf := read_entry("figures", key)):
-        write_entry("figures", key, pdf := save("pdf"))
-    return {"svg": svg, "pdf": pdf}

@@ -72,9 +72,9 @@ def save_figures(images: Mapping[Figure, Mapping[str, bytes]], folder: Path) -> 
         write_table(pd.DataFrame({"figure": names, "caption": captions}), folder / FIGURES / INDEX)
     for name, figure in zip(names, images, strict=True):
         write_table(figure.data, folder / FIGURES / f"{name}.csv")
-        for kind, image in images[figure].items():
+        for kind in ("pdf", "svg"):
             with replacing(folder / FIGURES / f"{name}.{kind}") as scratch:
-                scratch.write_bytes(image)
+                scratch.write_bytes(images[figure][kind])
 
 
 def remove_figures(folder: Path) -> None:

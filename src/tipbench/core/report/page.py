@@ -9,7 +9,7 @@ import jinja2
 from markupsafe import Markup
 
 from tipbench.core.report.blocks import Block, Bullets, Code, Figure, Lead, Note, Section, Table
-from tipbench.core.report.figures import images_of
+from tipbench.core.report.images import images_of
 
 PHONE_CHARACTERS = 46  # across a table, unwrapped
 FEWEST_LINKED = 3  # sections, for a page to list them at its top
@@ -36,9 +36,7 @@ def as_html(block: Block, images: Images | None = None, level: int = 2) -> Marku
         case Table():
             return _table(block)
         case Figure():
-            svg = ((images or {}).get(block) or images_of(block, with_pdf=False))["svg"]
-            html = '<figure><img src="data:image/svg+xml;base64,{0}" alt="{1}"><figcaption>{1}</figcaption></figure>'
-            return Markup(html).format(base64.b64encode(svg).decode(), block.caption)
+            return _figure(block.caption, (images or {}).get(block) or images_of(block, with_pdf=False))
         case Section():
             return _section(block, images, level)
         case Bullets() if block:
@@ -69,11 +67,27 @@ def _section(section: Section, images: Images | None, level: int, anchor: str = 
     return Markup("<h{0}{1}>{2}</h{0}>\n{3}").format(level, target, section.title, inside) if section.title else inside
 
 
+def _figure(caption: str, images: Mapping[str, bytes]) -> Markup:
+    def address(kind: str) -> str:
+        return f"data:image/svg+xml;base64,{base64.b64encode(images[kind]).decode()}"
+
+    phone = (
+        Markup('<source media="(max-width: 760px)" srcset="{}">').format(address("phone")) if "phone" in images else ""
+    )
+    html = '<figure><picture>{0}<img src="{1}" alt="{2}"></picture><figcaption>{2}</figcaption></figure>'
+    return Markup(html).format(phone, address("svg"), caption)
+
+
+def _least_width(column: Iterable[object]) -> int:
+    """In characters: that of its longest word, or enough for any cell to take three lines."""
+    texts = list(map(str, column))
+    return 2 + max([len(word) for text in texts for word in text.split()] + [len(text) // 3 for text in texts])
+
+
 def _table(table: Table) -> Markup:
     """On a phone, a wide table shows each row as a card."""
     cells = table.cells()
-    words = [" ".join(map(str, column)).split() for column in zip(table.headings, *cells, strict=True)]
-    is_wide = sum(max(map(len, column), default=0) + 2 for column in words) > PHONE_CHARACTERS
+    is_wide = sum(map(_least_width, zip(table.headings, *cells, strict=True))) > PHONE_CHARACTERS
     rows = [[badge(str(cell), cell.tone) if cell.tone else str(cell) for cell in row] for row in cells]
     template = TEMPLATES.get_template("table.html")
     return Markup(template.render(columns=table.headings, rows=rows, caption=table.title, is_wide=is_wide))
