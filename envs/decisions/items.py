@@ -23,7 +23,7 @@ UNSHOWABLE = (".bmp", ".tif", ".tiff", ".heic", ".avif", ".eps", ".pdf")  # refu
 SCHEMA = Schema(
     ("item", "options", "answer", "advice"),
     ("text", "image", "alt", "confidence", "phase"),
-    aliases={"image_alt": "alt"},
+    aliases={"image_alt": "alt", "alt_text": "alt"},
     prefix=CONTEXT_PREFIX,
     others=True,
     max_rows=MAX_ITEMS,
@@ -114,7 +114,8 @@ def read_items(path: Path | str, image_folders: Sequence[Path] = ()) -> Items:
             items.append(item_in(row, cells))
         except InputError as error:
             raise table.error(row, str(error)) from error
-    used = {*SCHEMA.required, *SCHEMA.optional, *facts.values(), *explained.values(), *alts.values(), *contexts}
+    used = {*SCHEMA.required, *SCHEMA.optional, *facts.values(), *explained.values(), *contexts}
+    used |= {alt_of.get(fold(name), "") for name in explained}
     return Items(items, [name for name in table.rows if name not in used])
 
 

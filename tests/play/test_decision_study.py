@@ -25,7 +25,8 @@ import json, pathlib
 import numpy as np
 
 class Spy:
-    def __init__(self, configurations, n_players, n_features, seed):
+    def __init__(self, configurations, n_players, n_features, seed, feature_names):
+        assert feature_names[0] == "disagreement" and len(feature_names) == n_features
         self.rng = np.random.default_rng(seed)
 
     def probabilities(self, players, contexts):
@@ -221,9 +222,12 @@ def test_items_and_images_may_not_change_once_someone_has_joined(site, study_fil
 
 def test_items_that_can_be_piloted_but_not_shown_are_refused_with_their_line(study_file, tmp_path):
     study = str(study_file("decisions"))
-    (tmp_path / "secret-map-2.png").write_text("not a picture")
-    with pytest.raises(InputError, match=r"items.csv, line 4: secret-map-2.png can't be read"):
-        one_study(study)
+    picture = tmp_path / "secret-map-2.png"
+    Image.new("RGB", (9, 9)).save(tmp_path / "scan.tiff")
+    for content in (picture.read_bytes()[:-20], (tmp_path / "scan.tiff").read_bytes(), b"not a picture"):
+        picture.write_bytes(content)
+        with pytest.raises(InputError, match=r"items.csv, line 4: secret-map-2.png can't be read"):
+            one_study(study)
     edit_items(tmp_path, lambda items: list(map(items.pop, ["text", "image", "fact_size"])))
     assert tipbench.load_study(study).trials == 4
     with pytest.raises(InputError, match=r"line 2: there is nothing to show"):

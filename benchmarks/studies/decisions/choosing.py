@@ -46,7 +46,9 @@ def make_chooser(name: str, choices: Sequence[Help], features: Sequence[str], **
             )
         wanted = (max if advises else min)(sizes.values())
         name, configurations = "everything", np.array([[sizes.get(shown) == wanted] for shown in choices])
-    return make_selector(name, configurations=configurations, n_features=len(features), **arguments)
+    return make_selector(
+        name, configurations=configurations, n_features=len(features), feature_names=features, **arguments
+    )
 
 
 def scaled(columns: pd.DataFrame) -> pd.DataFrame:

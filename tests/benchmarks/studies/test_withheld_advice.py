@@ -6,8 +6,9 @@ import pytest
 from scipy import stats
 
 import tipbench
-from tipbench.benchmarks.studies.decisions.rates import trial_measures
+from tipbench.benchmarks.studies.decisions.rates import Rate, difference, new_items_interval, trial_measures
 from tipbench.benchmarks.studies.decisions.team import shown_table
+from tipbench.envs.decisions.log import make_log as make_decision_log
 from tipbench.envs.decisions.reading import read_log
 from tipbench.envs.decisions.task import make_task
 
@@ -70,6 +71,22 @@ def test_the_effect_of_advice_left_to_unequal_chances_is_unbiased_and_covered():
     found = pd.DataFrame(rows)
     assert found.randomised.all() and found.gain.mean() == pytest.approx(EFFECT, abs=3 * found.gain.sem())
     assert ((found.low < EFFECT) & (found.high > EFFECT)).mean() >= 0.9
+
+
+@pytest.mark.slow
+def test_one_interval_covers_the_gain_on_these_items_and_the_other_that_on_new_ones():
+    rng, covered = np.random.default_rng(7), []
+    person, item = np.divmod(np.arange(80 * 20), 20)
+    for _ in range(150):
+        gains, shown = rng.uniform(-0.2, 0.3, 20), person % 2
+        right = rng.random(len(item)) < rng.uniform(0.3, 0.7, 80)[person] + shown * gains[item]
+        log = {"person": person, "item": item, "advice_right": 1, "advice_shown": shown}
+        trials = trial_measures(make_decision_log(log | {"final_right": right, "final_agrees": right}))
+        sides = Rate(trials[trials.advised]), Rate(trials[~trials.advised])
+        (low, high), (new_low, new_high) = difference(*sides).interval(), new_items_interval(*sides).values()
+        covered.append((low < gains.mean() < high, new_low < 0.05 < new_high, low < 0.05 < high))
+    these, new, first_for_new = np.mean(covered, axis=0)
+    assert min(these, new) >= 0.91 and first_for_new < new
 
 
 def test_advice_that_people_chose_is_compared_within_them_and_is_no_effect():

@@ -10,6 +10,7 @@ from tipbench.benchmarks.studies.decisions.design import DecisionStudy
 from tipbench.envs.decisions.items import ADVICE, CONFIDENCE, HAND_OVER, Image, Item
 from tipbench.play.decisions.log import Trial
 
+BROWSERS_SHOW = ("PNG", "JPEG", "GIF", "WEBP")
 CASE = "case"  # the name of the item's own image; an explanation's is its place among those shown
 
 
@@ -23,8 +24,9 @@ def check_showable(items: Sequence[Item]) -> None:
                 if image.path.suffix.lower() == ".svg":
                     ElementTree.parse(image.path)
                 else:
-                    PIL.Image.open(image.path).close()
-            except (OSError, ElementTree.ParseError, PIL.Image.DecompressionBombError) as error:
+                    with PIL.Image.open(image.path, formats=BROWSERS_SHOW) as picture:
+                        picture.verify()
+            except (OSError, SyntaxError, PIL.Image.DecompressionBombError) as error:
                 raise item.error(f"{image.path.name} can't be read as an image: {error}") from error
 
 
