@@ -44,7 +44,8 @@ def coverage(
                 found.append(_intervals(given, names[0]).assign(task=task, sample=sample))
     figures, keys = pd.concat(found, ignore_index=True), ["task", "figure", "sample"]
     truth = figures.groupby(keys)["value"].transform("mean")
-    figures = figures.assign(covered=truth.between(figures.low, figures.high), margin=(figures.high - figures.low) / 2)
+    margin = (figures.high - figures.low) / 2
+    figures = figures.assign(covered=(truth - figures.value).abs() <= margin + 1e-9, margin=margin)
     return figures.groupby(keys)[["value", "margin", "covered"]].mean()
 
 
