@@ -56,7 +56,7 @@ def _check_suite(manifest: Manifest, source: Path, suite_of: Suites) -> None:
         if (shape := grid.model_dump(exclude={"algorithms"})) not in official:
             raise InputError(
                 f"{source}: its {grid.track} cells have other tasks, populations, seeds or options than the suite "
-                f"{manifest.suite}. Run the suite as it is, without --task or --population."
+                f"{manifest.suite}. Run the suite as it is, without --task, --split or --population."
             )
         for algorithm in grid.algorithms:
             covered.setdefault((grid.track, algorithm.label), []).append(official.index(shape))

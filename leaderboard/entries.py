@@ -16,6 +16,7 @@ from pydantic import AfterValidator, StringConstraints
 from tipbench.benchmarks import choices
 from tipbench.benchmarks.cells import COLD, WARM
 from tipbench.benchmarks.results.folder import COLUMNS
+from tipbench.benchmarks.results.statistics import family_of
 from tipbench.benchmarks.results.summary import WARM_START
 from tipbench.benchmarks.suites import Strict
 from tipbench.benchmarks.suites.versions import suite_at
@@ -216,7 +217,7 @@ def _write(entry: Entry, folder: Path) -> None:
     }
     entry.manifest.model_copy(update=changes).save(folder)
     rows = entry.rows[COLUMNS[:-1]].assign(algorithm=entry.key)
-    write_table(rows.join(entry.rows.filter(["division"])), folder / "results.csv")
+    write_table(rows.join(entry.rows.filter(["division", *family_of(entry.rows).kept])), folder / "results.csv")
     if chosen := entry.choices():
         choices.write_choices(folder, (((*key[:4], entry.key, key[5]), one) for key, one in chosen.items()))
     write_text(folder / "entry.toml", tomli_w.dumps(entry.about.model_dump()))

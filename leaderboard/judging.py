@@ -1,7 +1,7 @@
 """What `verify` concludes from the cells that it ran."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,8 @@ def judge(submission: Submission, cases: pd.DataFrame) -> Iterator[Finding]:
             yield Finding(check, False, f"{len(failed)} of {len(ran)} cells failed: {failed['error'].iloc[0]}")
         elif check == REPLAYED:
             yield _match(REFERENCES, recorded, ran, ["oracle_score", "unaided_score"], "match as recomputed")
-            yield _match(REPLAYED, recorded, ran, ["score", "regret"], "follow from the recorded choices")
+            names = ["score", "regret", *ran.filter(family_of(recorded).kept)]
+            yield _match(REPLAYED, recorded, ran, names, "follow from the recorded choices")
         elif check == RERUN:
             yield _chooses_again(recorded, ran)
         elif check == COLD_START:
@@ -44,14 +45,28 @@ def judge(submission: Submission, cases: pd.DataFrame) -> Iterator[Finding]:
 
 
 def _match(check: str, recorded: pd.DataFrame, ran: pd.DataFrame, names: list[str], claim: str) -> Finding:
-    pairs = ran.merge(recorded, on=[*COHORT, "algorithm"], suffixes=("", "_recorded"))
-    differs = pd.DataFrame({name: ~((pairs[name] - pairs[f"{name}_recorded"]).abs() <= TOLERANCE) for name in names})
+    keys = [*COHORT, "algorithm"]
+    pairs = ran.merge(recorded.reindex(columns=[*keys, *names]), on=keys, suffixes=("", "_recorded"))
+    differs = pd.DataFrame({name: map(_differ, pairs[name], pairs[f"{name}_recorded"]) for name in names})
     if not (wrong := differs.any(axis=1)).any():
         scope = "all" if len(pairs) == len(recorded) else f"of {len(recorded)} cells, a sample of"
         return Finding(check, True, f"{scope} {len(pairs)} {claim}")
     first, name = pairs[wrong].iloc[0], differs[wrong].iloc[0].idxmax()
-    example = f"{name_cell(first)} has the {name} {first[name]:.6g}, not {first[f'{name}_recorded']:.6g}"
+    values = first[name], first[f"{name}_recorded"]
+    found, claimed = (f"{value:.20}" if isinstance(value, str) else f"{value:.6g}" for value in values)
+    example = f"{name_cell(first)} has the {name} {found}, not {claimed}"
     return Finding(check, False, f"{wrong.sum()} of {len(pairs)} don't {claim}: {example}")
+
+
+def _differ(found: Any, claimed: Any) -> bool:
+    """Text may be a list of figures, rounded to three digits."""
+    if found == claimed:
+        return False
+    try:
+        one, other = (np.array(str(value).split(), float) for value in (found, claimed))
+    except ValueError:
+        return True
+    return one.shape != other.shape or not np.allclose(one, other, 0.011 * isinstance(found, str), TOLERANCE)
 
 
 def _chooses_again(recorded: pd.DataFrame, ran: pd.DataFrame) -> Finding:

@@ -116,7 +116,9 @@ def _run(cells: list[Cell], jobs: int, time_limit: float, home: Path | None) -> 
         for job, record in finishing:
             figures = {name: record.get(name, np.nan) for name in ("status", "error", "seconds", *SCORES)}
             figures["choices"] = json.dumps(record.get("choices"))
-            figures["division"] = record.get("details", {}).get("division")
+            details, family = record.get("details", {}), get_track(job.cell.track).family(job.cell.task)
+            figures |= {name: details[name] for name in family.kept if name in details}
+            figures["division"] = details.get("division")
             yield from [(repr(job.cell), figures)] * copies[repr(job.cell)]
 
 

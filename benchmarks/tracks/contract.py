@@ -102,11 +102,12 @@ class TaskFamily:
     # for all. With these, each task's own score is shown too.
     measures: Mapping[str, str] = field(default_factory=dict)
     yardsticks: Mapping[str, str] = field(default_factory=dict)
+    remarked: Sequence[str] = ()  # the other details that `remark` reads
 
     @property
     def kept(self) -> tuple[str, ...]:
-        """The details that the standings use, where a cell gives them."""
-        return (*self.measures, *self.yardsticks, *people_errors.COLUMNS.values())
+        """The details that tables use, where a cell gives them. An entry keeps them, and `verify` checks them."""
+        return (*self.measures, *self.yardsticks, *self.remarked, *people_errors.COLUMNS.values())
 
 
 class Demand(NamedTuple):

@@ -260,8 +260,9 @@ class Learner:
 """
 
 
-@pytest.mark.slow
-def test_state_kept_across_cells_and_weights_trained_beforehand_fail(tmp_path, monkeypatch):
+@pytest.fixture
+def real_task(tmp_path, monkeypatch):
+    """The one task of a stand-in for the suite `real`."""
     monkeypatch.chdir(tmp_path)
     rng, size = np.random.default_rng(0), 1200
     hard = rng.random(size) < 0.5
@@ -273,7 +274,27 @@ def test_state_kept_across_cells_and_weights_trained_beforehand_fail(tmp_path, m
     task = f"decisions@{path}"
     Path("suite.toml").write_text(f'version = 9\n[[grid]]\ntrack = "selectors"\ntasks = ["{task}"]\nseeds = 6')
     monkeypatch.setattr(suites, "builtin_suites", lambda: {"real": tmp_path / "suite.toml"})
-    column = [name.endswith("hard") for name in selectors.make_trial(task).task.features].index(True)
+    return task
+
+
+@pytest.mark.slow
+def test_an_entry_keeps_its_accuracy_and_its_intervals_over_people_and_cant_alter_them(real_task, edit):
+    rows = tipbench.run("real", algorithms="ucb", jobs=1, out="run", report=False)
+    tipbench.add_entry("run", built_in=True)
+    shown = ["score_low", "regret_high", "accuracy", "helped", "ai_accuracy"]
+    found = tipbench.compare(ENTRIES / "real-selectors-ucb").standings[shown]
+    assert found.to_numpy() == pytest.approx(tipbench.standings(rows)[shown].to_numpy())
+    assert tipbench.verify_entries(ENTRIES, seed=1, jobs=1)
+    for name, value in {"score_by_people": "39 0 0", "accuracy": 0.99}.items():
+        with edit(ENTRIES / "real-selectors-ucb" / "results.csv") as rows:
+            rows[name] = value
+        (verdict,) = tipbench.verify_entries(ENTRIES, seed=1, cells=1, jobs=1)
+        assert [name in finding.detail for finding in verdict.findings if not finding.passed] == [True]
+
+
+@pytest.mark.slow
+def test_state_kept_across_cells_and_weights_trained_beforehand_fail(real_task):
+    column = [name.endswith("hard") for name in selectors.make_trial(real_task).task.features].index(True)
     settings = {"honest": {}, "beside": {"keep": "beside"}, "here": {"keep": "here"}, "trained": {"trained": True}}
     Path("code").mkdir()
     Path("code/mine.py").write_text(ON_A_LOG.replace("COLUMN", str(column)))

@@ -34,6 +34,7 @@ DECISIONS = TaskFamily(
     disclosure=disclosure,
     measures={"accuracy": "accuracy", "helped": "helped"},
     yardsticks=YARDSTICKS,
+    remarked=("split", "recent_score", "disagreement_score"),
     glossary={
         "net gain": "The share of decisions put right, after paying for help. Each arm's price is its own mean gain, "
         "so no constant arm earns anything, and 0.05 is five more right in a hundred.",
