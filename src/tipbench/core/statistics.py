@@ -83,19 +83,25 @@ def compare_means(first: Sample, second: Sample, alpha: float = ALPHA) -> Differ
 
 def compare_shares(first: Sample, second: Sample, alpha: float = ALPHA) -> Difference:
     """Fisher's exact test of first minus second, with Newcombe's interval."""
-    from scipy.stats import fisher_exact  # slow to import
-
     estimate = first.mean - second.mean
     if not (first.size and second.size):
         return Difference(estimate, estimate, estimate, estimate)
     (low, high), (other_low, other_high) = share_interval(first, alpha), share_interval(second, alpha)
-    counts = [[round(size * mean), round(size * (1 - mean))] for size, mean, _ in (first, second)]
     return Difference(
         estimate,
         estimate - np.hypot(first.mean - low, other_high - second.mean),
         estimate + np.hypot(high - first.mean, second.mean - other_low),
-        fisher_exact(counts).pvalue,
+        _fisher_p(first, second),
     )
+
+
+def _fisher_p(first: Sample, second: Sample) -> np.ndarray:
+    """The chance of a split of the ones that is no likelier than this. SciPy's takes a third of a second to import."""
+    one, other = (round(float(size * mean)) for size, mean, _ in (first, second))
+    ones = np.arange(one + other + 1)
+    cells = [ones, first.size - ones, ones[::-1], second.size - ones[::-1]]
+    chances = special.softmax(-special.gammaln(np.add(cells, 1)).sum(axis=0))  # 0 where a cell would be negative
+    return np.minimum(chances[chances <= chances[one] * (1 + 1e-7)].sum(), 1)
 
 
 # Rows in clusters
