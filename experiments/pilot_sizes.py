@@ -9,7 +9,7 @@ from scipy import stats
 
 from experiments import main
 from tipbench.benchmarks.studies.api.pilot import pilot
-from tipbench.benchmarks.studies.design import CONTROL
+from tipbench.benchmarks.studies.comparison import CONTROL
 from tipbench.benchmarks.studies.kitchen.paper import STUDIES, paper_study
 from tipbench.benchmarks.studies.piloting.power import MOST_PLAYERS, TARGET_POWER
 from tipbench.core.seeding import derive_seed

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tipbench.agents.tips.ranking import rank_tips
-from tipbench.benchmarks.studies.design import CONTROL
+from tipbench.benchmarks.studies.comparison import CONTROL
 from tipbench.benchmarks.studies.kitchen.paper import STUDIES, paper_arms, paper_study
 from tipbench.core.seeding import derive_seed
 from tipbench.core.statistics import ALPHA, compare_means, sample_of

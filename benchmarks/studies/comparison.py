@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.studies.design import CONTROL, first_named
 from tipbench.core.errors import unknown_name
 from tipbench.core.statistics import (
     ALPHA,
@@ -22,6 +21,7 @@ from tipbench.core.statistics import (
 )
 from tipbench.core.tables import fold_label
 
+CONTROL = "control"
 UNKNOWN_ARM = "(unknown)"  # for those who left before their log showed which arm they were in
 EFFECT_COLUMNS = ["measure", "arm", "against", "gain", "low", "high", "p", "p_corrected", "significant"]
 NEW_ITEMS = ("new_items_low", "new_items_high")  # a second interval, in a game whose items may be taken as a sample
@@ -110,6 +110,11 @@ def in_order(arms: pd.Series, planned: Sequence[str] = ()) -> pd.Categorical:
     for name in (*planned, *found):
         spelling.setdefault(folded[name], name)
     return pd.Categorical(arms.map({name: spelling[folded[name]] for name in found}), list(spelling.values()))
+
+
+def first_named(arms: Sequence[str], *names: str) -> str | None:
+    """The arm that has the earliest of `names`, however it is spelled."""
+    return next((arm for name in names for arm in arms if fold_label(arm) == fold_label(name)), None)
 
 
 def control_among(arms: list[str], asked: str | None) -> str:

@@ -13,17 +13,11 @@ from tipbench.core.tables import fold_label
 
 FORMAT = Format("a study")
 MAX_ARMS, MAX_ROUNDS, MAX_PLAYERS = 100, 100, 1_000_000
-CONTROL = "control"
 SET_BY_STUDY = ("name", "configurations", "n_players", "n_features", "feature_names", "seed")  # of a selector
 DESIGNS = Path(__file__).parent / "designs"
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Money = Annotated[float, Field(ge=0)]
-
-
-def first_named(arms: Sequence[str], *names: str) -> str | None:
-    """The arm that has the earliest of `names`, however it is spelled."""
-    return next((arm for name in names for arm in arms if fold_label(arm) == fold_label(name)), None)
 
 
 class DesignPart(BaseModel):

@@ -22,7 +22,7 @@ COLUMNS = {
     "kitchen": ("player", "round", "tick", "worker", "order", "subtask"),
     "quizbowl": ("player", "question", "turn", "words", "buzz", "correct"),
     "decisions": ("person", "advice_right", "final_agrees", "final_right"),
-    "episodes": ("episode", "action", "reward"),
+    "episodes": ("action", "reward"),
 }
 PACKAGES = {"episodes": "rules"}
 Log = str | Path | pd.DataFrame

@@ -1,11 +1,14 @@
 """Who finished a study, and what that earns. `tipbench play` decides it, and says so in its logs for `analyze`."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from tipbench.benchmarks.studies.design import Pay
 from tipbench.core.tables import BLANK, Table
+
+if TYPE_CHECKING:
+    from tipbench.benchmarks.studies.design import Pay
 
 STATUS_COLUMN = "player_status"
 FINISHED, PLAYING, DROPPED_OUT = STATUSES = ("finished", "playing", "dropped_out")
@@ -32,6 +35,6 @@ def with_statuses(players: pd.DataFrame, statuses: Mapping[str, str]) -> pd.Data
     return players.assign(completed=completed, playing=stated == PLAYING)
 
 
-def with_pay(players: pd.DataFrame, pay: Pay, from_play: pd.Series) -> pd.DataFrame:
+def with_pay(players: pd.DataFrame, pay: "Pay", from_play: pd.Series) -> pd.DataFrame:
     earned = from_play + pay.completion * players["completed"]
     return players.assign(earned=earned, cost=earned * (1 + pay.fee), currency=pay.currency)

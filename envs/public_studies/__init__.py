@@ -76,7 +76,6 @@ class PublicStudy:
     randomised: bool = False  # whether chance decided which condition each person was in
     terms: Mapping[str, str] = field(default_factory=dict)  # of episodes: what some actions and features mean
     tip: str = ""  # of episodes: the rule that is nearest to what people were told
-    length: int | None = None  # the episodes of someone who completed it
     name: str = ""  # its file's
 
     @property

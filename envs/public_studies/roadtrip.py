@@ -69,12 +69,11 @@ STUDY = PublicStudy(
         "lowest_found": "whether the lowest price, 20, has been seen",
     },
     tip="lowest_found == no -> airport",
-    length=7,
     cautions=[
         "The features and the groups of actions were chosen knowing the researchers' tip, so finding it again isn't a "
         "blind test, and its effect is one of the four that the gain to expect is based on.",
         "People read the researchers' words, which aren't word for word any rule here.",
-        "The files hold eight games for each person, but seven for half of the control arm.",
+        "Only the 109 who finished are here, with eight games each, but seven for half of the control arm.",
     ],
     randomised=True,
     log_hash="994996771aaceb41a29c0f77ee4e0bd8d215bd64cb0640f0a8cf9afc31274745",

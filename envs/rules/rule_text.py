@@ -22,28 +22,31 @@ def parse_rule(text: str, states: pd.DataFrame, actions: Sequence[str]) -> Rule:
     plain = " ".join(text.split())
     if not (found := re.fullmatch(SENTENCE, plain, re.IGNORECASE) or re.fullmatch(ARROW, plain, re.IGNORECASE)):
         raise InputError(f'{text!r} isn\'t a tip. Write it as infer does, such as "stock <= 1 and step >= 3 -> buy".')
-    clauses: list[str] = []
-    for part in re.split("(?i) and ", found["when"]) if found["when"] else ():
-        clauses.append(part)
-        # A label or a feature's name may hold "and" too.
-        if len(clauses) > 1 and not all(re.search(COMPARISON, clause) for clause in clauses[-2:]):
-            clauses[-2:] = [" and ".join(clauses[-2:])]
-    when = [condition for clause in clauses for condition in _conditions(clause, states)]
+    # A label or a feature's name may hold "and" or "is" too, so a condition starts only at a feature's name.
+    names = ("[ _-]".join(map(re.escape, fold(name).split("_"))) for name in sorted(states, key=len, reverse=True))
+    start = re.compile(rf"(?:^| and )({'|'.join(names)}){COMPARISON}", re.IGNORECASE)
+    unread, *parts = start.split(found["when"] or "")
+    if unread:
+        name, *compared = re.split(COMPARISON, unread, flags=re.IGNORECASE)
+        cause = f"The tip's condition {unread!r} must compare a feature with a value, as in stock <= 1."
+        raise unknown_name("feature", name, list(states)) if compared else InputError(cause)
+    when = [part for at in range(0, len(parts), 3) for part in _conditions(states, *parts[at : at + 3])]
     return Rule(_among("action", found["action"], actions), tuple(when))
 
 
-def _conditions(clause: str, states: pd.DataFrame) -> list[Condition]:
-    splits = [(clause[: sign.start()], sign[1], clause[sign.end() :]) for sign in re.finditer(COMPARISON, clause)]
-    if not splits:
-        raise InputError(f"The tip's condition {clause!r} must compare a feature with a value, as in stock <= 1.")
-    name, sign, value = next((split for split in splits if fold(split[0]) in map(fold, states)), splits[0])
-    feature, sign = _among("feature", name, list(states)), SIGNS.get(sign, sign)
+def _conditions(states: pd.DataFrame, name: str, sign: str, value: str) -> list[Condition]:
+    clause, feature = f"{name} {sign} {value}", _among("feature", name, list(states))
+    sign = SIGNS.get(sign.lower(), sign.lower())
     if not pd.api.types.is_numeric_dtype(states[feature]):
         if sign not in ("==", "!="):
             raise InputError(f"The tip's condition {clause!r} can't be tested: {feature} takes == or != and a label.")
-        return [Condition(feature, sign, _among(f"label of {feature}", value, list(states[feature].cat.categories)))]
+        return [
+            Condition(
+                feature, sign, _among(f"label of {feature}", value, list(pd.Categorical(states[feature]).categories))
+            )
+        ]
     if sign == "is from":
-        low, _, high = value.partition(" to ")
+        low, _, high = value.lower().partition(" to ")
         return [Condition(feature, ">=", _number(low, clause)), Condition(feature, "<=", _number(high, clause))]
     number = _number(value, clause)
     if sign in "<>":

@@ -52,6 +52,14 @@ def test_shares_are_compared_as_newcombe_and_fisher_do():
     assert (forward.low, forward.high) == pytest.approx((0.0524, 0.3339), abs=1e-4)
 
 
+@given(st.tuples(*[st.integers(0, 300) | st.integers(0, 3)] * 4))
+def test_fishers_p_is_scipys(cells):
+    one, one_misses, other, other_misses = cells
+    assume(one + one_misses and other + other_misses)
+    found = compare_shares(share(one, one + one_misses), share(other, other + other_misses))
+    assert found.p == pytest.approx(stats.fisher_exact([cells[:2], cells[2:]]).pvalue, rel=1e-6, abs=0)
+
+
 @given(st.floats(-1e6, 1e6), st.floats(1e-3, 10), st.integers(2, 9))
 def test_rounding_is_no_spread(value, gap, size):
     found = compare_means(sample_of([value] * size), sample_of([value + gap] * size))

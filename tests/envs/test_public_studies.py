@@ -144,8 +144,26 @@ def test_a_file_that_isnt_the_studys_is_refused(tmp_path):
         download_studies("dates", folder=tmp_path)
 
 
-def test_the_pins_are_the_sources(shared):
-    with (shared / "decisions" / "sources.csv").open() as file:
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "means", "effect", "action"),
+    [("roadtrip", (236.1, 275.3), (39, 28), "airport"), ("mortgage", (0.468, 0.807), (0.34, 0.11), "long")],
+)
+def test_a_study_of_tips_gives_its_own_effect_and_its_control_arm_gives_the_action(shared, name, means, effect, action):
+    (cached,) = download_studies(name, folder=shared / "tips")
+    assert (cached.people, cached.log_hash) == (109, public_studies()[name].log_hash)
+    trial, inferred = tipbench.analyze(name), tipbench.infer(name)
+    gain, high = trial.effects.loc[0, ["gain", "high"]]
+    assert tuple(trial.arms["mean"]) == pytest.approx(means, rel=0.001)
+    assert (gain, high - gain) == pytest.approx(effect, rel=0.02)
+    assert trial.compliance["high"][0] < trial.compliance["low"][1]
+    assert (inferred.episodes.count, inferred.tips[0].action) == (405, action)
+    assert all("isn't a blind test" in repr(result) and "Becker" in repr(result) for result in (trial, inferred))
+
+
+@pytest.mark.parametrize(("folder", "kind"), [("decisions", "decisions"), ("tips", "episodes")])
+def test_the_pins_are_the_sources(shared, folder, kind):
+    with (shared / folder / "sources.csv").open() as file:
         listed = {tuple(row.values())[1:] for row in csv.DictReader(file)}
-    studies = [study for study in public_studies().values() if study.kind.name == "decisions"]
+    studies = [study for study in public_studies().values() if study.kind.name == kind]
     assert listed == {(s.repository, s.commit, f.path, str(f.size), f.sha256) for s in studies for f in s.files}

@@ -7,7 +7,7 @@ from typing import Any
 
 from tipbench.benchmarks.studies.api.arguments import listed, refuse_below
 from tipbench.benchmarks.studies.api.study_file import AnyStudy, load_study, parse_study
-from tipbench.benchmarks.studies.design import CONTROL, first_named
+from tipbench.benchmarks.studies.comparison import CONTROL, first_named
 from tipbench.benchmarks.studies.games import get_game
 from tipbench.benchmarks.studies.piloting.forecasts import run_pilot
 from tipbench.benchmarks.studies.piloting.report import pilot_result

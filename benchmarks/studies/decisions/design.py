@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
 from tipbench.agents.selectors.checked import CheckedSelector
+from tipbench.benchmarks.studies.comparison import CONTROL, first_named
 from tipbench.benchmarks.studies.decisions.choosing import Help, contexts_for, make_chooser, scaled
-from tipbench.benchmarks.studies.design import CONTROL, MAX_ARMS, Money, Name, Pay, SelectorArm, Study, first_named
+from tipbench.benchmarks.studies.design import MAX_ARMS, Money, Name, Pay, SelectorArm, Study
 from tipbench.core.errors import unknown_name
 from tipbench.core.tables import fold
 from tipbench.envs.decisions.items import ADVICE, ATTENTION, CONFIDENCE, HAND_OVER, MAIN, Item, Items, read_items

@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.studies.comparison import Analysis, Measure, compare_arms, means_by
-from tipbench.benchmarks.studies.design import CONTROL, first_named
+from tipbench.benchmarks.studies.comparison import CONTROL, Analysis, Measure, compare_arms, first_named, means_by
 from tipbench.benchmarks.studies.kitchen.compliance import coach_notes, compliance, personal_advice
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.benchmarks.studies.kitchen.logs import BY_ROUND, KitchenLogs, round_keys

@@ -6,17 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
-from tipbench.benchmarks.studies.design import (
-    CONTROL,
-    MAX_ARMS,
-    MAX_ROUNDS,
-    DesignPart,
-    Money,
-    Name,
-    Study,
-    StudyArm,
-    first_named,
-)
+from tipbench.benchmarks.studies.comparison import CONTROL, first_named
+from tipbench.benchmarks.studies.design import MAX_ARMS, MAX_ROUNDS, DesignPart, Money, Name, Study, StudyArm
 from tipbench.core.tables import fold
 from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.cohorts import Round

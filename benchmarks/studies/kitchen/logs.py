@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tipbench.benchmarks.studies.comparison import UNKNOWN_ARM, in_order
-from tipbench.benchmarks.studies.design import CONTROL
+from tipbench.benchmarks.studies.comparison import CONTROL, UNKNOWN_ARM, in_order
 from tipbench.benchmarks.studies.games import Log, by_name
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.benchmarks.studies.statuses import STATUS_COLUMN, statuses_in

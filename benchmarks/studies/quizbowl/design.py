@@ -4,17 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from tipbench.benchmarks.studies.design import (
-    CONTROL,
-    MAX_ARMS,
-    MAX_ROUNDS,
-    Money,
-    Name,
-    Pay,
-    Study,
-    StudyArm,
-    first_named,
-)
+from tipbench.benchmarks.studies.comparison import CONTROL, first_named
+from tipbench.benchmarks.studies.design import MAX_ARMS, MAX_ROUNDS, Money, Name, Pay, Study, StudyArm
 from tipbench.envs.quizbowl.configurations import Arms, standard_arms, teaming_arms
 
 

@@ -59,7 +59,7 @@ def _in_the_log(episodes: Episodes) -> str:
     if FittedModel(form, rows).variety < ALIKE:
         return (
             "The likely cause is too little variety: people nearly always act alike in the same state, so the log "
-            "can't show what another action would earn there. They may be right. Have some try others, or give --q."
+            "can't show what another action would earn there. They may be right. Have some of them try others."
         )
     if (people := int(people_of(episodes).max()) + 1) < FEW_PEOPLE:
         return f"The likely cause is too few people: they are the sample, and the log has {people}. Log more of them."

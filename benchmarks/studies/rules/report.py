@@ -51,8 +51,9 @@ def rules_result(question: Question, tips: list[RuleTip], why_none: Sequence[str
     mean = episodes.reward.sum() / episodes.count
     people = f" by {count:,} people" if (count := len(episodes.player_names)) > 1 else ""
     summary = (
-        f"{question.algorithm} on {episodes.count:,} episodes ({len(episodes):,} decisions){people}, "
-        f"which earned {number(mean, digits_for(mean))} on average."
+        f"Based on {episodes.count:,} episodes ({len(episodes):,} decisions){people}, "
+        f"which earned {number(mean, digits_for(mean))} on average. "
+        f"The algorithm is {question.algorithm}."
     )
     # With no tip, the losses by a model of the log are its noise.
     losses = loss_map(episodes, search) if tips or search.q is not None else NO_LOSSES

@@ -16,6 +16,7 @@ import typer
 from tipbench.core.errors import InputError
 
 RARELY = 10_000  # new objects between collections of garbage. Python's usual 700 slows every import.
+BRIEF = {"infer": 1_000_000, "analyze": 1_000_000}  # commands that are mostly imports, which leave no garbage
 SHOWN_FIRST = ("run", "plugins", "infer", "kitchen", "evaluate", "pilot")
 
 
@@ -35,7 +36,7 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
-    gc.set_threshold(RARELY)
+    gc.set_threshold(BRIEF.get("".join(sys.argv[1:2]), RARELY))
     atexit.register(gc.freeze)  # the last collection frees nothing that exiting wouldn't
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # Windows gives files a code page

@@ -1,3 +1,5 @@
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -75,3 +77,64 @@ def test_a_log_that_pays_only_at_the_end_is_told_what_its_features_must_hold(log
     at_the_end = log.assign(reward=log.groupby("episode").reward.transform("sum") * (log.step == 4))
     assert any("only at the end" in note for note in tipbench.infer(at_the_end, algorithm="random").notes)
     assert not any("only at the end" in note for note in tipbench.infer(log, algorithm="random").notes)
+
+
+def test_the_report_opens_with_the_tip_and_the_gain_to_expect_and_defines_the_predicates(log):
+    result = tipbench.infer(log, features="step", predicates={"ready": "fuel > 0 and road == 'dry'"})
+    (tip, forecast, *rest), top = repr(result).splitlines(), result.tips[0]
+    assert tip == 'Give this tip: If ready is true, choose "boost".'
+    assert forecast.index(f"{top.expected:.2f}") < forecast.index(f"{top.score:.2f}")
+    assert """- "ready": true where fuel > 0 and road == 'dry'.""" in rest
+    assert any(f"With {top.players_needed} people an arm" in line for line in rest)
+    assert result.ranking.loc[0, ["expected_low", "expected_high"]].tolist() == list(top.expected_interval)
+
+
+def test_the_reports_command_analyses_a_trial_of_its_tip(log, cli, tmp_path):
+    result = tipbench.infer(log, features="step", predicates={"ready": "fuel > 0 and road == 'dry'"})
+    (command,) = (line for line in repr(result).splitlines() if line.startswith("tipbench analyze"))
+    log.assign(player=log.episode, arm="control").to_csv(tmp_path / "trial.csv", index=False)
+    (row,) = cli(*shlex.split(command)[1:], "--json")["compliance"]
+    ready = log[(log.fuel > 0) & (log.road == "dry")]
+    assert row["mean"] == pytest.approx((ready.action == "boost").groupby(ready.episode).mean().mean())
+
+
+@pytest.mark.parametrize(
+    ("change", "limits", "cause"),
+    [
+        (
+            lambda log: log[log.road == "dry"].assign(step=0, episode=lambda rows: rows.index),
+            {"actions": "coast"},
+            "your --actions coast",
+        ),
+        (
+            lambda log: log.assign(reward=log.reward - (log.action == "boost") * 0.5),
+            {"features": "step", "actions": "boost"},
+            "--features step",
+        ),
+        (lambda log: log.head(20), {}, "too few episodes"),
+        (lambda log: log.assign(action=np.where(log.fuel > 1, "boost", "coast")), {}, "too little variety"),
+        (lambda log: log.assign(reward=np.random.default_rng(1).normal(size=1500)), {}, "no action shows an effect"),
+    ],
+)
+def test_with_no_tip_the_cause_is_named_and_no_map_is_drawn(log, change, limits, cause):
+    result = tipbench.infer(change(log), **limits)
+    assert not result.tips and not result.figures and result.losses.empty
+    assert cause in result.to_json()["notes"][0] and cause in result.to_html()
+
+
+@pytest.mark.parametrize("length", [40, 400])
+def test_long_labels_stay_distinct_on_the_map(log, length):
+    result = tipbench.infer(log.assign(road="x" * length + log.road + "x" * length))
+    (figure,) = result.figures
+    (axes,) = figure.draw(figure.data).axes
+    for labels in (axes.get_xticklabels(), axes.get_yticklabels()):
+        assert len({label.get_text() for label in labels}) == len(labels) > 1
+
+
+@pytest.mark.parametrize("column", ["arm", "Condition"])
+def test_the_arm_is_no_feature_and_one_may_be_chosen(log, column):
+    trial = log.assign(player=log.episode // 5, **{column: np.where(log.episode < 100, "Control", "tip")})
+    result = tipbench.infer(trial, algorithm="random")
+    assert list(result.episodes.features) == ["fuel", "road", "step"]
+    assert any("--arm Control" in note for note in result.notes)
+    assert tipbench.infer(trial, arm="control").tips == tipbench.infer(trial.head(500).drop(columns=column)).tips
