@@ -41,6 +41,7 @@ def test_a_dataset_holds_every_arm_of_every_development_trial_as_the_environment
     assert any(np.array_equal(seen, episode.observations) for episode in dataset)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["model.zip", "model.d3"])
 def test_a_saved_model_plays_its_own_task_and_is_refused_on_other_features(name, tasks, tmp_path):
     path, (own, *others) = str(tmp_path / name), tasks
@@ -72,6 +73,18 @@ def test_a_model_without_names_is_checked_by_their_number_and_says_so(tasks, tmp
         make_trial(tasks[2]).selector(path)
     with pytest.raises(tipbench.InputError, match="takes 5 features"):
         tipbench.save_d3rlpy(model, path, ["disagreement"])
+
+
+@pytest.mark.slow
+def test_the_manuals_ten_lines_score_a_model_on_test_people(make_up, repository, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TIPBENCH_CACHE", str(tmp_path))
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    write_log(make_up(12, 8), tmp_path / "decisions" / "cards.csv")
+    code = (repository / "docs" / "real-people.md").read_text(encoding="utf-8").split("```py\n")[1].split("```")[0]
+    exec(code.replace("=1000", "=2"), {})
+    rows = tipbench.read_results(next(tmp_path.rglob("results.csv")).parent)
+    assert set(zip(rows.status, rows.split, rows.division, strict=True)) == {("ok", "test", "warm")}
 
 
 def test_options_for_the_other_game_are_refused(tasks, tmp_path):
