@@ -10,6 +10,20 @@ pytestmark = pytest.mark.slow
 
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 ARMS = [{"name": "control", "show": []}, {"name": "explained", "show": ["advice", "confidence", "reasons"]}]
+FRAIL = """
+from pathlib import Path
+
+class Frail:
+    def __init__(self, configurations, n_players, n_features, seed):
+        pass
+
+    def select(self, players, contexts):
+        assert not Path(__file__).with_name("broken").exists()
+        return [1] * len(players)
+
+    def update(self, players, contexts, arms, rewards):
+        pass
+"""
 
 
 def begin(tab):
@@ -69,3 +83,28 @@ def test_by_keyboard_through_a_reload_a_second_tab_and_a_kill_with_no_early_help
     expect(tab.locator(".code")).not_to_be_empty()
     log = pd.read_csv(tipbench.export_study(server.database, tmp_path / "logs").files["decisions"])
     assert (log.own_answer.tolist(), log.final_answer.tolist()) == (["y", "x"], ["z", "x"])
+
+
+def test_a_failing_selector_and_a_stalled_network_lose_no_answer(visit, serve, study_file, network, tmp_path):
+    (tmp_path / "frail.py").write_text(FRAIL)
+    arm = {"name": "a", "selector": "frail.py:Frail", "choices": [[], ["advice", "map"]]}
+    server = serve("--study", study_file("decisions", trials=1, arms=[arm]))
+    relay, server.may_fail = network(server), True
+    tab = begin(visit(f"{relay.url}?id=1"))
+    (tmp_path / "broken").touch()
+    tab.wait_for_selector(".reply button[aria-disabled=false]")
+    for key in ("2", "Enter"):
+        tab.keyboard.press(key)
+    expect(tab.get_by_text("fault of its own")).to_be_visible()
+    expect(tab.get_by_role("radio", name="y")).to_be_checked()
+    (tmp_path / "broken").unlink()
+    expect(tab.locator(".advice")).to_be_visible()
+
+    tab.wait_for_selector(".reply button[aria-disabled=false]")
+    relay.flowing.clear()
+    for key in ("3", "Enter", "Enter"):
+        tab.keyboard.press(key)
+    relay.flowing.set()
+    expect(tab.locator(".code")).not_to_be_empty()
+    log = pd.read_csv(tipbench.export_study(server.database, tmp_path / "logs").files["decisions"])
+    assert log[["own_answer", "final_answer", "explanation"]].to_numpy().tolist() == [["y", "z", "map"]]

@@ -1,4 +1,4 @@
-"""Both games to the end in Firefox and WebKit, by WebDriver, since Playwright can't drive a system's builds."""
+"""Each game to the end in Firefox and WebKit, by WebDriver, since Playwright can't drive a system's builds."""
 
 import shutil
 import subprocess
@@ -98,7 +98,7 @@ def webkit(screen, launch, free_port):
 
 
 @pytest.mark.parametrize(("engine", "is_proxied"), [("firefox", True), ("webkit", False)])
-def test_both_games_to_the_end(request, serve, https, study_file, question_in, engine, is_proxied):
+def test_each_game_to_the_end(request, serve, https, study_file, question_in, engine, is_proxied):
     driver = request.getfixturevalue(engine)
 
     def enter(*arguments):
@@ -132,3 +132,13 @@ def test_both_games_to_the_end(request, serve, https, study_file, question_in, e
         driver.on("//input[@name='answer']", "POST", "value", {"text": f"{question_in(server)[1]}{ENTER}"})
         driver.press(onward)
     assert driver.text("//*[@class='figure'][2]/b") == "2 of 2"
+
+    enter(
+        study_file("decisions", trials=1, arms=[{"name": "a", "show": ["advice", "map"]}]), "--database", "case.sqlite"
+    )
+    driver.press("Begin", "Start")
+    for pictures, answer in enumerate(("first answer", "final answer"), start=1):
+        assert driver.on(f"(//img)[{pictures}]", "GET", "property/naturalWidth") > 0
+        driver.click("//input[@name='option']")
+        driver.press(answer)
+    assert len(driver.text("//output[@class='code']")) == 8
