@@ -1,6 +1,7 @@
 """A log's columns of dates, and of labels, which are sorted so that the order of the rows changes nothing."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -81,10 +82,14 @@ def _since_1970(moments: pd.Series) -> np.ndarray:
 
 
 def one_spelling(labels: pd.Categorical) -> pd.Categorical:
-    """Labels that differ only in letter case or spacing take their commonest spelling."""
+    """Labels that differ only in letter case, width, spacing or a final full stop take their commonest spelling."""
+
+    def plain(label: str) -> str:
+        return " ".join(unicodedata.normalize("NFKC", label).casefold().removesuffix(".").split())
+
     spellings = pd.Series(labels).value_counts().sort_index().sort_values(kind="stable").index
-    commonest = {" ".join(label.casefold().split()): label for label in spellings}
-    return _renamed(labels, [commonest[" ".join(label.casefold().split())] for label in labels.categories])
+    commonest = {plain(label): label for label in spellings}
+    return _renamed(labels, [commonest[plain(label)] for label in labels.categories])
 
 
 def ordered(labels: pd.Categorical, *, naturally: bool = False) -> pd.Categorical:

@@ -13,6 +13,7 @@ from tipbench.agents.rules.q_gain import expert_q
 from tipbench.agents.rules.ranking import Search
 from tipbench.core.report.blocks import Block, Column, Figure, Section, Table, digits_for, number
 from tipbench.core.report.figures import literal, new_figure
+from tipbench.core.report.phone import WIDEST
 from tipbench.envs.rules.episodes import Episodes
 from tipbench.envs.rules.rules import plain_number
 
@@ -107,8 +108,9 @@ def _heat_map(places: pd.DataFrame, features: list[str]) -> Any:
         (max(label.count("\n") + 1 for label in labels), min(max(map(len, labels)), LINE)) for labels in (across, up)
     )
     is_upright = wide > 7
-    width = 2 + 0.07 * wide_up + max(0.65, 0.17 * lines_across) * len(across)
-    figure, axes = new_figure(size=(width, 1.5 + 0.07 * wide * is_upright + max(0.4, 0.17 * lines_up) * len(up)))
+    cell = max(0.1 + 0.07 * len(number(most, digits)), 0.17 * lines_across, 0.1 * wide * (not is_upright))
+    width = max(WIDEST - 0.1, 0.6 + 0.07 * wide_up + cell * len(across))
+    figure, axes = new_figure(size=(width, 1 + 0.07 * wide * is_upright + max(0.3, 0.17 * lines_up) * len(up)))
     axes.grid(False)
     axes.imshow(grid, cmap="Purples", vmin=0, vmax=most or 1, aspect="auto", origin="lower")
     for (row, column), value in np.ndenumerate(grid):

@@ -45,7 +45,7 @@ def _check_people(source: str, log: Episodes) -> None:
     if (twice := arms[arms.duplicated("player", keep=False)].sort_values(["player", "arm"])).size:
         (player, one), (_, other) = twice.head(2).to_numpy()
         raise InputError(
-            f"{source}: player {log.player_names[player]} is in two arms, {one} and {other}, but arms are compared "
+            f"{source}: player {log.player_names[player]} is in two arms, {one!r} and {other!r}, but arms are compared "
             "between people. If ids start again in each arm, make them distinct. If people changed arms, keep only "
             "their first."
         )
