@@ -73,8 +73,9 @@ def supported(rules: list[Rule], evidence: HeldOutEvidence, confidence: float) -
 
     margins = t_margin(np.sqrt(errors**2 + evidence.model_errors**2 + (MISFIT * means) ** 2), freedom)
     lows, highs = scores - margins - UNTRIED_DOUBT * unknown, means + margins + UNTRIED_COST * unknown
-    # The model's order is steadier than these estimates, so a rule passes its favourite only if it is about as sure.
-    likely &= (scores <= scores[0]) | (highs - lows <= AS_SURE * (highs - lows)[0]) | (lows > scores[0])
+    # The model's order is steadier than these estimates: to pass its favourite, a rule must be as short and as sure.
+    as_simple = np.array([len(rule.when) <= len(rules[0].when) for rule in rules])
+    likely &= (scores <= scores[0]) | as_simple & (highs - lows <= AS_SURE * (highs - lows)[0]) | (lows > scores[0])
     return _best_first(rules, likely, scores, lows, highs, np.where(lows <= 0, UNPROVEN, ""))
 
 

@@ -14,18 +14,19 @@ import numpy as np
 from pydantic import ConfigDict, Field
 from pydantic.dataclasses import dataclass
 
-from tipbench.agents.rules.evidence import Claims, HeldOutEvidence, assumptions, people_of, supported, with_q
+from tipbench.agents.rules.evidence import MISFIT, Claims, HeldOutEvidence, assumptions, people_of, supported, with_q
 from tipbench.agents.rules.model.climbing import Choice, RuleSpace, climb
 from tipbench.agents.rules.model.fitted import FittedModel
 from tipbench.agents.rules.model.guided import features_of, guided_by, guided_gains
 from tipbench.agents.rules.model.held_out import credit_errors, held_out_gains, model_errors
 from tipbench.agents.rules.model.log import BinnedLog
 from tipbench.agents.rules.model.structure import Structure
-from tipbench.agents.rules.ranking import ScoredRule, Search, unlike
+from tipbench.agents.rules.ranking import MAX_TIPS, ScoredRule, Search, unlike
 from tipbench.envs.rules.episodes import Episodes
 from tipbench.envs.rules.rules import Rule
 
 MIN_EPISODES = 5  # in which a rule's action was taken where it applies
+MOST_FORGONE = 0.15  # of a gain, for a shorter rule
 FEW = 0.05  # of the episodes
 MAX_CHOOSING = 100_000  # decisions; of a log with twice as many, the rest only measure
 
@@ -93,18 +94,7 @@ def _within_reach(episodes: Episodes, search: Search) -> tuple[Episodes, Search]
     horizon = max(np.count_nonzero(reached >= max(MIN_EPISODES, FEW * episodes.count)), ended.max(initial=0) + 1)
     if horizon == episodes.horizon:
         return episodes, search
-    kept = episodes.step < horizon
-    shorter = Episodes(
-        episodes.features[kept].reset_index(drop=True),
-        episodes.action[kept],
-        episodes.reward[kept],
-        episodes.actions,
-        truncated=(episodes.cut_off | (episodes.step == horizon - 1) & ~episodes.is_last)[kept],
-        **{
-            name: of[kept] for name in ("player", "legal", "time", "arm") if (of := getattr(episodes, name)) is not None
-        },
-    )
-    return shorter, replace(search, q=None if search.q is None else search.q[kept])
+    return episodes.cut_to(horizon), replace(search, q=None if search.q is None else search.q[episodes.step < horizon])
 
 
 def _leaders(
@@ -118,9 +108,21 @@ def _leaders(
         seen = len(np.unique(episodes.episode[rows[applies][doing]]))
         return not doing.all() and seen >= min(witnesses, model.count)
 
-    gaining = (choice for choice, gain in climb(model, space).items() if gain > 1e-9 * model.stakes)
-    regions = ((choice, choice.action, space.holds(choice, rows)) for choice in gaining)
+    gains = {choice: gain for choice, gain in climb(model, space).items() if gain > 1e-9 * model.stakes}
+    regions = ((choice, choice.action, space.holds(choice, rows)) for choice in _simplest_first(model, space, gains))
     return list(itertools.islice(unlike(entry for entry in regions if seen_done(entry[0], entry[2])), most))
+
+
+def _simplest_first(model: FittedModel, space: RuleSpace, gains: dict[Choice, float]) -> list[Choice]:
+    """Best first, except that a shorter rule passes the best if the model can't tell their gains apart."""
+    ranked = list(gains)
+    shorter = [choice for choice in ranked if space.length(choice) < space.length(ranked[0])][:MAX_TIPS]
+    if not shorter:
+        return ranked
+    best, errors = gains[ranked[0]], model_errors(model, space.advice([ranked[0], *shorter]), from_first=True)[1:]
+    margins = np.clip(errors, MISFIT * best, MOST_FORGONE * best)
+    as_good = [choice for choice, margin in zip(shorter, margins, strict=True) if gains[choice] >= best - margin]
+    return list(dict.fromkeys([*sorted(as_good, key=space.length), *ranked]))
 
 
 def _cross_fit(model: FittedModel, space: RuleSpace, choices: list[Choice], splits: list[Split]) -> HeldOutEvidence:

@@ -40,6 +40,9 @@ class RuleSpace:
         cells, steps = (holds[:, first] & holds[:, second] for holds in (self._in_cell, self._at_step))
         return Advice(action, self.compliance * cells, steps)
 
+    def length(self, choice: Choice) -> int:
+        return int(self.candidates.length[choice.first, choice.second])
+
     def holds(self, choice: Choice, rows: np.ndarray) -> np.ndarray:
         """For each of these decisions: the rule's conditions hold, and its action is legal."""
         codes = self.form.log.codes[rows[:, None], self.columns]
@@ -59,8 +62,7 @@ def climb(model: FittedModel, space: RuleSpace) -> dict[Choice, float]:
     def follow(choices: Iterable[Choice]) -> list[Choice]:
         if fresh := [choice for choice in dict.fromkeys(choices) if choice not in gains]:
             gains.update(zip(fresh, model.gains(space.advice(fresh), wary=True).tolist(), strict=True))
-        lengths = space.candidates.length
-        return sorted(gains, key=lambda rule: -gains[rule] * (1 - PER_CONDITION * lengths[rule.first, rule.second]))
+        return sorted(gains, key=lambda rule: -gains[rule] * (1 - PER_CONDITION * space.length(rule)))
 
     sources = model.q, model.best_q()
     ranked = follow(choice for q in sources for choice in _propose(model, space, q, space.actions, batch // 2))

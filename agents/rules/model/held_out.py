@@ -64,10 +64,13 @@ def _at_steps(design: sparse.csr_array, coefficients: np.ndarray, steps: np.ndar
     return np.bincount(entries.row, entries.data * coefficients[steps[entries.row], entries.col], len(steps))
 
 
-def model_errors(model: FittedModel, advice: Advice) -> np.ndarray:
-    """Each gain's standard error by the model's own account, which counts decisions too rare to be held out."""
-    shifts = sum(shift for _, shift, _ in _forward(model, advice, list(model.backward(advice))[::-1]))
-    return np.sqrt(model.variance.ravel() @ np.square(shifts))
+def model_errors(model: FittedModel, advice: Advice, *, from_first: bool = False) -> np.ndarray:
+    """The standard error of each gain, or of its difference from the first, by the model's own account.
+
+    That counts decisions too rare to be held out.
+    """
+    shifts = np.asarray(sum(shift for _, shift, _ in _forward(model, advice, list(model.backward(advice))[::-1])))
+    return np.sqrt(model.variance.ravel() @ np.square(shifts - from_first * shifts[:, :1]))
 
 
 def credit_errors(model: FittedModel, advice: Advice) -> np.ndarray:

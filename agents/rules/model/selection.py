@@ -124,11 +124,18 @@ class _Pool:
                 self.evidence[term] = self._weigh(term)[0]
 
     def best(self) -> Term | None:
-        needed = EVIDENCE + np.log(len(self.evidence) + 1)
+        # A term needs more evidence the more terms there are that are no larger, so small ones come in first.
+        sizes = np.array([term.size for term in self.evidence])
+        rivals = np.searchsorted(np.sort(sizes), sizes, side="right")
+        needed = dict(zip(self.evidence, EVIDENCE + np.log(rivals + 1), strict=True))
+
+        def surplus(term: Term) -> float:
+            return self.evidence[term] - needed[term]
+
         for count in (RECHECKED, 4 * RECHECKED):
-            leaders = sorted(self.evidence, key=lambda term: -self.evidence[term])[:count]
+            leaders = sorted(self.evidence, key=surplus, reverse=True)[:count]
             self.evidence.update({term: self._weigh(term)[0] for term in leaders})
-            if leaders and self.evidence[best := max(leaders, key=self.evidence.__getitem__)] > needed:
+            if leaders and surplus(best := max(leaders, key=surplus)) > 0:
                 return best
         return None
 

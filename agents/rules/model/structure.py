@@ -1,6 +1,7 @@
 """The model's form: which features matter to rewards, to what comes next and to people's choices."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from tipbench.agents.rules.model.selection import choose_terms, make_basis
 
 MAX_CELLS, MAX_GRID = 2500, 600_000  # the second: steps × cells × actions
 ROWS_A_GROUP = 8
-MAX_STEERED, MAX_LABELS = 3, 8
+MAX_STEERED, MAX_LABELS, MAX_SIMPLE = 3, 8, 4
 
 
 class Structure:
@@ -41,11 +42,12 @@ class Structure:
         self.actions_matter = self.actions_pay or log.action_column in columns_of(move_terms)
         found = columns_of([*reward_terms, *move_terms, *choice_terms])
         self.named = [column for column in found if column < log.n_features and column != log.step_column]
-        spare = [log.by_action, self._finest_term(codes)]
+        finest = self._finest_term(codes)
+        spare = [log.by_action, finest, *self._simple_terms()]
         earned, on_rewards = self.earned[rows, None], self.controls.on_rewards
         self.reward = make_basis(scales, log.codes, rows, earned, reward_terms, spare, on_rewards)
         self.moves = make_basis(scales, log.codes, moves, outcomes, move_terms, spare, on_moves)
-        self.choice = make_basis(scales, log.codes, rows, chosen, choice_terms, [spare[1].without(log.action_column)])
+        self.choice = make_basis(scales, log.codes, rows, chosen, choice_terms, [finest.without(log.action_column)])
 
         self.relevant = [c for c in dict.fromkeys([*found, *wanted]) if c not in (log.step_column, log.action_column)]
         self.cell = self._finest_cells()
@@ -110,6 +112,14 @@ class Structure:
                 strengths[column] = between.sum() / (change.var() + 1e-9)
         clear = [column for column, strength in strengths.items() if strength > 20 + 2 * log.n_actions]
         return sorted(clear, key=lambda column: -strengths[column])[:MAX_STEERED]
+
+    def _simple_terms(self) -> Iterator[Term]:
+        """The leading features' own effects and trends, and each action's. A small log can't prove them one by one."""
+        for column, base in itertools.product(self.named[:MAX_SIMPLE], (Term(), self.log.by_action)):
+            scale = self.log.scales[column]
+            if scale.centres is not None and scale.size > 2:
+                yield base._replace(slope=column)
+            yield base.split(column, min(scale.size, 16))
 
     def _finest_term(self, codes: np.ndarray) -> Term:
         """As near to a table of every state as the log can fill, so that no interaction is ruled out for certain."""

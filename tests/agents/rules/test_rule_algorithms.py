@@ -164,3 +164,16 @@ def test_a_bin_across_a_jump_in_optimal_play_makes_no_tip():
     x = np.random.default_rng(0).random(8000)
     log = decisions(800, 10, x=x, action=np.where(x > 0.745, "b", "a"), reward=5.0 * (x > 0.745))
     assert rank_rules(log) == []
+
+
+@pytest.mark.parametrize(("loss", "features"), [(0.0, {"queue"}), (1.5, {"queue", "line"})])
+def test_a_second_condition_must_earn_its_place(loss, features):
+    """Escalating pays on long queues. On one line in four it pays nothing, or loses."""
+    found = []
+    for rng in map(np.random.default_rng, range(5)):
+        queue, line, action = rng.integers(6, size=600), rng.choice(list("wxyz"), 600), rng.integers(2, size=600)
+        reward = action * np.where(queue < 3, -2, np.where(line == "z", -loss, 2)) + rng.normal(0, 0.7, 600)
+        log = decisions(150, 4, queue=queue, line=line, action=action, reward=reward)
+        top = rank_rules(log, search=Search(actions=["1"]))[0]
+        found.append({part.feature for part in top.rule.when})
+    assert found.count(features) >= 4
