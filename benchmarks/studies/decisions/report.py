@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from textwrap import fill
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,7 +22,8 @@ from tipbench.benchmarks.studies.decisions.rates import LABELS
 from tipbench.benchmarks.studies.decisions.team import ADVISED_TRIALS, BY_CHANCE, WITHIN
 from tipbench.benchmarks.studies.statuses import STATUS_COLUMN
 from tipbench.core.report.blocks import Block, Column, Figure, Lead, Section, Table, listed, p_value, with_interval
-from tipbench.core.report.figures import COLORS, interval_plot, new_figure
+from tipbench.core.report.figures import COLORS, add_legend, colors_of, literal, new_figure
+from tipbench.core.report.phone import WIDEST
 from tipbench.core.result import Result
 from tipbench.envs.public_studies import study_of
 
@@ -44,7 +46,10 @@ SWITCHING = " Switching is reliance among those who first disagreed."
 INTERVALS = "Intervals are 95%, with people as the sample and these items as fixed."
 SECOND_INTERVAL = " Those for new items take the items as a sample too."
 METHOD = "Rates pool the trials. They are compared by t-tests clustered by person, with Bonferroni's correction."
-TEAM = "The team is the person with their condition's help. It beat both if both intervals lie above 0."
+TEAM = (
+    "The team is the person with their condition's help. It beat both if both intervals lie above 0. They aren't "
+    "corrected for the number of conditions."
+)
 IF_RANDOMISED = "These are effects only if chance decided who was in each condition."
 POOLED = (
     "These pool the advised trials of all conditions, so a difference may come from who got each explanation, and when."
@@ -183,7 +188,7 @@ def _shown(shown: pd.DataFrame | None) -> Iterator[Section]:
 def _plots(analysis: Analysis) -> Iterator[Section]:
     tables, colors = analysis.tables, arm_colors(analysis)
     arms, caption = tables["arms"], "By condition, with 95% intervals."
-    yield Section("Accuracy", [Figure(arms, partial(_rates, names=ACCURACY, same_scale=True), caption)], printed=False)
+    yield Section("Accuracy", [Figure(arms, partial(_rates, names=ACCURACY), caption)], printed=False)
     if not _gave_advice(analysis):
         return
     arms = arms[arms.advised > 0]
@@ -217,15 +222,20 @@ def _rate_tables(rates: pd.DataFrame, key: str) -> Iterator[Table]:
         yield Table(advised, [group, *columns(*RELIANCE, "switching")], f"Reliance, by {key}", caveat=INTERVALS)
 
 
-def _rates(table: pd.DataFrame, names: Sequence[str], same_scale: bool = False) -> "matplotlib.figure.Figure":
-    figure = interval_plot(table.set_index(table.columns[0]), {name: LABELS[name] for name in names if name in table})
-    for panel in figure.axes:
-        panel.locator_params(axis="x", nbins=5)
-    if same_scale:
-        ends = [panel.get_xlim() for panel in figure.axes]
-        margin = np.ptp(ends) / 30  # a panel of one value has none of its own
-        for panel in figure.axes:
-            panel.set_xlim(np.min(ends) - margin, np.max(ends) + margin)
+def _rates(table: pd.DataFrame, names: Sequence[str]) -> "matplotlib.figure.Figure":
+    """A line for each rate of each row, all on one scale."""
+    names, places = [name for name in names if name in table], np.arange(len(table))
+    colors = colors_of([LABELS[name] for name in names])
+    figure, panel = new_figure(size=(WIDEST, min(0.9 + 0.45 * len(table), 40)))
+    for number, (name, color) in enumerate(zip(names, colors.values(), strict=True)):
+        rows = places + 0.22 * (number - (len(names) - 1) / 2)
+        panel.hlines(rows, table[f"{name}_low"], table[f"{name}_high"], color=color, linewidth=2)
+        panel.plot(table[name], rows, "o", color=color, markersize=4)
+    panel.set_yticks(places, [literal(fill(name, 20)) for name in table.iloc[:, 0]])
+    panel.set_ylim(len(table) - 0.5, -0.5)
+    panel.locator_params(axis="x", nbins=5)
+    panel.grid(visible=False, axis="y")
+    add_legend(figure, colors)
     return figure
 
 
