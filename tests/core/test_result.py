@@ -1,5 +1,6 @@
 import json
 import pickle
+from functools import partial
 from xml.etree import ElementTree
 
 import numpy as np
@@ -81,14 +82,15 @@ def test_saving_writes_each_figure_with_its_data_and_replaces_only_its_own_files
     assert [path.name for path in (tmp_path / "figures").iterdir()] == ["02-mine.csv"]
 
 
-@pytest.mark.parametrize("is_slow", [False, True])
-def test_a_kept_image_is_that_of_the_same_plot_and_no_other(tmp_path, monkeypatch, is_slow):
+@pytest.mark.parametrize("draw", [draw, partial(interval_plot, labels={"gain": "gain"})], ids=["a user's", "ours"])
+def test_a_kept_image_is_that_of_the_same_plot_and_no_other(tmp_path, monkeypatch, draw):
     def images(data):
-        return images_of(Figure(data, draw, "Gain.", is_slow))
+        return images_of(Figure(data, draw, "Gain."))
 
     other, warm = images(ARMS.assign(gain=[3, 1])), [images(ARMS), images(ARMS)]
     monkeypatch.setenv("TIPBENCH_CACHE", str(tmp_path))
     assert images(ARMS) == warm[0] == warm[1] and other["pdf"] != warm[0]["pdf"]
+    assert images_of(Figure(ARMS, partial(interval_plot, labels={"gain": "saving"}), "Gain.")) != warm[0]
 
 
 def draw_wide(data):

@@ -26,7 +26,7 @@ def games_plot(games: Games, who: str, caption: str) -> Figure:
     data["game"] = pd.Categorical(data["game"], list(panels))
     data["worker"] = pd.Categorical(data["worker"], kitchen.workers)
     data["subtask"] = pd.Categorical(data["subtask"], kitchen.subtasks)
-    return Figure(data, _gantt_chart, caption, is_slow=True)
+    return Figure(data, _gantt_chart, caption)
 
 
 def _gantt_chart(moves: pd.DataFrame) -> "matplotlib.figure.Figure":

@@ -216,7 +216,7 @@ def test_a_kept_gantt_chart_is_the_one_that_would_be_drawn():
     games, other = (tipbench.simulate("practice", people, players=5) for people in ("noisy", "fixed-roles"))
     figure = gantt.games_plot(games, "cooks", "Games.")
     assert images_of(figure) != images_of(gantt.games_plot(other, "cooks", "Games."))
-    assert images_of(figure) == images_of(Figure(figure.data, figure.draw, "Games."))
+    assert images_of(figure) == images_of(Figure(figure.data, lambda data: figure.draw(data), "Games."))
     with matplotlib.rc_context({"font.size": 7}):
         smaller = images_of(figure)
     assert smaller != images_of(figure)

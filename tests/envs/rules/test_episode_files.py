@@ -197,6 +197,11 @@ def test_columns_that_go_unused_are_named(shifts):
     )
 
 
+def test_labels_that_only_look_different_are_one():
+    log = read_episodes(pd.DataFrame({"action": ["hold", "hold", "Hold.", "ｈｏｌｄ", "buy"], "reward": 1}))  # noqa: RUF001
+    assert log.actions == ("buy", "hold")
+
+
 def test_na_is_a_label_among_labels_and_empty_among_numbers(tmp_path):
     log = read(tmp_path, CLEAN.replace(",,", ",NA,").replace("wet", "NA").replace("3,dry", "3,"))
     assert log.features["road"].tolist()[:4] == ["NA", "dry", "NA", "NA"]

@@ -142,7 +142,6 @@ class Figure:
     data: pd.DataFrame
     draw: Callable[[pd.DataFrame], "matplotlib.figure.Figure"]
     caption: str
-    is_slow: bool = False  # keep the images. Only for a `draw` that shows nothing but `data`.
 
 
 class Lead(str):

@@ -3,9 +3,14 @@
 import atexit
 import functools
 import hashlib
+import inspect
 import io
+import json
+import os
 import shutil
+import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,17 +29,43 @@ LATIN = [*range(32, 256), *map(ord, "–−“”←→")]
 
 
 def images_of(figure: Figure, with_pdf: bool = True) -> dict[str, bytes]:
-    """By format."""
-    if not figure.is_slow:
+    """By format. Those of our own plots are kept, so a report that shows the same again needs no matplotlib."""
+    if (recipe := _recipe(figure.draw)) is None:
         return _draw(figure, with_pdf)
-    from matplotlib import rcParams
 
     def build() -> dict[str, np.ndarray]:
-        return {kind: np.frombuffer(image, np.uint8) for kind, image in _draw(figure, True).items()}
+        return {kind: np.frombuffer(image, np.uint8) for kind, image in _draw(figure, with_pdf).items()}
 
-    style = [repr(rcParams[name]) for name in rcParams if name != "backend"]  # reading that one would import pyplot
-    key = [figure.data.to_csv(), repr(figure.data.dtypes.tolist()), figure.draw.__qualname__, style]
-    return {kind: image.tobytes() for kind, image in cached_arrays("plots", key, build, [figure.draw]).items()}
+    kinds = [list(map(str, getattr(kind, "categories", [kind]))) for kind in figure.data.dtypes]
+    key = [figure.data.to_csv(), kinds, recipe, with_pdf, _users_style()]
+    return {kind: image.tobytes() for kind, image in cached_arrays("plots", key, build).items()}
+
+
+def _recipe(draw: Any) -> str | None:
+    """Its name and arguments, if they say all that it draws besides the data."""
+    function, given = (draw.func, [draw.args, draw.keywords]) if isinstance(draw, functools.partial) else (draw, [])
+    if (
+        inspect.isfunction(function)
+        and function.__module__.startswith("tipbench.")
+        and "<" not in function.__qualname__
+    ):
+        with suppress(TypeError):  # an argument isn't plain data
+            return json.dumps([function.__module__, function.__qualname__, given])
+    return None
+
+
+def _users_style() -> list[str]:
+    """How matplotlib's settings differ from its defaults. It is imported only if it may have been given some."""
+    homes = [Path(os.environ.get(name, "")) for name in ("MPLCONFIGDIR", "XDG_CONFIG_HOME", "LOCALAPPDATA")]
+    with suppress(RuntimeError):  # there is no home folder
+        homes += [Path.home() / ".config", Path.home() / ".matplotlib"]
+    files = (home / name for home in (Path(), *homes) for name in ("matplotlibrc", "matplotlib/matplotlibrc"))
+    if not ("matplotlib" in sys.modules or "MATPLOTLIBRC" in os.environ or any(map(os.path.exists, files))):
+        return []
+    from matplotlib import rcParams, rcParamsDefault
+
+    names = [name for name in rcParams if name != "backend"]  # reading that one would import pyplot
+    return [f"{name}: {rcParams[name]!r}" for name in names if rcParams[name] != rcParamsDefault[name]]
 
 
 def _draw(figure: Figure, with_pdf: bool) -> dict[str, bytes]:

@@ -112,3 +112,17 @@ def test_a_rule_is_read_back_from_both_of_its_texts(rule):
 def test_a_log_is_told_by_the_columns_that_its_reader_requires():
     for game, module in {"kitchen": "traces", "quizbowl": "logs", "decisions": "log"}.items():
         assert COLUMNS[game] == import_module(f"tipbench.envs.{game}.{module}").REQUIRED
+
+
+@pytest.mark.slow
+def test_a_second_report_loads_no_slow_library_unless_the_style_has_changed(trial, cli, tmp_path, monkeypatch):
+    def analyze():
+        done = cli("analyze", "trial.csv", "--out", "out", "--overwrite", fresh=True)
+        return set(done.stderr.split()), (tmp_path / "out/report.html").read_text()
+
+    trial.to_csv(tmp_path / "trial.csv", index=False)
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    (first, page), (second, same_page) = analyze(), analyze()
+    assert not first & {"numba", "scipy.stats"} and "matplotlib" in first - second and page == same_page
+    (tmp_path / "matplotlibrc").write_text("lines.linewidth: 5")
+    assert analyze()[1] != page
