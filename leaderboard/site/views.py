@@ -65,20 +65,22 @@ def _view(family: TaskFamily, population: str, rows: pd.DataFrame, table: pd.Dat
     def place(values: np.ndarray) -> list[Any]:
         return np.interp(values, (lowest, highest), (MARGIN, 100 - MARGIN)).round(2).tolist()
 
+    has_worst = rows["population"].nunique() > 1
     lines, measures = {}, {name: label for name, label in family.measures.items() if name in table}
     for (name, row), interval in zip(table.to_dict("index").items(), place(intervals), strict=True):
         rank = Figure(np.nan, "ref.") if pd.isna(row["rank"]) else Figure(row["rank"], str(row["rank"]))
         digits = {"score": family.digits, "regret": family.digits, "normalised": 2, "iqm": 2}
         figures = [_figure(row, column, count) for column, count in digits.items()]
         figures[1:1] = [Figure(row[column], percent(row[column])) for column in measures]
-        worst = row["worst_normalised"]
-        figures.append(Figure(worst, number(worst), row["worst_population"]))
+        if has_worst:
+            figures.append(Figure(row["worst_normalised"], number(row["worst_normalised"]), row["worst_population"]))
         figures.append(Figure(row["seconds"], f"{row['seconds']:,.1f}"))
         arrow = "←" if row["score"] < lowest else "→" if row["score"] > highest else ""
         lines[str(name)] = Line(REFERENCE if pd.isna(row["rank"]) else row["division"], rank, figures, interval, arrow)
     ticks = np.array([tick for tick in locator.tick_values(lowest, highest) if lowest <= tick <= highest])
     columns = [(family.score, True), *((label, True) for label in measures.values())]
-    columns += [("regret", False), ("normalised", True), ("IQM", True), ("worst population", True), ("seconds", False)]
+    columns += [("regret", False), ("normalised", True), ("IQM", True)]
+    columns += [*[("worst population", True)] * has_worst, ("seconds", False)]
     labels = [f"{round(tick, 6) + 0.0:g}" for tick in ticks]
     return View(population, columns, lines, place(marks), list(zip(place(ticks), labels, strict=True)))
 

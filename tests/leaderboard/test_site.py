@@ -100,6 +100,9 @@ def test_the_address_keeps_the_track_population_and_sort(open_index):
     assert shown(open_index("#" + page.url.partition("#")[2])) == states[-1]
     page.get_by_role("link", name="everything").click()
     page.wait_for_url("**/entries/*")
+    page.get_by_role("button", name="population").click()  # its own table's order isn't the leaderboard's
+    assert shown(open_index(page.locator("#back").evaluate("link => link.hash"))) == states[-1]
+    page.go_back()
     page.go_back()
     assert shown(page) == states[-1]
     for state in states[-2::-1]:
@@ -143,6 +146,22 @@ def test_a_rebuild_replaces_only_its_own_pages(run, command, vouch):
     assert printed.startswith("**Quizbowl selectors") and "| warm 1 | offline |" in printed
 
 
+def test_a_build_names_every_entry_that_it_left_unranked(run, command):
+    command("leaderboard", "add", run, "--built-in")
+    building, names = ("leaderboard", "build", "--entries", ENTRIES), {path.name for path in ENTRIES.iterdir()}
+    assert command(*building, "--json")["unranked"] == dict.fromkeys(names, "it hasn't been verified")
+    said = command(*building, "--markdown").stderr
+    assert len(names) > 5 and all(name in said for name in names)
+
+
 def test_a_phone_shows_score_regret_and_normalised_score(open_index):
     button = open_index(**PHONE).locator(SHOWN).get_by_role("button", name="normalised").bounding_box()
     assert button["x"] + button["width"] <= PHONE["viewport"]["width"]
+
+
+@pytest.mark.parametrize("width", [360, 768, 1024])
+def test_a_narrow_screen_shows_the_column_that_is_sorted_by_without_scrolling(open_index, width):
+    page = open_index("#track=selectors&sort=seconds&order=ascending", viewport={"width": width, "height": 740})
+    assert page.locator(SHOWN).get_by_role("button", name="seconds").is_visible()
+    assert page.locator(f"{SHOWN} caption").inner_text() == "Sorted by seconds, ascending"
+    assert page.locator(f"{SHOWN} .scroll").evaluate("box => box.scrollWidth <= box.clientWidth")

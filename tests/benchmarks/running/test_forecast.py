@@ -5,6 +5,7 @@ import pytest
 import tipbench
 from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.tracks.tips.scoring import demand
+from tipbench.cli.run import _announce
 
 PLUGINS = """
 class Counted:
@@ -69,3 +70,10 @@ def test_a_search_keeps_within_its_games():
     assert 900 < searched(1000) <= 1000 and searched(0) == 0 and searched(10**9) == 300 * 31 + 20_000 + 36_000
     with pytest.raises(tipbench.InputError, match="at least 218 games"):
         searched(217)
+
+
+def test_a_run_announces_only_the_games_of_a_users_own_people(capsys):
+    _announce({"calibrated": 1000, "noisy": 2000})
+    assert capsys.readouterr().err == ""
+    _announce({"calibrated": 1000, "mine.py:Counted": 30, "mine.toml": 4})
+    assert "at most 34 kitchen games" in capsys.readouterr().err

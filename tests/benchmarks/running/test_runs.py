@@ -36,7 +36,7 @@ def test_one_seed_gives_one_table_with_any_jobs_and_any_rivals(cli, small, table
     assert everything.groupby(["task", "seed"]).oracle_score.nunique().eq(1).all()
 
     page = (small / "all/report.html").read_text()
-    assert page.count("data:image/") == 6
+    assert page.count("<img") == 6
     assert "<b>$x" not in page and "&lt;b&gt;$x" in page
     assert not re.search(r"""(src|href)=["']?(https?:)?//""", page)
     assert "'=<b>" in (small / "all/results.csv").read_text()
@@ -76,9 +76,11 @@ def test_a_faulty_plugin_fails_only_its_own_cells(small, fault, status, trace):
         time_limit=4 if fault == "hang" else 600,
         jobs=1,
         out="out",
-        report=False,
+        report=fault == "raise",
     )
     assert rows.status.tolist() == ["ok", "ok", status, "ok"]
+    if fault == "raise":
+        assert "Failed: moody in 1 of 2 cells." in (small / "out/report.html").read_text().partition("<h2")[0]
     assert trace in (small / "out/failures.txt").read_text()
     assert tipbench.standings(rows)["rank"].isna().to_dict() == {"random": False, "moody": True}
 

@@ -70,7 +70,7 @@ def add_legend(figure: "matplotlib.figure.Figure", colors: Colors) -> None:
 
 def interval_plot(table: "pd.DataFrame", labels: dict[str, str]) -> "matplotlib.figure.Figure":
     """A panel for each of the `table`'s columns in `labels`, with NAME_low and NAME_high. The index names the rows."""
-    size = (3 + 3 * len(labels), 0.9 + 0.3 * len(table))
+    size = (min(3 + 3 * len(labels), 9.5), 0.9 + 0.3 * len(table))
     figure, panels = new_figure(1, len(labels), size, sharey=True, squeeze=False)
     places = np.arange(len(table))
     for axes, (name, label) in zip(panels[0], labels.items(), strict=True):

@@ -37,7 +37,8 @@ def test_the_starter_passes_its_check_and_runs_on_an_environment_of_ones_own(tmp
     assert len(rows) == 4
     assert (rows["best_gain"] > 0).all()
     assert (rows["regret"] >= -1e-9).all()
-    assert "the best rule" in (tmp_path / "run" / "report.html").read_text()
+    page = (tmp_path / "run" / "report.html").read_text()
+    assert "the best rule" in page and "choose &#34;" in page and "-&gt;" not in page
 
 
 @pytest.mark.slow
