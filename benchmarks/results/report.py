@@ -112,8 +112,8 @@ def _section(summary: Summary, curves: pd.DataFrame, results: ResultsFolder) -> 
         details[f"Paired comparisons with {order[0]}"] = [pairs_table(summary, paired_with(leaders, order[0]))]
     extras = rows.select_dtypes("number").dropna(axis=1, how="all")
     names = [name for name in extras if name == "seconds" or not (name in COLUMNS or name.startswith("setting."))]
-    means = rows.groupby("algorithm")[names].mean().loc[order]
-    details["Other measures, as means over cells"] = [_means_table(means, 3)]
+    means = rows.groupby("algorithm")[names].mean().loc[order].rename_axis(columns="measure")
+    details["Other measures, as means over cells"] = [_means_table(means.T if len(names) > len(order) else means, 3)]
     yield from (Section(title, blocks, folded=True) for title, blocks in details.items())
 
 
