@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # An axis reaches this many of the leader's intervals from its score, or of the usual gaps from it if that is more.
 INTERVALS, MEDIAN_GAPS = 12, 2.5
-MARGIN = 0.25  # beyond no advice and the oracle, as a share of the gap between them
+MARGIN = 0.25  # of the scale's span, beyond which a score is left out
 MOST_ROWS = 60
 GREY = "#475467"
 
@@ -24,14 +24,15 @@ GREY = "#475467"
 def leaders_range(standings: pd.DataFrame, marks: list[float]) -> tuple[float, float]:
     """The stretch of scores to draw, given the `marks` for no advice and the oracle. The leader is the first row.
 
-    It leaves out whatever does much worse than no advice, a reference far above the oracle and the ranked algorithms,
-    and any score or mark so far from the leaders as to squash them.
+    It leaves out whatever is well below both no advice and most ranked algorithms, a reference well above those and
+    the oracle, and any score or mark so far from the leaders as to squash them.
     """
     from matplotlib.ticker import MaxNLocator
 
     ends = standings[["score_low", "score", "score_high"]]
     low, best, high = ends.iloc[0]
-    known = [best, *standings["score"][standings["rank"].notna()].nlargest(1), *marks]
+    ranked = standings["score"][standings["rank"].notna()]
+    known = [best, *ranked.quantile([0.25, 1], interpolation="higher").dropna(), *marks]
     if margin := MARGIN * np.ptp(known):
         floor, ceiling = min(known) - margin, max(known) + margin
         ends = ends[ends["score"].between(floor, ceiling)].clip(floor, ceiling)
