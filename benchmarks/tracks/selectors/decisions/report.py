@@ -12,6 +12,7 @@ from tipbench.core.report.blocks import Block, Column, Figure, Table, listed, nu
 from tipbench.core.report.figures import colors_of, literal, panel_grid
 
 MOST_TASKS, MOST_POINTS = 6, 4
+FEW_PEOPLE = 30
 REMARKS = {
     "oracle_score": "The oracle is a ceiling fitted on other people. It scores",
     "recent_score": "Following the last few rewards, which should earn nothing, scores",
@@ -41,6 +42,8 @@ def _beside_the_ai(rows: pd.DataFrame) -> Iterator[str]:
 def _sample(rows: pd.DataFrame) -> Iterator[str]:
     if "split" in rows and len(splits := rows["split"].dropna().unique()) == 1 and splits[0] in PEOPLE:
         yield f"The scores are of each log's {PEOPLE[splits[0]]}."
+    if "people" in rows and (fewest := rows["people"].min()) < FEW_PEOPLE:
+        yield f"{rows['task'][rows['people'] == fewest].iloc[0]} has only {fewest:.0f} people, too few to rank by."
     if rows.reindex(columns=[people_errors.COLUMNS["score"]]).isna().any(axis=None):
         yield "Some cells don't record how people differ, so their intervals cover only the seeds."
     elif rows["seed"].nunique() == 1:

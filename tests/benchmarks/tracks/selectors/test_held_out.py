@@ -189,6 +189,7 @@ def test_the_note_says_where_nothing_is_more_accurate_than_the_ai():
     rows = rows.assign(ai_accuracy=0.7, population="replay", seed=0)
     assert "than the AI alone on a, so" in remark(rows) and "than the AI alone, so" in remark(rows[:3])
     assert "the AI alone" not in remark(rows[2:])
+    assert "b has only 13 people" in remark(rows.assign(people=[60, 60, 13, 13]))
 
 
 def test_pooled_is_said_to_have_seen_the_studies_that_it_was_developed_on():
