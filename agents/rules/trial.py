@@ -18,7 +18,7 @@ from tipbench.envs.rules.episodes import Episodes
 
 # A tip's effect in a randomised trial, over the gain that was forecast from unaided people for always following it.
 UPTAKES = {
-    "roadtrip": 39 / 94,  # Becker, Skirzyński, van Opheusden and Lieder, 2022, experiment 2; the forecasts are ours
+    "roadtrip": 39 / 108,  # Becker, Skirzyński, van Opheusden and Lieder, 2022, experiment 2; the forecasts are ours
     "mortgage": 0.34 / 0.47,
     "fully-staffed kitchen": 1.32 / 2.43,  # Bastani, Bastani and Sinchaisri: last rounds, and their own forecasts
     "understaffed kitchen": 0.78 / 2.32,

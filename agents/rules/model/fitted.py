@@ -92,7 +92,9 @@ class FittedModel:
         surprise = ahead[form.next_cell[moves]] * form.log.goes_on[moves, None] - expected
         move_noise = (surprise**2).sum() / max(len(moves), 1) + ahead.var() / SPREADS[1]
         variance = self.reward_noise * self._reward_ridge.variances(form.reward_grid[middle])
-        variance += move_noise * self.move_ridge.variances(form.move_grid[middle])
+        # Nothing follows the last step, so a state that is met only there has no moves to be unsure of.
+        earlier = 1 - self.visits[-1] / np.maximum(self.visits.sum(axis=0), 1e-300)
+        variance += move_noise * np.tile(earlier, self.shape[0]) * self.move_ridge.variances(form.move_grid[middle])
         return np.maximum(variance, 0).reshape(self.shape)
 
     @functools.cached_property
