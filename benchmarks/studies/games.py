@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -25,8 +25,8 @@ COLUMNS = {
     "episodes": ("action", "reward"),
 }
 PACKAGES = {"episodes": "rules"}
-Log = str | Path | pd.DataFrame
-Logs = Log | Sequence[Log]
+Log: TypeAlias = str | Path | pd.DataFrame
+Logs: TypeAlias = Log | Sequence[Log]
 
 
 class Request(NamedTuple):

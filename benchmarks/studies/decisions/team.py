@@ -4,6 +4,7 @@ Both take the rows of `rates.trial_measures`, with each one's `arm`.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -25,7 +26,8 @@ def shown_table(trials: pd.DataFrame, arms_are_randomised: bool) -> pd.DataFrame
         gain = difference(shown, withheld)
         low, high = gain.interval(within=(-1, 1))
         whole_arms = comparison == BETWEEN and bool(shown.trials.always.all() and withheld.trials.always.all())
-        row = {"comparison": comparison, "randomised": comparison == BY_CHANCE or (whole_arms and arms_are_randomised)}
+        randomised = comparison == BY_CHANCE or (whole_arms and arms_are_randomised)
+        row: dict[str, Any] = {"comparison": comparison, "randomised": randomised}
         row |= {"people": len({*shown.trials.person, *withheld.trials.person})}
         row |= {"trials": len(shown.trials) + len(withheld.trials)}
         row |= {"shown": shown.by_person.value, "withheld": withheld.by_person.value}
