@@ -4,7 +4,6 @@ An expert with several equally good turns takes each equally often.
 """
 
 import numpy as np
-import pandas as pd
 from pydantic.dataclasses import dataclass
 
 from tipbench.agents.tips.expert_settings import UsesExpert
@@ -19,10 +18,11 @@ class Frequency(UsesExpert):
     def rank(self, scenario: Scenario, games: Games, rng: np.random.Generator) -> list[ScoredTip]:
         evidence = gather_evidence(games, self.slowest)
         expert = consult(self.train(scenario, games, rng)[0], evidence)
-        expert_turns = pd.MultiIndex.from_arrays([expert.turns.source, *expert.turns.jobs.T])
+        expert_turns = set(zip(expert.turns.source.tolist(), *expert.turns.jobs.T.tolist(), strict=True))
         turns_in_state = np.bincount(expert.turns.source)
 
         def how_often(rows: np.ndarray, jobs: np.ndarray) -> np.ndarray:
-            return pd.MultiIndex.from_arrays([rows, *jobs.T]).isin(expert_turns) / turns_in_state[rows]
+            turns = zip(rows.tolist(), *jobs.T.tolist(), strict=True)
+            return np.array([turn in expert_turns for turn in turns], bool) / turns_in_state[rows]
 
         return self.noted(rank_by_rules(evidence, how_often, expert, self), scenario)

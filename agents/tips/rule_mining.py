@@ -16,11 +16,12 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from tipbench.agents.experts import Expert
-from tipbench.agents.experts.rollouts import expert_game
+from tipbench.agents.experts.rollouts import ExactExpert, expert_game
 from tipbench.agents.q_gain_equation import q_gain
 from tipbench.agents.tips.ranking import ScoredTip, best_first
 from tipbench.agents.tips.turns import NO_JOB, Turns, possible_turns, turns_with_choice
 from tipbench.core.errors import InputError
+from tipbench.core.frozen import shared_cache
 from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.scenario import Scenario
@@ -59,7 +60,18 @@ class ExpertPlay(NamedTuple):
 
 def consult(expert: Expert, evidence: ObservedTurns) -> ExpertPlay:
     turns = possible_turns(evidence.scenario, evidence.states, expert.best_actions)
-    return ExpertPlay(turns, expert_game(evidence.scenario, expert, EXPERT_GAMES, rng_for("expert's ties")))
+    if type(getattr(expert, "unwrapped", expert)) is ExactExpert:
+        return ExpertPlay(turns, _exact_games(evidence.scenario))
+    return ExpertPlay(turns, _games_of(expert, evidence.scenario))
+
+
+def _games_of(expert: Expert, scenario: Scenario) -> Games:
+    return expert_game(scenario, expert, EXPERT_GAMES, rng_for("expert's ties"))
+
+
+@shared_cache(maxsize=16)
+def _exact_games(scenario: Scenario) -> Games:
+    return _games_of(ExactExpert(scenario), scenario)
 
 
 def gather_evidence(games: Games, slowest: float) -> ObservedTurns:

@@ -3,31 +3,37 @@
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from tipbench.benchmarks.replication import kitchen, quizbowl
-from tipbench.benchmarks.replication.findings import MEANINGS
+from tipbench.benchmarks.replication.findings import MEANINGS, Replication, name_of
 from tipbench.benchmarks.studies.api.arguments import refuse_below
 from tipbench.benchmarks.studies.kitchen.paper import paper_arms
-from tipbench.core.errors import unknown_name
-from tipbench.core.files import check_destinations
+from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.files import check_destinations, read_toml
 from tipbench.core.report.blocks import Block, Bullets, Column, Table
-from tipbench.core.report.folder import Out, check_folder
+from tipbench.core.report.folder import Out, check_folder, fresh_folder
 from tipbench.core.result import Result
 from tipbench.core.threads import one_thread
+from tipbench.core.transcripts import TRANSCRIPT, transcribing
+from tipbench.synthetic_humans.kitchen import POPULATIONS as KITCHEN_PEOPLE
 from tipbench.synthetic_humans.kitchen import calibration
 from tipbench.synthetic_humans.kitchen.population_file import write_population
 from tipbench.synthetic_humans.kitchen.published import published_figures
+from tipbench.synthetic_humans.quizbowl import POPULATIONS as QUIZBOWL_PEOPLE
 
-GAMES = {"kitchen": kitchen.replicate, "quizbowl": quizbowl.replicate}
+GAMES: dict[str, Callable[..., Replication]] = {"kitchen": kitchen.replicate, "quizbowl": quizbowl.replicate}
 
 
 @one_thread
 def replicate(
     game: str | None = None,
     *,
+    population: Any = None,
     studies: int | None = None,
+    players: int | None = None,
     seed: int = 0,
     out: Out = None,
     overwrite: bool = False,
@@ -37,7 +43,9 @@ def replicate(
 
     Args:
         game: Only this game's study: `kitchen` or `quizbowl`.
-        studies: How many times to rerun each. Fewer is quicker.
+        population: Any people of one game, which alone is then run: a name, a fitted file, a plug-in or an object.
+        studies: How many times to rerun each. Fewer is quicker. A kitchen person, such as a language model, plays one.
+        players: In each arm of the kitchen's study, instead of the real number.
         seed: Draws the people.
         out: A folder for the report, or True for a new one in `results/`.
         overwrite: Whether `out` may already hold files.
@@ -49,19 +57,36 @@ def replicate(
     """
     if game is not None and game not in GAMES:
         raise unknown_name("game", game, GAMES)
-    refuse_below(2, studies=studies)
-    check_folder(out, overwrite)
+    if population is not None:
+        game = game or _game_of(population)
+    refuse_below(1 if game == "kitchen" else 2, studies=studies)
+    refuse_below(2, players=players)
+    if players and game != "kitchen":
+        raise InputError("--players is for the kitchen's study. Add --game kitchen.")
+    check_folder(out, overwrite, [population])
     names, done = [game] if game else list(GAMES), 0.0
 
     def advance(share: float) -> None:
         nonlocal done
         progress(done := done + share / len(names))
 
-    games = {name: GAMES[name](seed, studies, advance) for name in names}
-    options = {"game": game, "studies": studies, "seed": seed}
+    transcript = None
+    if out and population is not None:  # replies are kept as they come, so the folder is needed first
+        out, overwrite = fresh_folder("replicate", out, overwrite), True
+        (transcript := out / TRANSCRIPT).unlink(missing_ok=True)
+    sizes = {"players": players} if players else {}
+    with transcribing(transcript):
+        games = {name: GAMES[name](seed, studies, advance, population, **sizes) for name in names}
+    options = {
+        "game": game,
+        "population": population and name_of(population),
+        "studies": studies,
+        **sizes,
+        "seed": seed,
+    }
     given = " ".join(f"--{name} {value}" for name, value in options.items() if value is not None)
     bases: list[Block] = [
-        "Each study is rerun many times at its real size. Every finding rests on one of three bases:",
+        "Every finding rests on one of three bases:",
         Bullets(f"{basis.capitalize()}: {meaning}" for basis, meaning in MEANINGS.items()),
     ]
     return Result(
@@ -72,7 +97,21 @@ def replicate(
         long_tables=["findings"],
         values={name: found.as_json() for name, found in games.items()},
         objects={"games": games},
+        written=[transcript] if transcript and transcript.exists() else [],
     ).save(out, overwrite, name="replicate")
+
+
+def _game_of(population: Any) -> str:
+    """Those who recruit, or whose file or name says so, play Quizbowl."""
+    if not isinstance(population, str | Path):
+        return "quizbowl" if hasattr(population, "recruit") else "kitchen"
+    if population in KITCHEN_PEOPLE.builtins or Path(population).suffix.lower() == ".npz":
+        return "kitchen"
+    if Path(population).suffix.lower() == ".toml":
+        return "quizbowl" if read_toml(Path(population)).get("game") == "quizbowl" else "kitchen"
+    if population in QUIZBOWL_PEOPLE.builtins:
+        return "quizbowl"
+    return "quizbowl" if hasattr(KITCHEN_PEOPLE.load(str(population)), "recruit") else "kitchen"
 
 
 @one_thread

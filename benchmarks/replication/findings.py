@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
@@ -14,6 +15,10 @@ MEANINGS: dict[Basis, str] = {
     "predicted": "nothing was fitted to this, so it tests the model.",
     "assumed": "this follows closely from a value that we chose without data.",
 }
+
+
+def name_of(population: object) -> str:
+    return str(population) if isinstance(population, str | Path) else type(population).__name__
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,7 @@ class Replication:
     findings: Sequence[Finding]
     blocks: Sequence[Block] = field(default=(), repr=False)  # the rest of its part of the page
     data: Mapping[str, Any] = field(default_factory=dict, repr=False)  # for --json
+    notes: Sequence[str] = ()  # on who played
 
     @property
     def table(self) -> pd.DataFrame:
@@ -60,4 +66,4 @@ class Replication:
             if reasons := Bullets(f"{verdict}: “{one.claim.rstrip('.')}”. {one.reason}" for one in explained):
                 details.append(Section(title, [reasons]))
         rest = Section("", [*details, *self.blocks], printed=False)
-        return Section(self.title, [self.source, tally, Table(table, columns, "Findings"), rest])
+        return Section(self.title, [self.source, *self.notes, tally, Table(table, columns, "Findings"), rest])

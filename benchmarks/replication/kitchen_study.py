@@ -3,9 +3,12 @@
 Phase I finds tips from unaided games, and Phase II tries the paper's tips.
 """
 
+import functools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
+
+import numpy as np
 
 from tipbench.agents.tips.ranking import rank_tips
 from tipbench.benchmarks.studies.comparison import CONTROL
@@ -13,18 +16,21 @@ from tipbench.benchmarks.studies.kitchen.paper import STUDIES, paper_arms, paper
 from tipbench.core.seeding import derive_seed
 from tipbench.core.statistics import ALPHA, compare_means, sample_of
 from tipbench.envs.kitchen.cohorts import Cohort, Population
+from tipbench.envs.kitchen.games import Games
+from tipbench.envs.kitchen.results import Results
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.tips import CountTip, Tip, parse_tip
-from tipbench.synthetic_humans.kitchen.published import PHASE_ONE, Arm, measure
+from tipbench.synthetic_humans.kitchen.published import PHASE_ONE, Arm, measure_each
 
-Figures = Mapping[tuple[str, str, str, int], float]  # by study, arm, metric and round
+Key = tuple[str, str, str, int]  # study, arm, metric and round
+Figures = Mapping[Key, float]
 METHODS = {"algorithm": "q-gain", "baseline": "frequency", "human": "vote"}  # the source of each arm's tip
 CROSS_COMPLIANCE = ("server:cook:2", "server:cook:1", "sous-chef:plate:2", "server:chop:1")
 
 
 @dataclass(frozen=True)
 class Run:
-    """One whole study, of the real size."""
+    """One whole study."""
 
     figures: Figures
     picks: Mapping[Arm, Tip | None]  # each method's top tip from Phase I
@@ -35,25 +41,48 @@ def last_kitchen(study: str) -> Scenario:
     return paper_arms()[study, CONTROL][-1].scenario
 
 
-def run_study(people: Population, seed: int) -> Run:
-    cohorts, picks, beaten = dict(_cohorts(people, seed)), {}, set()
+def run_studies(
+    people: Population, count: int, seed: int, players: int | None = None
+) -> tuple[list[Run], list[Results]]:
+    """`count` studies, of the real size unless `players` are in each arm, and all of their games.
+
+    An arm's people for every study play as one cohort, which is then divided.
+    """
+    figures: dict[Key, np.ndarray] = {}  # (studies, players)
+    picks, played = {}, []
     for study in STUDIES:
-        games = cohorts[study, PHASE_ONE].games()[-1]
+        first, second = paper_study(study, phase=1), paper_study(study)
+        seed_of = functools.partial(derive_seed, seed, study)
+        size, rounds = players or first.players, first.rounds_of(first.arms[0])
+        cohort = people.play(rounds, count * size, seed_of(PHASE_ONE), record=True)
+        games = cohort.games()[-1]
+        logs = [games.take(rows) for rows in np.split(np.arange(len(games)), count)]
         for arm, method in METHODS.items():
-            ranking = rank_tips(games, method, seed=seed)
-            picks[study, arm] = as_the_paper_words_it(ranking[0].tip, study) if ranking else None
-        ticks = {arm.name: sample_of(cohorts[study, arm.name].results[-1].ticks) for arm in paper_study(study).arms}
-        ours = ticks.pop("algorithm")
-        for rival, theirs in ticks.items():
-            difference = compare_means(theirs, ours)
-            if difference.estimate > 0 and difference.p < ALPHA / len(ticks):
-                beaten.add((study, rival))
-    return Run(_figures(cohorts), picks, frozenset(beaten))
+            if method != "vote" or games.votes:
+                picks[study, arm] = [_pick(log, method, study, seed) for log in logs]
+        cohorts = {PHASE_ONE: cohort} | _phase_two(people, study, count * (players or second.players), seed_of)
+        figures |= {key: values.reshape(count, -1) for key, values in _measured(study, cohorts)}
+        played += [results for cohort in cohorts.values() for results in cohort.results]
+    means = {key: values.mean(axis=1).tolist() for key, values in figures.items()}
+    return [
+        Run(
+            {key: each[number] for key, each in means.items()},
+            {arm: tips[number] for arm, tips in picks.items()},
+            frozenset(_beaten(figures, number)),
+        )
+        for number in range(count)
+    ], played
 
 
 def expected_figures(people: Population, players: int, seed: int) -> Figures:
-    """With so many players in every arm that sampling hardly matters."""
-    return _figures(dict(_cohorts(people, seed, players)))
+    """With the same people in every arm, so many that sampling hardly matters. Phase I is the control's rounds."""
+    figures = {}
+    for study in STUDIES:
+        cohorts = _phase_two(people, study, players, lambda arm: seed)
+        figures |= {
+            key: float(values.mean()) for key, values in _measured(study, {PHASE_ONE: cohorts[CONTROL]} | cohorts)
+        }
+    return figures
 
 
 def as_the_paper_words_it(tip: Tip, study: str) -> Tip:
@@ -71,23 +100,35 @@ def papers_tip(study: str, arm: str) -> Tip:
     return parse_tip(str(paper_arms()[study, arm][-1].tip))
 
 
-def _cohorts(people: Population, seed: int, players: int | None = None) -> Iterator[tuple[Arm, Cohort]]:
-    for study in STUDIES:
-        first, second = paper_study(study, phase=1), paper_study(study)
-        for phase, arm, name in [(first, first.arms[0], PHASE_ONE), *((second, arm, arm.name) for arm in second.arms)]:
-            size, record = players or phase.players, phase is first and players is None
-            yield (study, name), people.play(phase.rounds_of(arm), size, derive_seed(study, name, seed), record=record)
+def _phase_two(people: Population, study: str, players: int, seed_of: Callable[[str], int]) -> dict[str, Cohort]:
+    design = paper_study(study)
+    return {arm.name: people.play(design.rounds_of(arm), players, seed_of(arm.name)) for arm in design.arms}
 
 
-def _figures(cohorts: Mapping[Arm, Cohort]) -> Figures:
-    figures: dict[tuple[str, str, str, int], float] = {}
-    for (study, arm), cohort in cohorts.items():
+def _pick(games: Games, method: str, study: str, seed: int) -> Tip | None:
+    ranking = rank_tips(games, method, seed=seed)
+    return as_the_paper_words_it(ranking[0].tip, study) if ranking else None
+
+
+def _beaten(figures: Mapping[Key, np.ndarray], number: int) -> Iterator[Arm]:
+    for study, last_round in LAST_ROUND.items():
+        ticks = {arm: sample_of(figures[study, arm, "mean_ticks", last_round][number]) for arm in (CONTROL, *METHODS)}
+        ours = ticks.pop("algorithm")
+        for rival, theirs in ticks.items():
+            difference = compare_means(theirs, ours)
+            if difference.estimate > 0 and difference.p < ALPHA / len(ticks):
+                yield study, rival
+
+
+def _measured(study: str, cohorts: Mapping[str, Cohort]) -> Iterator[tuple[Key, np.ndarray]]:
+    """Each figure's value for each person."""
+    for arm, cohort in cohorts.items():
         for number, (results, (kitchen, tip)) in enumerate(zip(cohort.results, cohort.rounds, strict=True), start=1):
-            metrics = ["mean_ticks", "share_optimal", *(["share_matching_own_tip"] if tip else [])]
+            metrics = ["mean_ticks", "share_optimal", *([OWN_TIP] if tip else [])]
             if kitchen == last_kitchen("disrupted"):
                 metrics += [f"share:{other}" for other in CROSS_COMPLIANCE]
-            figures |= {(study, arm, metric, number): measure(results, metric, tip) for metric in metrics}
-    return figures
+            for metric in metrics:
+                yield (study, arm, metric, number), measure_each(results, metric, tip)
 
 
 LAST_ROUND = {"normal": 3, "disrupted": 6}
@@ -122,7 +163,7 @@ def _of(text: str, values: Callable[[Figures], list[float]], template: str, chec
     return Claim(text, lambda figures: template.format(*values(figures)), lambda run: check(*values(run.figures)))
 
 
-# The people were fitted to the figures behind every one of these.
+# The calibrated people were fitted to the figures behind every one of these.
 CLAIMS = (
     _of(
         "Normal: people learn unaided, by over a tick from round 1 to 3",

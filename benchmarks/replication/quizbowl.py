@@ -1,13 +1,14 @@
 """The Quizbowl half of `tipbench replicate`."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tipbench.benchmarks.replication import figures
-from tipbench.benchmarks.replication.findings import Finding, Replication
+from tipbench.benchmarks.replication.findings import Finding, Replication, name_of
 from tipbench.benchmarks.replication.quizbowl_study import (
     AI_ONLY,
     CLAIMS,
@@ -22,11 +23,14 @@ from tipbench.benchmarks.replication.quizbowl_study import (
 )
 from tipbench.core.files import read_toml
 from tipbench.core.report.blocks import Block, Column, Note, Section, Table
-from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION, FIXED_POPULATIONS
+from tipbench.synthetic_humans.quizbowl import DEFAULT_POPULATION, FIXED_POPULATIONS, load_population
 from tipbench.synthetic_humans.quizbowl.populations import CALIBRATED_FILE
 
 STUDIES = 60
 SOURCE = "Feng and Boyd-Graber, “Learning to Explain Selectively: A Case Study on Question Answering”."
+ASSUMED = (
+    "How they take advice is carried over from other tasks, and what each explanation conveys and costs is assumed."
+)
 # Aggregates of the authors' public log: (published value, how near counts as matching)
 PUBLIC_LOG = {
     "buzzes on": (0.35, 0.05),
@@ -37,35 +41,42 @@ PUBLIC_LOG = {
 RATIO_TOLERANCE = 0.015  # in EW
 
 
-def replicate(seed: int, studies: int | None = None, advance: Callable[[float], None] = lambda _: None) -> Replication:
-    count = studies or STUDIES
-    runs: dict[str, list[Study]] = {name: [] for name in FIXED_POPULATIONS}
-    for population, done in runs.items():
+def replicate(
+    seed: int, studies: int | None = None, advance: Callable[[float], None] = lambda _: None, population: Any = None
+) -> Replication:
+    """The findings are those of `population`. With none they are the default's, and the other fixed ones run too."""
+    count, main = studies or STUDIES, name_of(population or DEFAULT_POPULATION)
+    people = {main: population} if population else {name: name for name in FIXED_POPULATIONS}
+    runs: dict[str, list[Study]] = {name: [] for name in people}
+    for name, done in runs.items():
         for number in range(count):
-            done.append(run_study(population, seed, number))
+            done.append(run_study(people[name], seed, number))
             advance(1 / count / len(runs))
-    verdicts = {population: [judge(claim, done) for claim in CLAIMS] for population, done in runs.items()}
+    is_ours = type(load_population(people[main])).__module__.startswith("tipbench.")
+    claims = CLAIMS if is_ours else [replace(claim, basis="predicted", rests_on="") for claim in CLAIMS]
+    verdicts = {name: [judge(claim, done) for claim in claims] for name, done in runs.items()}
     fit = read_toml(CALIBRATED_FILE)["fit"]
     gains = {group: fit[group]["gains_2019"] for group in CONDITIONS}
-    findings = [*map(_finding, verdicts[DEFAULT_POPULATION]), _public_log(seed, min(count, 10)), _ratios(gains)]
+    findings = [*map(_finding, verdicts[main]), _public_log(people[main], seed, min(count, 10))]
     blocks: list[Block] = [
         Note(
-            "How players take advice is carried over from other tasks, and what each explanation conveys and costs is "
-            f"assumed. The findings above are for the population {DEFAULT_POPULATION}, "
-            f"over {count} studies of 20 crowdworkers and 20 experts, with the TF-IDF guesser. A finding holds if the "
+            "Each study has 20 crowdworkers and 20 experts, with the TF-IDF guesser. A finding holds if the "
             f"95% interval of every comparison in it is as published. Far means over {FAR} EW, and level within "
             f"{LEVEL}. The paper's curves aren't available as numbers, so only their order is compared."
         ),
-        figures.cumulative_wins(runs[DEFAULT_POPULATION]),
-        figures.explanations_shown(runs[DEFAULT_POPULATION]),
-        figures.ratios_2019(gains),
-        _across_populations(runs, verdicts),
+        figures.cumulative_wins(runs[main]),
+        figures.explanations_shown(runs[main]),
     ]
+    if main == DEFAULT_POPULATION:
+        findings.append(_ratios(gains))
+        blocks.append(figures.ratios_2019(gains))
+    blocks.append(_across_populations(runs, verdicts))
+    notes = [f"The people are {main}. Studies of the real size: {count:,}.", *([ASSUMED] if is_ours else [])]
     data = {
-        population: {"mean_ew": _mean_wins(runs[population]), "findings": list(map(_as_json, judged))}
-        for population, judged in verdicts.items()
+        name: {"mean_ew": _mean_wins(runs[name]), "findings": list(map(_as_json, judged))}
+        for name, judged in verdicts.items()
     }
-    return Replication("Quizbowl", SOURCE, findings, blocks, {"studies": count, "populations": data})
+    return Replication("Quizbowl", SOURCE, findings, blocks, {"studies": count, "populations": data}, notes)
 
 
 def _finding(verdict: Judgement) -> Finding:
@@ -75,15 +86,15 @@ def _finding(verdict: Judgement) -> Finding:
         for part, mean, margin, holds in zip(claim.parts, verdict.means, verdict.margins, held, strict=True)
         if not holds
     ]
-    reason = f"Not as published: {'; '.join(missed)}. {claim.rests_on}" if missed else claim.rests_on
+    reason = f"Not as published: {'; '.join(missed)}. {claim.rests_on}".strip() if missed else claim.rests_on
     simulated = f"{held.sum()} of {len(held)} comparisons as published"
     return Finding(claim.text, "seen in one study", simulated, claim.basis, verdict.holds, reason, verdict.found_rate)
 
 
-def _public_log(seed: int, count: int) -> Finding:
+def _public_log(population: Any, seed: int, count: int) -> Finding:
     simulated = []
     for number in range(count):
-        log, buzzed = run_random_rooms(DEFAULT_POPULATION, seed, number)
+        log, buzzed = run_random_rooms(population, seed, number)
         simulated.append([buzzed.mean(), log.correct[buzzed].mean(), log.score, np.median(log.position[log.correct])])
     names, (published, tolerance) = list(PUBLIC_LOG), np.array(list(PUBLIC_LOG.values())).T
     means = np.mean(simulated, axis=0)
@@ -142,7 +153,7 @@ def _across_populations(runs: Mapping[str, Sequence[Study]], verdicts: Mapping[s
         ),
         Section("Every comparison, with its 95% interval", [comparisons], folded=True),
     ]
-    return Section("Under other assumptions about explanations", blocks)
+    return Section("Under other assumptions about explanations" if len(runs) > 1 else "In detail", blocks)
 
 
 def _as_json(verdict: Judgement) -> dict[str, Any]:

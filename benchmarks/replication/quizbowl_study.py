@@ -6,6 +6,7 @@ plots, so the margins here are ours.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class GroupResult:
     shown_everything: float  # the share of its questions with all five
 
 
-def run_study(population: str, seed: int, number: int) -> dict[str, GroupResult]:
+def run_study(population: Any, seed: int, number: int) -> dict[str, GroupResult]:
     """Every population's study of one `number` has the same questions, assignment and luck."""
     results = {}
     for group, names in CONDITIONS.items():
@@ -59,7 +60,7 @@ def run_study(population: str, seed: int, number: int) -> dict[str, GroupResult]
     return results
 
 
-def run_random_rooms(population: str, seed: int, number: int) -> tuple[Log, np.ndarray]:
+def run_random_rooms(population: Any, seed: int, number: int) -> tuple[Log, np.ndarray]:
     """The setting of the authors' public log: 15 experts in rooms, under the random condition. Also who buzzed."""
     trial = replace(make_trial("experts", population, number, players=15, split="all"), purpose=f"public log {seed}")
     tournament = play_tournament(trial, trial.selector("random"))

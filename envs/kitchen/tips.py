@@ -86,6 +86,7 @@ class GeneralTip(StrEnum):
 
 
 Tip = CountTip | GeneralTip
+_GENERAL = {fold(words).removesuffix("."): tip for tip in GeneralTip for words in (tip, tip.text)}
 
 
 def unknown_kind(tip: Never) -> InputError:
@@ -114,9 +115,8 @@ def parse_tip(tip: str | Tip, scenario: Scenario | None = None) -> Tip:
         raise unknown_kind(tip)  # type: ignore[arg-type]
     if isinstance(tip, CountTip) and scenario and _is_spelled_right(tip, scenario):
         return tip
-    for general in GeneralTip:
-        if fold(str(tip).strip().removesuffix(".")) in (fold(general), fold(general.text.removesuffix("."))):
-            return general
+    if general := _GENERAL.get(fold(str(tip)).removesuffix(".")):
+        return general
     parts = _parts_of_sentence(str(tip)) or [part.strip() for part in str(tip).split(":")]
     if len(parts) != 3 or not (parts[2].isdecimal() and len(parts[2]) < 10):
         raise InputError(

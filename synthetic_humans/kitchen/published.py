@@ -122,9 +122,12 @@ def simulated_figures(population: Population, arms: Arms, figures: pd.DataFrame,
 
 def measure(results: Results, metric: str, shown: Advice = None) -> float:
     """`mean_ticks`, `share_optimal`, `share_matching_own_tip` or `share:TIP`."""
+    return float(measure_each(results, metric, shown).mean())
+
+
+def measure_each(results: Results, metric: str, shown: Advice = None) -> np.ndarray:
     if metric == "mean_ticks":
-        return float(results.ticks.mean())
+        return results.ticks
     if metric == "share_optimal":
-        return float(np.mean(results.ticks == solve(results.scenario).optimal_ticks()))
-    tip = shown if shown and metric == "share_matching_own_tip" else metric.removeprefix("share:")
-    return float(results.matches(tip).mean())
+        return results.ticks == solve(results.scenario).optimal_ticks()
+    return results.matches(shown if shown and metric == "share_matching_own_tip" else metric.removeprefix("share:"))

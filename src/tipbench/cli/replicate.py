@@ -1,5 +1,7 @@
 """`replicate` and `calibrate`: the published studies."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -16,8 +18,15 @@ def register(app: typer.Typer) -> None:
 
 def replicate(
     game: Annotated[str | None, typer.Option(help="Only this game's study: kitchen or quizbowl.")] = None,
+    population: Annotated[
+        str | None, typer.Option(help="Other people of either game: a name, a fitted file or file.py:Name.")
+    ] = None,
     studies: Annotated[
-        int | None, typer.Option(min=2, max=2000, help="How many times to rerun each study. Fewer is quicker.")
+        int | None, typer.Option(min=1, max=2000, help="How many times to rerun each study. Fewer is quicker.")
+    ] = None,
+    players: Annotated[
+        int | None,
+        typer.Option(min=2, max=2000, help="In each arm of the kitchen's study, instead of the real number."),
     ] = None,
     seed: Seed = 0,
     out: Annotated[Path | None, typer.Option(help="The report's folder. By default a new one under results/.")] = None,
@@ -31,9 +40,16 @@ def replicate(
 
     Example: `tipbench replicate --game quizbowl --studies 20`
     """
-    with working("Replicating") as progress:
+    with working("Replicating") as progress, redirect_stdout(sys.stderr):
         result = tipbench.replicate(
-            game, studies=studies, seed=seed, out=out or True, overwrite=overwrite, progress=progress
+            game,
+            population=population,
+            studies=studies,
+            players=players,
+            seed=seed,
+            out=out or True,
+            overwrite=overwrite,
+            progress=progress,
         )
     show(result, as_json)
 
