@@ -18,7 +18,7 @@ from tipbench.synthetic_humans.kitchen.published import PHASE_ONE
 if TYPE_CHECKING:
     import matplotlib.figure
 
-KEY = "Dots are published and lines simulated. A band spans the parameter sets."
+KEY = "Dots are published and lines simulated. A band spans the people's parameter sets, if they have several."
 CHEF_LEAVES = 3  # the round of the disrupted study
 GROUPS = {"crowd": "Crowdworkers, alone", "experts": "Experts, in rooms"}
 LINE_COLORS = {
@@ -54,11 +54,12 @@ def kitchen_figures(table: pd.DataFrame) -> Iterator[Figure]:
             "Phase I's mean ticks, from the preprint's tables. Nothing was fitted to them.",
         ),
     ):
-        yield Figure(rows[rows["metric"].isin(metrics)], partial(_by_round, label=label), f"{caption} {KEY}")
+        data = rows[rows["metric"].isin(metrics)].assign(unit=label)
+        yield Figure(data, _by_round, f"{caption} {KEY}", is_slow=True)
 
 
-def _by_round(data: pd.DataFrame, label: str) -> "matplotlib.figure.Figure":
-    figure, axes = panel_grid(data["panel"].nunique())
+def _by_round(data: pd.DataFrame) -> "matplotlib.figure.Figure":
+    (figure, axes), label = panel_grid(data["panel"].nunique()), data["unit"].iloc[0]
     for panel, (title, rows) in zip(axes, data.groupby("panel", sort=False), strict=True):
         for arm, line in rows.groupby("arm"):
             color = LINE_COLORS[arm]

@@ -11,6 +11,8 @@ from tipbench.benchmarks.replication.figures import kitchen_figures
 from tipbench.benchmarks.replication.findings import Basis, Finding, Replication, name_of
 from tipbench.benchmarks.replication.kitchen_study import (
     CLAIMS,
+    LARGE_ARM,
+    LARGE_SEED,
     METHODS,
     Claim,
     Figures,
@@ -40,7 +42,7 @@ from tipbench.synthetic_humans.kitchen.persons import PersonPopulation, reply_no
 from tipbench.synthetic_humans.kitchen.published import PHASE_ONE, published_figures
 from tipbench.synthetic_humans.kitchen.simulation import last_round, load_population
 
-STUDIES, LARGE_ARM = 100, 10_000
+STUDIES = 100
 SOURCE = "Bastani, Bastani and Sinchaisri, Management Science 72(1), doi 10.1287/mnsc.2022.02455."
 TICKS_TOLERANCE, SHARE_TOLERANCE = 0.25, 0.05
 KEYS = ["study", "arm", "metric", "round"]
@@ -66,16 +68,15 @@ def replicate(
         runs += found
         replies.update(count_replies(played))
         advance(0.6 * share / count)
-    large_seed = derive_seed("large kitchen study", seed)
     if is_asked:
         ensemble: list[Figures] = [{key: float(np.mean([run.figures[key] for run in runs])) for key in runs[0].figures}]
     else:
-        ensemble = [expected_figures(member, LARGE_ARM, large_seed) for member in members]
+        ensemble = [expected_figures(member) for member in members]
 
     def saved(study: str, tip: Tip | None) -> float:
         arm = next((arm for arm in METHODS if papers_tip(study, arm) == tip), None)
         rounds = study_rounds(study, tip)
-        ticks = last(ensemble[0], study, arm) if arm else last_round(people, rounds, LARGE_ARM, large_seed).ticks.mean()
+        ticks = last(ensemble[0], study, arm) if arm else last_round(people, rounds, LARGE_ARM, LARGE_SEED).ticks.mean()
         return last(ensemble[0], study, CONTROL) - float(ticks)
 
     # Nobody who is asked for moves is asked for a vote.
@@ -86,7 +87,7 @@ def replicate(
         *_closeness(table, ensemble[0], basis),
         *(_judged(claim, published, ensemble[0], runs, basis) for claim in CLAIMS),
         *(_picked(*arm, tally, None if is_asked else saved) for arm, tally in picks.items()),
-        *([_imagined_vote(people, large_seed)] if isinstance(people, CalibratedPopulation) else []),
+        *([_imagined_vote(people)] if isinstance(people, CalibratedPopulation) else []),
     ]
     figures = [
         {**dict(zip(KEYS, key, strict=True)), "published": published.get(key), "simulated": value}
@@ -178,8 +179,8 @@ def _picked(study: str, arm: str, tally: Counter, saved: Callable[[str, Tip | No
     return Finding(claim, _quoted(theirs), simulated, basis, rate > 0.5, reason, rate)
 
 
-def _imagined_vote(people: CalibratedPopulation, seed: int) -> Finding:
-    results = people.play(study_rounds("normal", phase=1), LARGE_ARM, seed).results
+def _imagined_vote(people: CalibratedPopulation) -> Finding:
+    results = people.play(study_rounds("normal", phase=1), LARGE_ARM, LARGE_SEED).results
     tips, chances = people.ballot.chances(results, about=last_kitchen("disrupted"))
     shares, theirs = dict(zip(tips, chances.mean(axis=0), strict=True)), CountTip("server", "cook", 0)
     winner = max(shares, key=shares.__getitem__)

@@ -13,6 +13,7 @@ import numpy as np
 from tipbench.agents.tips.ranking import rank_tips
 from tipbench.benchmarks.studies.comparison import CONTROL
 from tipbench.benchmarks.studies.kitchen.paper import STUDIES, paper_arms, paper_study
+from tipbench.core.cache import cached_arrays
 from tipbench.core.seeding import derive_seed
 from tipbench.core.statistics import ALPHA, compare_means, sample_of
 from tipbench.envs.kitchen.cohorts import Cohort, Population
@@ -20,11 +21,13 @@ from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.results import Results
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.tips import CountTip, Tip, parse_tip
+from tipbench.synthetic_humans.kitchen.calibrated import CalibratedPopulation
 from tipbench.synthetic_humans.kitchen.published import PHASE_ONE, Arm, measure_each
 
 Key = tuple[str, str, str, int]  # study, arm, metric and round
 Figures = Mapping[Key, float]
 METHODS = {"algorithm": "q-gain", "baseline": "frequency", "human": "vote"}  # the source of each arm's tip
+LARGE_ARM, LARGE_SEED = 10_000, derive_seed("large kitchen study")
 CROSS_COMPLIANCE = ("server:cook:2", "server:cook:1", "sous-chef:plate:2", "server:chop:1")
 
 
@@ -60,7 +63,10 @@ def run_studies(
         for arm, method in METHODS.items():
             if method != "vote" or games.votes:
                 picks[study, arm] = [_pick(log, method, study, seed) for log in logs]
-        cohorts = {PHASE_ONE: cohort} | _phase_two(people, study, count * (players or second.players), seed_of)
+        cohorts, size = {PHASE_ONE: cohort}, players or second.players
+        cohorts |= {
+            arm.name: people.play(second.rounds_of(arm), count * size, seed_of(arm.name)) for arm in second.arms
+        }
         figures |= {key: values.reshape(count, -1) for key, values in _measured(study, cohorts)}
         played += [results for cohort in cohorts.values() for results in cohort.results]
     means = {key: values.mean(axis=1).tolist() for key, values in figures.items()}
@@ -74,15 +80,22 @@ def run_studies(
     ], played
 
 
-def expected_figures(people: Population, players: int, seed: int) -> Figures:
-    """With the same people in every arm, so many that sampling hardly matters. Phase I is the control's rounds."""
-    figures = {}
-    for study in STUDIES:
-        cohorts = _phase_two(people, study, players, lambda arm: seed)
-        figures |= {
-            key: float(values.mean()) for key, values in _measured(study, {PHASE_ONE: cohorts[CONTROL]} | cohorts)
+def expected_figures(people: Population) -> Figures:
+    """With the same people in every arm, so many that sampling hardly matters. So no seed changes these."""
+
+    def build() -> dict[str, np.ndarray]:
+        play = functools.cache(lambda *rounds: people.play(rounds, LARGE_ARM, LARGE_SEED))
+        figures = {
+            key: values.mean()
+            for (study, arm), rounds in paper_arms().items()
+            for key, values in _measured(study, {arm: play(*rounds)})
         }
-    return figures
+        return {"keys": np.array([*figures]), "values": np.array([*figures.values()])}
+
+    is_described = type(people) is CalibratedPopulation  # by its repr
+    kept = cached_arrays("expected-figures", [repr(people), repr(paper_arms())], build) if is_described else build()
+    keys = [(study, arm, metric, int(number)) for study, arm, metric, number in kept["keys"].tolist()]
+    return dict(zip(keys, kept["values"].tolist(), strict=True))
 
 
 def as_the_paper_words_it(tip: Tip, study: str) -> Tip:
@@ -98,11 +111,6 @@ def as_the_paper_words_it(tip: Tip, study: str) -> Tip:
 
 def papers_tip(study: str, arm: str) -> Tip:
     return parse_tip(str(paper_arms()[study, arm][-1].tip))
-
-
-def _phase_two(people: Population, study: str, players: int, seed_of: Callable[[str], int]) -> dict[str, Cohort]:
-    design = paper_study(study)
-    return {arm.name: people.play(design.rounds_of(arm), players, seed_of(arm.name)) for arm in design.arms}
 
 
 def _pick(games: Games, method: str, study: str, seed: int) -> Tip | None:

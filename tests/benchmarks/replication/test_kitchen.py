@@ -1,10 +1,19 @@
 import html
+import re
 
+import numpy as np
 import pytest
 
+import tipbench
 from tipbench import Result
 from tipbench.benchmarks.replication import kitchen
-from tipbench.benchmarks.replication.kitchen_study import CLAIMS, Run, as_the_paper_words_it, run_study
+from tipbench.benchmarks.replication.kitchen_study import (
+    CLAIMS,
+    Run,
+    as_the_paper_words_it,
+    expected_figures,
+    run_studies,
+)
 from tipbench.benchmarks.studies.kitchen.paper import paper_arms, paper_study
 from tipbench.envs.kitchen.tips import parse_tip
 from tipbench.synthetic_humans.kitchen.published import published_figures
@@ -39,7 +48,7 @@ def test_every_claim_is_true_of_the_published_figures():
 
 
 def test_people_who_ignore_tips_dont_replicate_their_effects():
-    runs = [run_study(Deaf(), seed) for seed in range(1000, 1010)]
+    runs, _ = run_studies(Deaf(), 10, 1000)
     assert sum(len(run.beaten) for run in runs) <= 2  # of 60 comparisons
     assert all(sum(map(claim.is_found, runs)) <= 5 for claim in CLAIMS[:7])
 
@@ -66,3 +75,42 @@ def test_the_page_tallies_by_basis_and_states_no_failed_finding_as_a_fact(replic
 def test_every_failure_has_a_reason(replication):
     assert {finding.basis for finding in replication.findings} == {"fitted", "predicted", "assumed"}
     assert all(finding.holds or finding.reason for finding in replication.findings)
+
+
+def test_studies_that_share_a_cohort_vary_as_separate_ones_do_around_the_expected_figures():
+    people, count, players = load_population("calibrated"), 20, 50
+    (runs, _), expected = run_studies(people, count, 1000, players), expected_figures(people)
+    for (study, arm), rounds in paper_arms().items():
+        ticks, key = people.play(rounds, 1000, 1001).results[1].ticks, (study, arm, "mean_ticks", 2)
+        means, error = [run.figures[key] for run in runs], ticks.std() / players**0.5
+        assert 0.5 < np.std(means) / error < 1.6
+        assert [np.mean(means), ticks.mean()] == pytest.approx([expected[key]] * 2, abs=4 * error / count**0.5)
+
+
+def test_tips_are_in_words(replication):
+    page = Result("Studies", [replication.as_section()]).to_markdown()
+    assert "The chef should never plate" in page and not re.search(r":(chop|cook|plate):\d|leave-idle", page)
+
+
+def test_other_people_were_fitted_to_nothing():
+    found = tipbench.replicate(population="greedy", studies=2, players=30).games
+    assert list(found) == ["kitchen"]
+    assert all("vote" in finding.claim for finding in found["kitchen"].findings if finding.basis == "fitted")
+    assert not found["kitchen"].findings[1].holds
+
+
+@pytest.mark.slow
+def test_someone_who_answers_in_text_plays_one_study_and_no_more(tmp_path):
+    games = set()
+
+    class Model:
+        def move(self, sight):
+            games.add((sight.traits[0], sight.round))
+            return "Hmm." if sight.game.tick == 0 and not sight.problems else str(sight.legal[-1])
+
+    result = tipbench.replicate(population=Model(), players=2, out=tmp_path)
+    assert len(games) == 2 * 5 * (3 + 6)
+    found, lines = result.to_json()["kitchen"], (tmp_path / "transcript.jsonl").read_text().splitlines()
+    assert found["replies"] == len(lines) > found["unusable_replies"] > 0
+    assert sum(row["published"] is not None for row in found["figures"]) == len(published_figures())
+    assert "replies named no legal move" in str(result) and "vote picks" not in str(result)

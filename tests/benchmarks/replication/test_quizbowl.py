@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from tipbench.benchmarks.replication.quizbowl_study import AI_ONLY, CLAIMS, GroupResult, judge, run_study
 
@@ -36,3 +37,10 @@ def test_the_command_reports_every_finding_and_overwrites_nothing(cli, tmp_path)
     assert (tmp_path / "here/report.html").read_text().count("<img") == 3
     assert "tipbench replicate --game quizbowl --studies 2 --seed 0" in (tmp_path / "here/report.html").read_text()
     assert "--overwrite" in cli("replicate", "--out", "here", code=2).stderr
+
+
+@pytest.mark.slow
+def test_other_people_are_set_beside_the_findings_and_their_game_is_known(cli):
+    (found,) = cli("replicate", "--population", "no-effect", "--studies", 2, "--json")["quizbowl"]["populations"]
+    assert found == "no-effect"
+    assert "nobody" in cli("replicate", "--population", "nobody", code=2).stderr
