@@ -5,15 +5,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from tipbench.benchmarks.studies.analysis_report import analysis_result, arm_colors, bars_figure, curves_figure
+from tipbench.benchmarks.studies.analysis_report import (
+    analysis_result,
+    arm_colors,
+    arms_block,
+    bars_figure,
+    curves_figure,
+)
 from tipbench.benchmarks.studies.comparison import Analysis, means_by
 from tipbench.benchmarks.studies.games import Game, Later, Request, fit_result, held_out_caption
 from tipbench.benchmarks.studies.kitchen.analysis import analyze_kitchen
 from tipbench.benchmarks.studies.kitchen.compliance import SHARES
-from tipbench.benchmarks.studies.kitchen.logs import BY_ROUND, read_kitchen_logs
+from tipbench.benchmarks.studies.kitchen.logs import BY_ROUND, KitchenLogs, read_kitchen_logs, round_keys
 from tipbench.core.files import check_destinations
 from tipbench.core.report.blocks import Block, Column, Section, Table
 from tipbench.core.result import Result
+from tipbench.envs.kitchen.advice import parse_advice
 from tipbench.synthetic_humans.kitchen.population_file import calibrated, write_population
 
 fit_logs = Later("synthetic_humans.kitchen.fit_logs:fit_logs")
@@ -26,7 +33,25 @@ def analyze(request: Request) -> Result:
     logs = read_kitchen_logs(request.logs, request.study, request.scenarios)
     analysis = analyze_kitchen(logs, request.study, control=request.control, length=request.length, tips=request.tips)
     sections = [Section(title, blocks, printed=title == ADVICE) for title, blocks in _sections(analysis)]
-    return analysis_result(analysis, sections)
+    return analysis_result(analysis, sections, [arms_block(analysis), *_tips_shown(logs, analysis)])
+
+
+def _in_words(code: str) -> str:
+    """As a participant read it."""
+    advice = parse_advice(code)
+    return advice.text if advice else "No tip."
+
+
+def _tips_shown(logs: KitchenLogs, analysis: Analysis) -> list[Block]:
+    """Each arm's tips, in the order shown. Those chosen for each person have their own table."""
+    rows = pd.concat([round_keys(games, logs.arms).assign(tip=games.tip) for games in logs.games]).dropna(subset="tip")
+    rows = rows[~rows["arm"].isin(analysis.tables.get("advice", {"arm": []})["arm"])].drop_duplicates()
+    if rows.empty:
+        return []
+    rows = rows.assign(tip=[advice.text for advice in rows["tip"]]).sort_values(["arm", "round"])
+    rounds = rows.groupby(["arm", "tip"], observed=True, sort=False)["round"]
+    listed = rounds.agg(lambda numbers: ", ".join(map(str, numbers.unique())))
+    return [Table(listed.reset_index(name="rounds"), caption="Tips shown")]
 
 
 def _sections(analysis: Analysis) -> Iterator[tuple[str, list[Block]]]:
@@ -42,7 +67,7 @@ def _sections(analysis: Analysis) -> Iterator[tuple[str, list[Block]]]:
     if (advice := tables.get("advice")) is not None:
         caption = "Shares of the people in each round. A game that was advised is followed if it matches every tip."
         columns = [Column(name, format=".1%" if name in SHARES else "") for name in advice]
-        yield ADVICE, [Table(advice, columns, caption)]
+        yield ADVICE, [Table(advice.assign(commonest=advice["commonest"].map(_in_words)), columns, caption)]
     if len(tables["compliance"]):
         caption = "The share of games that match each tip, both in the arm that saw it and in those that didn't."
         by_tip = _by_tip(tables["compliance"])
@@ -52,7 +77,8 @@ def _sections(analysis: Analysis) -> Iterator[tuple[str, list[Block]]]:
         caption = "A move costs the ticks by which it delays the best finish that was still possible."
         yield "Where the ticks go", [bars_figure(losses, "move", "ticks lost in the last round", colors, caption)]
     if len(tables["votes"]):
-        yield "Votes", [Table(tables["votes"], ["tip", "votes", Column("share", format=".1%")], most_rows=MOST_VOTES)]
+        votes = tables["votes"].assign(tip=tables["votes"]["tip"].map(_in_words))
+        yield "Votes", [Table(votes, ["tip", "votes", Column("share", format=".1%")], most_rows=MOST_VOTES)]
     yield "Endings", [Section("How every game ended", [Table(tables["endings"])], folded=True)]
 
 
@@ -62,7 +88,7 @@ def _by_tip(compliance: pd.DataFrame) -> pd.DataFrame:
     place, matching = rows.groupby(level=0).cumcount(), (rows["mean"] * rows["players"]).round()
     rows = rows.assign(matches=place < matching).reset_index(drop=True)
     lines = means_by(rows, ["tip", *BY_ROUND], "matches", is_share=True).sort_values(["scenario", "tip"], kind="stable")
-    lines["panel"] = lines["tip"] + " in " + lines["scenario"]
+    lines["panel"] = lines["tip"].map(_in_words) + "\n(" + lines["scenario"] + ")"
     return lines[lines["panel"].isin(lines["panel"].unique()[:MOST_PANELS])]
 
 

@@ -190,3 +190,12 @@ def test_one_player_who_never_moved_is_reported(cli, tmp_path):
 
 def test_empty_cells_may_be_written_as_r_writes_them(rows, analyzed):
     assert_same(analyzed(rows.replace("", "NA")), analyzed(rows))
+
+
+def test_tips_are_shown_in_words_and_kept_as_codes_in_the_data(tmp_path):
+    tipbench.simulate(study="disrupted", tip="server:cook:2", players=30, out=tmp_path / "games.csv")
+    pd.read_csv(tmp_path / "games.csv").assign(arm="told").to_csv(tmp_path / "games.csv", index=False)
+    found = tipbench.analyze(tmp_path / "games.csv")
+    shown = found.to_markdown() + " ".join(found.figures[2].data["panel"])
+    assert "The server should cook twice." in shown and "3, 4, 5, 6" in shown and ":cook:" not in shown
+    assert "server:cook:2" in set(found.compliance["tip"])
