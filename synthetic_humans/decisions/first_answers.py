@@ -13,7 +13,7 @@ from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
 from tipbench.core.seeding import rng_for
-from tipbench.envs.decisions.log import column, explanations_in, unaided
+from tipbench.envs.decisions.log import column, context_columns, explanations_in, unaided
 from tipbench.synthetic_humans.decisions.parameters import FirstAnswers
 
 LIMITS = {"people": (0, 0.5), "items": (0, 0.45), "ease": (-3, 3), "lure": (0, 1), "insight": (-3, 3)}
@@ -44,6 +44,7 @@ def right_alone(log: pd.DataFrame) -> np.ndarray:
 
 def measure_first_answers(log: pd.DataFrame) -> dict[str, float]:
     """Each of `FirstAnswers` that the log can tell, by the method of moments."""
+    log = log.drop(columns=context_columns(log))
     rows = log.assign(right=right_alone(log), own_agrees=column(log, "own_agrees")).dropna(subset="right")
     if not 0 < rows.right.mean() < 1:
         return {}

@@ -26,7 +26,8 @@ Help = tuple[str, ...]
 MOST_HELP = 40  # the commonest sets in a log are measured
 # A few people can't show how much people vary, so their spread is pooled with a usual one, worth this many more.
 USUAL_PEOPLE, TRIAL_VARIANCE, PERSON_VARIANCE = 5, 0.2, 0.06**2
-# These are assumed. All but the first are standard deviations.
+# These are assumed. All but the first two are standard deviations.
+USUAL_ALONE = 0.65  # accuracy with no help, before a pilot that measures it
 WITHOUT_ADVICE = 0.5  # the share of advice's gain that an explanation has on its own
 GUESSED, UNKNOWN = 0.05, 0.2  # of accuracy alone: the user's guess, and before a pilot that measures it
 SECOND_LOOK = 0.01  # of what answering again gains with no help
@@ -87,10 +88,11 @@ def forecast(
             "The pilot needs people's accuracy with no help. Put your best guess in the study file, as in "
             "unaided_accuracy = 0.62, or give a --population fitted to a log with first or unaided answers."
         )
-    alone = measured.get("alone", alone)
+    scale = float(room(measured.get("alone", alone), adviser))
+    alone = USUAL_ALONE if alone is None or "alone" in measured else alone
     wanted = list(dict.fromkeys([(), *wanted]))
     sets = list(dict.fromkeys(map(_key, [*wanted, *(found.help for found in evidence.measurements)])))
-    gains, scale = known.gains, float(room(alone, adviser))
+    gains = known.gains
 
     def accuracy(help_: Help, adviser: float) -> tuple[float, np.ndarray]:
         """Its expected value, and how much of each term it holds."""

@@ -39,8 +39,8 @@ def fit_log(log: pd.DataFrame, request: Request, credits: Sequence[str]) -> Resu
         notes.append(f"The log says nothing about these, which are assumed: {', '.join(assumed)}.")
     if usable < len(log):
         notes.append(
-            f"{len(log) - usable:,} trials had no advice, were handed over or had no answer, and so don't bear on the "
-            "weights. Those answered without advice count toward accuracy alone, which `pilot` uses."
+            f"Trials with no advice, no answer or a hand-over ({len(log) - usable:,} of {len(log):,}) don't bear on "
+            "the weights. Those answered without help count toward accuracy alone, which `pilot` uses."
         )
     if len(used) < usable:
         notes.append(f"People were drawn at random for the fit, and {usable - len(used):,} more trials left out.")

@@ -15,12 +15,13 @@ from tipbench.benchmarks.studies.piloting.power import MOST_PLAYERS, TARGET_POWE
 from tipbench.benchmarks.studies.piloting.report import (
     SIZES,
     cost_column,
+    dropout_of,
     pilot_result,
     plans_block,
     plans_of,
     power_section,
 )
-from tipbench.core.report.blocks import Block, Column, Section, Table, number, with_interval
+from tipbench.core.report.blocks import Block, Column, Section, Table, number
 from tipbench.core.result import Result
 from tipbench.core.statistics import t_margin
 from tipbench.envs.decisions.items import ADVICE, HAND_OVER
@@ -34,7 +35,7 @@ def decision_pilot_result(pilot: Pilot, simulator: DecisionSimulator) -> Result:
     sizing, study = Sizing(pilot, simulator.simulated), simulator.study
     arms = [_with_doubt(arm, sizing, place) for place, arm in enumerate(pilot.arms, start=1)]
     sensitivity = pd.DataFrame(arms).assign(kind="population", people=study.population)[list(pilot.sensitivity)]
-    notes = [*_notes(sizing.simulated, pilot.control["mean"], sizing.gain), *pilot.notes]
+    notes = [*_notes(sizing.simulated, pilot.control["mean"], sizing.gain), *pilot.notes, *study.notes]
     pilot = replace(pilot, arms=arms, sensitivity=sensitivity, notes=notes)
     comparisons, trade_off, adaptive = sizing.comparisons(), sizing.trade_off(), sizing.adaptive()
     plans = plans_of(pilot, _plans(sizing, comparisons))
@@ -52,8 +53,8 @@ def decision_pilot_result(pilot: Pilot, simulator: DecisionSimulator) -> Result:
             [Column("trials", "trials a person"), PEOPLE, "trials_in_all", cost_column("cost", pilot)],
             f"People against trials, for {gain} over {pilot.control['arm']}",
         ),
-        f"Each test is two-sided at {pilot.alpha:.3g}, takes these items as fixed and people as the sample. Sizes are "
-        f"recruits, if {study.dropout:.0%} drop out. A cost keeps the same pay for completing, whatever the length.",
+        f"Each test is two-sided at {pilot.alpha:.3g}, and takes these items as fixed and people as the sample. "
+        f"Sizes are recruits, {dropout_of(pilot)}. A cost keeps the same pay for completing, whatever the length.",
         _forecast_section(pilot, comparisons),
         *([Section("Can a selector beat the best fixed arm?", [*_verdicts(adaptive, pilot)])] if len(adaptive) else []),
         power_section(pilot, sizing.curves(), f"Power for {gain}. Dotted lines mark the designed size and 80%."),
@@ -120,20 +121,22 @@ def _forecast_section(pilot: Pilot, comparisons: pd.DataFrame) -> Section:
 def _verdicts(adaptive: pd.DataFrame, pilot: Pilot) -> Iterator[str]:
     size = f"with {pilot.study.players:,} people"
     for row in adaptive.itertuples():
-        lead = with_interval(row.lead, row.low, row.high, ".3f")
+        lead = number(row.lead, 3)
         if not row.can_beat:
-            verdict = f"No: {size}, {row.arm} isn't expected to beat {row.against}. Its lead is {lead}."
+            verdict = f"No: {size}, the lead of {row.arm} over {row.against} is {lead}, which isn't clearly above 0."
+            if row.high < 0:
+                verdict = f"No: {size}, {row.arm} should trail {row.against} by {number(-row.lead, 3)}."
         elif row.power >= TARGET_POWER:
-            verdict = f"Yes: {size}, {row.arm} should lead {row.against} by {lead}, with {row.power:.0%} power."
+            verdict = f"Probably: {size}, {row.arm} should lead {row.against} by {lead}, with {row.power:.0%} power."
         else:
             needs = f"about {row.players_needed:,.0f}" if pd.notna(row.players_needed) else f"over {MOST_PLAYERS:,}"
             verdict = (
-                f"Yes, but it may not show: {size}, {row.arm} should lead {row.against} by {lead}, with only "
+                f"Probably, but it may not show: {size}, {row.arm} should lead {row.against} by {lead}, with only "
                 f"{row.power:.0%} power. That lead would take {needs} people an arm."
             )
         if abs(row.lead_over_best_choice - row.lead) > 1e-9:
-            way, gap = "better" if row.lead_over_best_choice < 0 else "worse", abs(row.lead_over_best_choice)
-            verdict += f" The best of its own choices ({row.best_choice}), made every time, would do {gap:.3f} {way}."
+            way, gap = "more" if row.lead_over_best_choice < 0 else "less", abs(row.lead_over_best_choice)
+            verdict += f" Always making its best choice ({row.best_choice}) would be {gap:.3f} {way} accurate."
         yield verdict
     yield (
         "This runs the selector on simulated people, with the forecast taken as true. It can learn where the adviser "

@@ -1,5 +1,6 @@
 """A pilot as a result: each arm's forecast, what each plan costs, and how the answer moves with the people."""
 
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,6 +34,7 @@ def pilot_result(pilot: Pilot, simulator: Simulator) -> Result:
     blocks: list[Block] = [
         Table(arms.assign(arm=names), ["arm", gain, "verdict", NEEDED, power], caption),
         plans_block(pilot, plans),
+        *_beyond_any_plan(pilot),
         " ".join(_method(pilot)),
         power_section(
             pilot, pilot.curves, "Power by size; dashed is plain. Dotted lines mark the designed size and 80%."
@@ -105,8 +107,20 @@ def _method(pilot: Pilot) -> list[str]:
         f"The true gain varies between trials: {sets}by {COHORT_SPREAD:.0%} of itself, as cohorts are assumed to "
         "differ. Plain figures take the simulated gain as exact, and are too hopeful to plan by.",
         *([] if sets else ["These people have no other parameter sets, so doubt about their model isn't counted."]),
-        f"People needed are recruits for {TARGET_POWER:.0%} power, if {study.dropout:.0%} drop out.",
+        f"People needed are recruits for {TARGET_POWER:.0%} power, {dropout_of(pilot)}.",
     ]
+
+
+def dropout_of(pilot: Pilot) -> str:
+    return f"if {pilot.study.dropout:.0%} drop out" if pilot.study.dropout else "if nobody drops out"
+
+
+def _beyond_any_plan(pilot: Pilot) -> Iterator[str]:
+    """The least favourable population may be one for which no size would do."""
+    others = pilot.sensitivity.query("kind == 'population'")
+    for arm in filter(lambda arm: arm.players_needed, pilot.arms):
+        if people := others["people"][(others["arm"] == arm.arm) & (others["verdict"] != arm.verdict)].tolist():
+            yield f"No plan here would show that {arm.arm} {arm.verdict} if people are like {', '.join(people)}."
 
 
 def _sensitivity_section(pilot: Pilot, table: pd.DataFrame, gain: Column) -> Section:
@@ -116,7 +130,8 @@ def _sensitivity_section(pilot: Pilot, table: pd.DataFrame, gain: Column) -> Sec
     shown = table[(table["kind"] == "population") | table.index.isin([*sets.idxmin(), *sets.idxmax()])]
     shown = pd.concat(rows for _, rows in shown.groupby("arm", sort=False))
     columns = "arm", "people", gain, "verdict", NEEDED, cost_column("cost_needed", pilot)
-    caption = "With other people, and the lowest and highest parameter sets. A cost is the whole study's, at that size"
+    extremes = ", and the lowest and highest parameter sets" if pilot.parameter_sets else ""
+    caption = f"With other people{extremes}. A cost is the whole study's, at that size"
     draw = partial(_draw_sensitivity, colors=_colors(pilot), label=gain.label)
     figure = Figure(table, draw, "Each arm's gain. The intervals show only the simulation's own noise.")
     return Section("How the answer moves", [Table(shown, columns, caption), figure])

@@ -60,6 +60,6 @@ def predict(
     disputes = f", and {losses['disputes']:.3f} where people first disagreed" if "disputes" in losses else ""
     blocks = [f"Log loss: {losses['all']:.3f} over all advised trials{disputes}."] if losses else []
     if withheld := int(predictions.follows.isna().sum()):
-        blocks.append(f"{withheld:,} trials showed no advice, so their chance is left empty.")
+        blocks.append(f"The chance is empty where no advice was shown: {withheld:,} of {len(predictions):,} trials.")
     facts = {"people": predictions.person.nunique(), "trials": len(predictions), "log_loss": losses, "out": out}
     show(Result("Predictions", blocks, values=facts, notes=predictions.attrs["notes"], written=[out]), as_json)
