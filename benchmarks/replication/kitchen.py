@@ -24,7 +24,7 @@ from tipbench.benchmarks.replication.kitchen_study import (
     run_studies,
 )
 from tipbench.benchmarks.studies.analysis_report import arms_block, effects_block
-from tipbench.benchmarks.studies.design import CONTROL
+from tipbench.benchmarks.studies.comparison import CONTROL
 from tipbench.benchmarks.studies.kitchen.analysis import analyze_kitchen
 from tipbench.benchmarks.studies.kitchen.paper import STUDIES as DESIGNS
 from tipbench.benchmarks.studies.kitchen.paper import paper_study, study_rounds

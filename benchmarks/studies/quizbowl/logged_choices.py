@@ -34,9 +34,8 @@ def evaluate_on_quizbowl(
         )
     require_propensities(decisions, f"the {len(decisions.configurations)} configurations")
     check_decisions(decisions)
-    return estimate_value(
-        decisions, chances_of(selector, decisions, seed, settings), selector, "mean EW", log.attrs.get("notes", ())
-    )
+    notes = [f"The selector chose among the log's {arms_in(log)[0].summary}.", *log.attrs.get("notes", ())]
+    return estimate_value(decisions, chances_of(selector, decisions, seed, settings), selector, "mean EW", notes)
 
 
 def decisions_in(log: pd.DataFrame) -> Decisions:

@@ -59,7 +59,9 @@ def test_evaluate_values_handing_over_and_withholding_by_their_own_rows(log, las
 
 def test_a_withheld_guess_is_not_taken_for_a_shown_one_in_a_log_with_no_handing_over(log, tmp_path):
     write_log(log[~log["handed_over"]].drop(columns="handed_over").assign(propensity=1 / 21), tmp_path / "log.csv")
-    found = tipbench.evaluate(tmp_path / "log.csv", "none").estimates["self-normalised"]
+    result = tipbench.evaluate(tmp_path / "log.csv", "none")
+    found = result.estimates["self-normalised"]
+    assert "21 arms" in result.notes[0]
     assert found.value == pytest.approx(log.loc[log["arm"] == 0, "ew"].mean())
     assert found.value != pytest.approx(log.loc[log["arm"].isin([0, 21]), "ew"].mean())
 
