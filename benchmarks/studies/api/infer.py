@@ -74,8 +74,8 @@ def infer(
         The `tips`, best first, and `notes` on them. There are none where the log supports none.
     """
     public = public_studies().get(log.lower()) if isinstance(log, str) and scenario is None else None
-    if public:
-        log, arm = log_path(log), arm or "control"
+    if public or (isinstance(log, str) and log.isalnum()):  # a misspelt study gets a suggestion
+        log, arm = log_path(log), arm or ("control" if public else None)
     check_folder(out, overwrite, inputs := [log, scenario, q, algorithm])
     if scenario is not None:
         from tipbench.benchmarks.studies.kitchen.inferring import infer_tips

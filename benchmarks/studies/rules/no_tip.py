@@ -69,6 +69,12 @@ def _in_the_log(episodes: Episodes) -> str:
             f"make little difference, or rewards are too noisy for {episodes.count:,} episodes, or what the right "
             "action depends on isn't among the features."
         )
+    if not form.actions_pay:
+        return (
+            "The likely cause is that no action shows an effect on the reward at the time, and what actions do to the "
+            "state shows no clear gain later. Either people already do about as well as one rule allows, or rewards "
+            f"are too noisy for {episodes.count:,} episodes."
+        )
     return (
         "Actions do matter here, but no rule's gain stands out from the noise. Either people already do about as well "
         f"as one rule allows, or the gain is too small to show in {episodes.count:,} episodes."

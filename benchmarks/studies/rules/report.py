@@ -102,7 +102,7 @@ def _lead(question: Question, tip: RuleTip) -> list[Block]:
     use = (
         f"It applies in {_share(tip.applies)} of decisions, and is already followed in {_share(tip.already)} of those."
     )
-    if tip.expected is None:
+    if not tip.expected:
         return [Lead(f"Give this tip: {tip.text}"), f"{question.algorithm} doesn't forecast a gain in reward. {use}"]
     expected = gain(tip.expected, tip.expected_interval, "95% interval: ").strip()
     if question.stated_compliance:
@@ -224,7 +224,7 @@ def _notes(tips: list[RuleTip], episodes: Episodes, search: Search) -> list[str]
     notes += dict.fromkeys(tip.note for tip in tips if tip.note)
     if episodes.arm is not None and len(arms := episodes.arm.categories) > 1:
         notes.append(
-            f"The arm isn't a feature, and all {len(arms)} arms were used together. If some were advised already, "
+            f"The arm isn't a feature, and the {len(arms)} arms were used together. If some were advised already, "
             f"learn from the unaided alone, as with --arm {shlex.quote(control_among(list(arms), None))}. "
             "tipbench analyze compares the arms."
         )
