@@ -54,12 +54,11 @@ def kitchen_figures(table: pd.DataFrame) -> Iterator[Figure]:
             "Phase I's mean ticks, from the preprint's tables. Nothing was fitted to them.",
         ),
     ):
-        data = rows[rows["metric"].isin(metrics)].assign(unit=label)
-        yield Figure(data, _by_round, f"{caption} {KEY}", is_slow=True)
+        yield Figure(rows[rows["metric"].isin(metrics)], partial(_by_round, label=label), f"{caption} {KEY}")
 
 
-def _by_round(data: pd.DataFrame) -> "matplotlib.figure.Figure":
-    (figure, axes), label = panel_grid(data["panel"].nunique()), data["unit"].iloc[0]
+def _by_round(data: pd.DataFrame, label: str) -> "matplotlib.figure.Figure":
+    figure, axes = panel_grid(data["panel"].nunique())
     for panel, (title, rows) in zip(axes, data.groupby("panel", sort=False), strict=True):
         for arm, line in rows.groupby("arm"):
             color = LINE_COLORS[arm]
