@@ -54,7 +54,7 @@ def merge_answers(questions: Sequence[Question]) -> list[Question]:
     for wording in wordings.values():
         wording.settle(common_words)
 
-    merged = {}
+    merged: dict[_Wording, tuple[str, tuple[str, ...]]] = {}
     for answer in _group(wordings.values()):
         head, forms = answer[0], [main_form(q.answer_line) for each in answer for q in each.questions]
         forms = [form for form in forms if form and (not head.is_given or _fits_name(form, head.name))]

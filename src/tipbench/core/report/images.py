@@ -72,7 +72,7 @@ def _draw(figure: Figure, with_pdf: bool) -> dict[str, bytes]:
     """The SVG says all that the figure shows, and so keys the cache of its other images."""
     import matplotlib
 
-    with matplotlib.rc_context(STYLE | _font_style()):
+    with matplotlib.rc_context(STYLE | _font_style()):  # type: ignore[arg-type]
         drawing = figure.draw(figure.data)
         engine = drawing.get_layout_engine()
 

@@ -27,18 +27,18 @@ def as_page(title: str, subtitle: str, blocks: Iterable[Block], images: Images, 
     blocks = list(blocks)
     ids: dict[Any, str] = {block: f"part-{at}" for at, block in enumerate(blocks) if _has_heading(block)}
     links = {ids[section]: section.title for section in ids} if len(ids) >= FEWEST_LINKED else {}
-    parts = [_section(block, images, 2, ids[block]) if block in ids else as_html(block, images) for block in blocks]
+    parts = [as_html(block, images, anchor=ids.get(block, "")) for block in blocks]
     return TEMPLATES.get_template(template).render(title=title, subtitle=subtitle, links=links, blocks=parts)
 
 
-def as_html(block: Block, images: Images | None = None, level: int = 2) -> Markup:
+def as_html(block: Block, images: Images | None = None, level: int = 2, anchor: str = "") -> Markup:
     match block:
         case Table():
             return _table(block)
         case Figure():
             return _figure(block.caption, (images or {}).get(block) or images_of(block, with_pdf=False))
         case Section():
-            return _section(block, images, level)
+            return _section(block, images, level, anchor)
         case Bullets() if block:
             return Markup("<ul>{}</ul>").format(Markup().join(map(Markup("<li>{}</li>").format, block)))
         case Code():
@@ -59,7 +59,7 @@ def _has_heading(block: Block) -> bool:
     return isinstance(block, Section) and bool(block.title) and not block.folded
 
 
-def _section(section: Section, images: Images | None, level: int, anchor: str = "") -> Markup:
+def _section(section: Section, images: Images | None, level: int, anchor: str) -> Markup:
     inside = Markup("\n").join(as_html(block, images, level + bool(section.title)) for block in section.blocks)
     if section.folded:
         return Markup("<details><summary>{}</summary>{}</details>").format(section.title, inside)
