@@ -53,8 +53,18 @@ class Sampler(ArrayState):
         raise NotImplementedError
 
     def select(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
-        cumulative = self.probabilities(players, contexts).cumsum(axis=1)
-        return (cumulative > self.rng.random((len(players), 1)) * cumulative[:, -1:]).argmax(axis=1)
+        return draw(self.probabilities(players, contexts), self.rng)
+
+
+def draw(chances: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """An arm for each row of (n, arms)."""
+    cumulative = chances.cumsum(axis=1)
+    return (cumulative > rng.random((len(chances), 1)) * cumulative[:, -1:]).argmax(axis=1)
+
+
+def is_decision_task(configurations: np.ndarray) -> bool:
+    """Whether the arms are to leave a person alone, to advise them and to hand over."""
+    return sorted(configurations.tolist()) == [[0, 0], [0, 1], [1, 0]]
 
 
 def is_best(scores: np.ndarray) -> np.ndarray:

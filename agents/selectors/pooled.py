@@ -13,11 +13,12 @@ import itertools
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
-from tipbench.agents.selectors.parts import Sampler, flag, number
-from tipbench.agents.selectors.pooled_items import AT_ONCE, count_repeats, item_share, item_variance, same_item
-from tipbench.agents.selectors.pooled_prior import LOADING_SD, rarities, starting_prior
+from tipbench.agents.selectors.parts import Sampler, flag, is_decision_task, number
+from tipbench.agents.selectors.pooled_items import AT_ONCE, count_repeats, item_variance, item_whitening, same_item
+from tipbench.agents.selectors.pooled_kernels import add_to_players, own_weights, standardise
+from tipbench.agents.selectors.pooled_prior import DOSES, LOADING_SD, rarities, starting_prior
 from tipbench.core.threads import one_thread
 
 DRAWS = 64  # posterior draws; an arm's probability is the share of them in which it is best
@@ -31,7 +32,9 @@ SETTLED = 150  # plays a player, after which exploration stops narrowing, since 
 class Pooled(Sampler):
     """`exploration` scales the sixth play's draws. `drift` is the share of an effect's variance new at each play.
 
-    Each of the other settings turns one idea off, for ablations.
+    Where arms are graded, help is expected to matter most where rewards are lowest: a feature's interaction with the
+    amount of help is centred on minus `levelling` times its baseline weight. Each of the other settings turns one idea
+    off, for ablations.
     """
 
     def __init__(
@@ -49,6 +52,8 @@ class Pooled(Sampler):
         interactions: bool = True,
         learn_prior: bool = True,
         items: bool = True,
+        graded: bool = True,
+        levelling: float = 2.0,
     ) -> None:
         self.exploration, self.drift = number("exploration", exploration, 0, 100), number("drift", drift, 0, 1)
         self.learn_prior = flag("learn_prior", learn_prior)
@@ -59,7 +64,8 @@ class Pooled(Sampler):
 
         # An arm is described by its switches, how many are on, their pairs, that count squared, and its identity.
         on = configurations - configurations.mean(axis=0)
-        count = on.sum(axis=1) / np.sqrt(on.shape[1])
+        is_graded = flag("graded", graded) and is_decision_task(configurations)
+        count = (on * DOSES if is_graded else on).sum(axis=1) / np.sqrt(on.shape[1])
         pairs = [2 * first * second for first, second in itertools.combinations(on.T, 2)]
         self.switches = np.column_stack([on, count])
         self.arm_terms = np.column_stack([self.switches, *pairs, 2 * (count**2 - np.mean(count**2)), np.eye(len(on))])
@@ -73,6 +79,7 @@ class Pooled(Sampler):
             len(pairs),
             len(on),
             self.width,
+            is_graded,
             off={
                 *(() if flag("share_switches", share_switches) else ("switch", "pair")),
                 *(() if flag("share_players", share_players) else ("switch", "pair", "arm", "by feature", "by index")),
@@ -83,6 +90,8 @@ class Pooled(Sampler):
         )
         self.factors, self.variances = np.zeros(len(self.factor_sds)), self.guesses.copy()
         self.loadings, self.loading_sds = np.zeros(self.n_switches), LOADING_SD * (rarity - 1) * personal
+        self.levelling = np.array(number("levelling", levelling, 0, 100) * is_graded)
+        self.tries_one_draw = np.ones((), bool)
         # An item moves every arm's reward, and a rare switch's in a way of its own.
         exposures = np.column_stack([np.ones(len(on)), configurations * np.sqrt(rarity[:-1] - 1)])
         self.exposures, self.item_moments, self.repeats = exposures * flag("items", items), np.zeros(3), np.zeros(())
@@ -105,36 +114,41 @@ class Pooled(Sampler):
             state |= {"exposures": 0 * self.exposures, "item_moments": np.zeros(3), "repeats": np.zeros(())}
             for name, filler in (("members", 0), ("factors", 0), ("factor_sds", 1)):
                 state[name] = np.insert(state[name], [state[name].shape[-1]] * idle, filler, axis=-1)
+        if "levelling" not in state:  # up to 0.2.0
+            state = {"levelling": np.zeros(()), "tries_one_draw": np.zeros((), bool), **state}
         super().set_state(state)
 
     def _widths(self, of_interactions: float) -> np.ndarray:
         return np.where(np.arange(self.n_shared) < self.n_terms, 1.0, of_interactions)
 
-    @one_thread
     def probabilities(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
-        own_mean, own_covariance, coupling = self._own_posterior(players)
-        features = self._features(players, contexts, learn=False)
-        shifts = self.shared_draws * self.draw_widths[:, None]
-        own_shifts = OWN_WIDTH * np.linalg.cholesky(own_covariance) @ self.own_draws - coupling @ shifts
-        expected = self._arm_values(self.mean[:, None], own_mean[:, :, None], features)
-        deviations = self._arm_values(shifts, own_shifts, features)
-        # Runs are short, so the draws narrow faster than the posterior does.
-        plays = min(1 + float(self.rows) / max(float(self.players_seen), 1), SETTLED)
-        best = (expected + self.exploration * (plays / 6) ** -0.35 * deviations).argmax(axis=1)
+        best = self._best_arms(players, contexts, np.tile(np.arange(DRAWS), (len(players), 1)))
         return (best[:, :, None] == np.arange(len(self.switches))).mean(axis=1)
 
-    def _arm_values(self, shared: np.ndarray, own: np.ndarray, features: np.ndarray) -> np.ndarray:
-        """(n, arms, draws): the part of the reward that depends on the arm."""
-        interactions = shared[self.n_terms : self.n_effects].reshape(self.n_switches, features.shape[1], -1)
-        by_switch = own[:, : self.n_switches] + (features @ interactions).transpose(1, 0, 2)
-        return self.arm_terms @ shared[: self.n_terms] + self.switches @ by_switch
+    def select(self, players: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        """Trying one draw a row gives each arm the same chance as `probabilities` does, at far less cost."""
+        if not self.tries_one_draw:
+            return super().select(players, contexts)
+        return self._best_arms(players, contexts, self.rng.integers(DRAWS, size=(len(players), 1)))[:, 0]
 
-    def _own_posterior(self, players: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Own weights' mean and covariance given the shared ones, and how far that mean falls as those rise."""
-        sums, own = self.own_sums[players], self.n_own
-        covariance = np.linalg.inv(sums[:, :, :own] + self._own_precision())
-        solved = covariance @ sums[:, :, own:]
-        return solved[:, :, -1] - solved[:, :, :-1] @ self.mean, covariance, solved[:, :, :-1]
+    @one_thread
+    def _best_arms(self, players: np.ndarray, contexts: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        """int (n, k): the best arm in each of a row's k `draws`."""
+        # Runs are short, so the draws narrow faster than the posterior does.
+        plays = min(1 + float(self.rows) / max(float(self.players_seen), 1), SETTLED)
+        scale = self.exploration * (plays / 6) ** -0.35
+        shared = np.multiply(self.shared_draws.T, scale * self.draw_widths, order="C") + self.mean
+        own = self._own_weights(players, shared, np.multiply(self.own_draws.T, scale * OWN_WIDTH, order="C"), draws)
+        features, rows = self._features(players, contexts, learn=False), np.arange(len(players))[:, None]
+        interactions = shared[:, self.n_terms : self.n_effects].reshape(DRAWS * self.n_switches, -1)
+        by_context = (features @ interactions.T).reshape(len(players), DRAWS, -1)[rows, draws]
+        by_arm = (shared[:, : self.n_terms] @ self.arm_terms.T)[draws]
+        return (by_arm + (own[:, :, : self.n_switches] + by_context) @ self.switches.T).argmax(axis=2)
+
+    def _own_weights(
+        self, players: np.ndarray, shared: np.ndarray, normals: np.ndarray, draws: np.ndarray
+    ) -> np.ndarray:
+        return own_weights(self.own_sums, self._own_precision(), players, shared, normals, draws)
 
     def _unloading(self) -> np.ndarray:
         """Turns a player's own weights into independent ones, by taking their level's share out of each switch's."""
@@ -142,17 +156,29 @@ class Pooled(Sampler):
         matrix[: self.n_switches, self.n_switches] = -self.loadings
         return matrix
 
+    def _levelled(self) -> tuple[np.ndarray, np.ndarray]:
+        """Where each feature's interaction with the count is among the shared weights, and where its baseline is."""
+        baseline = self.n_effects + np.arange(self.width)
+        return baseline - self.width - 2, baseline
+
+    def _shared_precision(self) -> np.ndarray:
+        """The prior's, in its lower triangle."""
+        precision, (crossed, baseline) = np.diag(1 / self.variances[: self.n_shared]), self._levelled()
+        precision[baseline, crossed] = self.levelling / self.variances[crossed]
+        precision[baseline, baseline] += self.levelling**2 / self.variances[crossed]
+        return precision
+
     def _own_precision(self) -> np.ndarray:
         unloading = self._unloading()
         return unloading.T / self.variances[-self.n_own :] @ unloading
 
     def _features(self, players: np.ndarray, contexts: np.ndarray, learn: bool) -> np.ndarray:
         """The standardised context, and two indices: the reward that it leads one to expect, and experience."""
-        context = _standardise(contexts, self.context_moments, float(self.rows), learn)
+        context = standardise(contexts, self.context_moments, float(self.rows), learn)
         if self.projection is not None:
             context = context @ self.projection
         expected = context @ self.mean[self.n_effects :][: self.width]
-        expected = _standardise(expected[:, None], self.index_moments, float(self.rows), learn)
+        expected = standardise(expected[:, None], self.index_moments, float(self.rows), learn)
         return np.column_stack([context, expected, 1.5 * (np.log1p(self.plays[players] / 10) - 1)])
 
     @one_thread
@@ -170,8 +196,9 @@ class Pooled(Sampler):
         self.players_seen += len(set(players[self.plays[players] == 0].tolist()))
         np.add.at(self.plays, players, 1)
         np.add.at(self.plays_since_drift, players, 1)
-        # A refit's cost grows with the players, so it waits for a number of rows that does too.
-        wait = float(np.clip(self.rows_fitted / 10, self.players_seen / 4, 3 * self.players_seen))
+        # A refit's cost grows with the players and the weights, so it waits for a number of rows that does too.
+        growth, seen = min(max(self.n_shared / 1500, 0.1), 0.25), float(self.players_seen)
+        wait = min(max(growth * float(self.rows_fitted), seen / 4), 40 * growth * seen)
         if self.rows - self.rows_fitted >= max(wait, 4):
             self._let_drift(np.flatnonzero(self.plays_since_drift >= DRIFT_EVERY))
             self._refit(np.flatnonzero(self.plays))
@@ -180,20 +207,22 @@ class Pooled(Sampler):
         self, players: np.ndarray, contexts: np.ndarray, arms: np.ndarray, own: np.ndarray, shared: np.ndarray
     ) -> None:
         """Add rows to the sums, less what their items explain."""
-        weighted = shared.copy()
-        pull = np.zeros(len(players))
+        weighted = terms = shared
         if (same := same_item(contexts)).any():
-            personal = (own * self._own_posterior(players)[0]).sum(axis=1)
+            at_mean = self.mean[None], np.zeros((1, self.n_own)), np.zeros((len(players), 1), np.int64)
+            personal = (own * self._own_weights(players, *at_mean)[:, 0]).sum(axis=1)
             variance = item_variance(same, shared[:, -1] - shared[:, :-1] @ self.mean - personal, self.item_moments)
-            share = item_share(same, np.sqrt(variance) * self.exposures[arms])
-            # An item ties its players' own weights together. To keep them apart, that tie pulls towards their means.
-            weighted, pull = shared - share @ shared, share @ personal
-            self.shared_sums[-1, -1] += personal @ pull
-            self.repeats += count_repeats(same, arms, shared[:, -1]) * bool(share.any())
-        self.shared_sums += shared.T @ weighted
-        weighted[:, -1] += pull
-        for player, own_terms, terms in zip(players, own, np.hstack([own, weighted]), strict=True):
-            self.own_sums[player] += own_terms[:, None] * terms
+            if variance and (exposures := np.sqrt(variance) * self.exposures[arms]).any():
+                whitening = item_whitening(same, exposures)
+                weighted = whitening @ shared
+                terms = whitening.T @ weighted
+                # An item ties its players' own weights together. To keep them apart, the tie pulls towards their means.
+                pull = personal - whitening.T @ (whitening @ personal)
+                terms[:, -1] += pull
+                self.shared_sums[-1, -1] += personal @ pull
+                self.repeats += count_repeats(same, arms, shared[:, -1])
+        _add_products(self.shared_sums, weighted)
+        add_to_players(self.own_sums, players, own, np.hstack([own, terms]))
 
     def _let_drift(self, players: np.ndarray) -> None:
         """A random walk's step in these players' own weights, integrated out of the sums. Larger effects move more."""
@@ -205,8 +234,7 @@ class Pooled(Sampler):
         sums = self.own_sums[players]
         lost = np.linalg.inv(np.linalg.cholesky(sums[:, :, :own] + np.eye(own) / steps)) @ sums
         self.own_sums[players] -= lost[:, :, :own].transpose(0, 2, 1) @ lost
-        lost = lost[:, :, own:].reshape(-1, self.n_shared + 1)
-        self.shared_sums -= lost.T @ lost
+        _add_products(self.shared_sums, lost[:, :, own:].reshape(-1, self.n_shared + 1), -1)
         self.plays_since_drift[players] = 0
 
     def _refit(self, players: np.ndarray) -> None:
@@ -217,17 +245,17 @@ class Pooled(Sampler):
         sums = self.own_sums[players]
         own_roots = np.linalg.inv(np.linalg.cholesky(sums[:, :, :own] + self._own_precision()))
         explained = own_roots @ sums[:, :, own:]
-        stacked = explained.reshape(-1, shared + 1)
-        marginal = self.shared_sums - stacked.T @ stacked
-        precision = marginal[:-1, :-1] + np.diag(1 / self.variances[:shared])
-        root = lapack.dtrtri(np.linalg.cholesky(precision).T)[0]  # covariance = root root'
-        whitened = marginal[:-1, -1] @ root
+        marginal = _add_products(self.shared_sums.copy(), explained.reshape(-1, shared + 1), -1)
+        precision = marginal[:-1, :-1] + self._shared_precision()
+        # The covariance is root root'.
+        root = lapack.dtrtri(lapack.dpotrf(precision.T, overwrite_a=True)[0], overwrite_c=True)[0]
+        whitened = marginal[-1, :-1] @ root
         self.mean[:] = root @ whitened
         residual = marginal[-1, -1] - whitened @ whitened
         self.noise[...] = max(
             residual / max(self.rows - self.repeats - 1, 1), 1e-12 * marginal[-1, -1] / self.rows, 1e-200
         )
-        self.shared_draws[:] = np.sqrt(self.noise) * root @ self._normals(shared)
+        self.shared_draws[:] = root @ (np.sqrt(self.noise) * self._normals(shared))
         self.own_draws[:] = np.sqrt(self.noise) * self._normals(own)
         if not self.learn_prior:
             return
@@ -235,11 +263,16 @@ class Pooled(Sampler):
         own_roots = own_roots @ self._unloading().T
         solved = own_roots.transpose(0, 2, 1) @ explained
         own_means = solved[:, :, -1] - solved[:, :, :-1] @ self.mean
-        inherited = ((solved[:, :, :-1].reshape(-1, shared) @ root) ** 2).sum(axis=1).reshape(-1, own)
-        doubts = np.concatenate([(root**2).sum(axis=1), ((own_roots**2).sum(axis=1) + inherited).sum(axis=0)])
+        passed_on = blas.strmm(1, root, solved[:, :, :-1].astype(np.float32).reshape(-1, shared).T, trans_a=True)
+        inherited = np.einsum("ij,ij->j", passed_on, passed_on).reshape(-1, own)
+        means, (crossed, baseline) = self.mean.copy(), self._levelled()
+        for weights in (means, root):  # less what the baseline predicts of them, they are independent in the prior
+            weights[crossed] += self.levelling * weights[baseline]
+        own_doubts = ((own_roots**2).sum(axis=1) + inherited).sum(axis=0)
+        doubts = np.concatenate([np.einsum("ij,ij->i", root, root), own_doubts])
         # A variance is right when its weights' squared means match how much the data has narrowed them (MacKay, 1992).
         narrowed = np.repeat([1, len(players)], [shared, own]) - doubts / self.variances
-        squares = np.concatenate([self.mean**2, (own_means**2).sum(axis=0)]) / self.noise / self.variances
+        squares = np.concatenate([means**2, (own_means**2).sum(axis=0)]) / self.noise / self.variances
         gradient = self.members.T @ (squares - narrowed) / 2 - self.factors / self.factor_sds**2
         curvature = (self.members.T * np.maximum(squares, narrowed) / 2) @ self.members + np.diag(self.factor_sds**-2)
         self.factors += np.clip(np.linalg.solve(curvature, gradient), -1, 1)
@@ -261,12 +294,6 @@ class Pooled(Sampler):
         return np.hstack([half, -half])
 
 
-def _standardise(values: np.ndarray, moments: np.ndarray, rows: float, learn: bool) -> np.ndarray:
-    """Clipped z-scores. `moments` holds the running means and sums of squares, and `rows` counts these if `learn`."""
-    means, squares = moments
-    if learn:
-        offsets = values - means
-        means += offsets.sum(axis=0) / rows
-        squares += (offsets * (values - means)).sum(axis=0) if rows > len(values) else values.var(axis=0) * rows
-    sds = np.sqrt(np.maximum(squares, 0) / max(rows, 1))
-    return np.clip((values - means) / np.where(sds > 1e-12 * np.abs(means), sds, np.inf), -4, 4)
+def _add_products(sums: np.ndarray, rows: np.ndarray, sign: float = 1) -> np.ndarray:
+    """Add rows' rows to the lower triangle of `sums`, which is all of it that is read, in place."""
+    return blas.dsyrk(sign, rows.T, beta=1, c=sums.T, overwrite_c=True).T

@@ -5,6 +5,9 @@ effect, by generalised least squares.
 """
 
 import numpy as np
+from scipy.linalg import lapack
+
+from tipbench.agents.selectors.pooled_kernels import first_alike
 
 AT_ONCE = 128  # rows, among which items are sought
 MOST_VARIANCE = 0.3  # of an item's effect, in units of the noise's
@@ -13,7 +16,7 @@ DOUBT = 4  # standard errors of a correlation that are put down to chance
 
 def same_item(contexts: np.ndarray) -> np.ndarray:
     """bool (n, n). Two rows are about one item if most of their features are exactly equal. A lone row has none."""
-    first = ((contexts[:, None] == contexts).sum(axis=2) * 2 >= contexts.shape[1]).argmax(axis=1)
+    first = first_alike(contexts)
     same = first[:, None] == first
     return same & (same.sum(axis=1) > 1)
 
@@ -32,7 +35,7 @@ def count_repeats(same: np.ndarray, arms: np.ndarray, rewards: np.ndarray) -> in
     return int(np.tril(same & (arms[:, None] == arms) & (rewards[:, None] == rewards), -1).any(axis=1).sum())
 
 
-def item_share(same: np.ndarray, exposures: np.ndarray) -> np.ndarray:
-    """(n, n): turns the rows' errors into the part that their items explain. `exposures` is (n, an item's effects)."""
-    identity = np.eye(len(same))
-    return identity - np.linalg.inv(identity + same * (exposures @ exposures.T))
+def item_whitening(same: np.ndarray, exposures: np.ndarray) -> np.ndarray:
+    """(n, n): turns the rows' errors into independent ones. `exposures` is (n, an item's effects)."""
+    covariance = np.eye(len(same)) + same * (exposures @ exposures.T)
+    return lapack.dtrtri(lapack.dpotrf(covariance, lower=True)[0], lower=True)[0]

@@ -20,6 +20,13 @@ LOADING_SD = 0.3  # of the share of a player's level that a switch adds or takes
 KIND_SD = 1.4  # of a factor that serves a whole kind of weight
 FACTOR_SDS = {"effect": 1.4, "feature": 0.5, "by": 1.2}  # by a factor's first word; 1 for the rest
 
+# A decision task's arms are graded. Advice moves some people to the answer that handing over gives them all, so it is
+# taken for a part of the same thing, and what one switch does apart from their sum starts small. A price moves only
+# the arms' means, so those may grow alone.
+DOSES = (0.5, 1.0)  # of advising, and of handing over
+APART = 0.25
+GRADED_KIND_SD, GRADED_FACTOR_SDS = 0.7, FACTOR_SDS | {"effect": 0.7, "feature": 1.5, "main": 2.0, "baseline": 2.5}
+
 
 class WeightPrior(NamedTuple):
     kind: str
@@ -38,7 +45,7 @@ def rarities(configurations: np.ndarray) -> np.ndarray:
 
 
 def starting_prior(
-    rarity: np.ndarray, n_pairs: int, n_arms: int, n_features: int, off: Collection[str]
+    rarity: np.ndarray, n_pairs: int, n_arms: int, n_features: int, is_graded: bool, off: Collection[str]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each weight's guessed variance, which factors scale it (weights, factors), and each factor's own sd.
 
@@ -48,27 +55,31 @@ def starting_prior(
     switches, features, count = range(n_switches), range(n_features), n_switches - 1
     interaction = min(INTERACTION_BUDGET / max(n_switches * n_features, 1), WIDEST_INTERACTION)
     breadth = min(n_arms / MANY_ARMS, 1) ** 0.5
+    apart = APART if is_graded else 1
+    sizes = np.append(apart * rarity[:count], 1)
 
     def effect(kind: str, sd: float, *factors: str) -> WeightPrior:
         return WeightPrior(kind, sd, ("effect", *factors))
 
     mains = breadth * np.append(0.08 * rarity[:count], 0.1)
     weights = [effect("switch", mains[k], f"switch {k}", f"main {k}") for k in switches]
-    weights += [effect("pair", breadth * 0.02, f"pair {k}") for k in range(n_pairs)]
-    weights += [effect("pair", breadth * 0.04, "count squared"), *[effect("arm", breadth * 0.04)] * n_arms]
+    weights += [effect("pair", apart * breadth * 0.02, f"pair {k}") for k in range(n_pairs)]
+    weights += [effect("pair", apart * breadth * 0.04, "count squared")]
+    weights += [effect("arm", apart * breadth * 0.04)] * n_arms
     for k in switches:
-        sd, switch = interaction * (BY_COUNT if k == count else rarity[k] ** 2), f"switch {k}"
+        sd, switch = interaction * (BY_COUNT if k == count else apart * rarity[k] ** 2), f"switch {k}"
         weights += [effect("by feature", sd, switch, f"crossed {k}", f"by {j}", f"feature {j}") for j in features]
         for index, size in INDICES.items():
-            weights += [effect("by index", breadth * size * rarity[k], switch, f"by {index}", f"{k} by {index}")]
+            weights += [effect("by index", breadth * size * sizes[k], switch, f"by {index}", f"{k} by {index}")]
     weights += [WeightPrior("baseline", 0.05, (f"baseline {j}", f"feature {j}")) for j in features]
     weights += [*(WeightPrior("index", 0.2, (f"index {j}",)) for j in INDICES), WeightPrior("intercept", 10.0)]
-    weights += [effect("own switch", 0.09 * rarity[k], f"switch {k}", f"own {k}") for k in switches]
+    weights += [effect("own switch", 0.09 * sizes[k], f"switch {k}", f"own {k}") for k in switches]
     weights += [WeightPrior("own level", 0.3), WeightPrior("own slope", 0.1)]
 
     kinds = {weight.kind for weight in weights}
     names = sorted(kinds.union(*(weight.factors for weight in weights)))
     members = np.array([[name == kind or name in factors for name in names] for kind, _, factors in weights], float)
-    sds = dict.fromkeys(kinds, KIND_SD) | {f"crossed {k}": max(rarity[k] - 1, LEFT_OUT) for k in switches}
-    factor_sds = [sds.get(name, FACTOR_SDS.get(name.split()[0], 1.0)) for name in names]
+    kind_sd, by_word = (GRADED_KIND_SD, GRADED_FACTOR_SDS) if is_graded else (KIND_SD, FACTOR_SDS)
+    sds = dict.fromkeys(kinds, kind_sd) | {f"crossed {k}": max(rarity[k] - 1, LEFT_OUT) for k in switches}
+    factor_sds = [sds.get(name, by_word.get(name.split()[0], 1.0)) for name in names]
     return np.array([LEFT_OUT if kind in off else sd for kind, sd, _ in weights]) ** 2, members, np.array(factor_sds)
