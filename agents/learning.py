@@ -77,7 +77,7 @@ class Learner:
         def timed() -> Arrays:
             for library in self.libraries:
                 require_quietly(library)
-            with seeded_torch(training) if "torch" in self.libraries else nullcontext():
+            with seeded_torch(seed_of(training), training.device) if "torch" in self.libraries else nullcontext():
                 started = time.process_time()
                 learned = learn(dataclasses.replace(training, report=report))
             return learned | {
@@ -136,22 +136,22 @@ def set_rate(optimizer: Any, rate: float) -> None:
 
 
 @contextmanager
-def seeded_torch(training: Training) -> Iterator[None]:
+def seeded_torch(seed: int, device: str = "cpu") -> Iterator[None]:
     """The libraries draw from global generators, so seed those, and give the caller's back afterwards."""
     import torch
 
     try:
-        torch.zeros(1, device=training.device).cpu()
+        torch.zeros(1, device=device).cpu()
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).splitlines()[0]
-        raise InputError(f"torch can't use the device {training.device!r}: {cause}") from error
+        raise InputError(f"torch can't use the device {device!r}: {cause}") from error
     torch.optim.Adam([torch.zeros(1)])  # the first one imports much more of torch, which isn't training time
     threads, python_state, numpy_state = torch.get_num_threads(), random.getstate(), np.random.get_state()  # noqa: NPY002
     validating = torch.distributions.Distribution._validate_args
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.set_num_threads(1)  # these networks gain nothing from more, and the result would depend on the number
         torch.distributions.Distribution.set_default_validate_args(False)
-        torch.manual_seed(seed_of(training))
+        torch.manual_seed(seed)
         try:
             yield
         finally:

@@ -24,7 +24,7 @@ from tipbench.envs.public_studies import load_log
 
 def coverage(
     tasks: str | Sequence[str] = ("decisions@exam", "disputes@dates"),
-    selectors: str | Sequence[str] = ("shared-linucb-retuned", "disagreement"),
+    selectors: str | Sequence[str] = ("shared-linucb", "disagreement"),
     people: int = 60,
     draws: int = 150,
     seeds: int = 10,

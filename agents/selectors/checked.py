@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tipbench.agents.selectors.defaults import FIRST_DEFAULTS, tuned_defaults
 from tipbench.core.errors import InputError
 from tipbench.core.files import replacing
 from tipbench.core.formats import Format
@@ -28,16 +29,6 @@ HEADER = "tipbench header"
 MAX_PLAYERS = 10**6
 MAX_FEATURES = 10**4
 MAX_MAGNITUDE = 1e50  # products of several larger numbers would overflow
-# A state carries on under the tuned defaults that it learned with. Release 0.1.0 had these, and didn't save them.
-FIRST_DEFAULTS: dict[str, dict[str, float]] = {
-    "linucb-tuned": {"alpha": 0.038, "ridge": 1.3, "context_scale": 0.02},
-    "shared-linucb": {"alpha": 0.14, "ridge": 10.0, "context_scale": 0.053},
-    "ucb": {"exploration": 0.015, "prior_plays": 2.9},
-    "thompson": {"exploration": 0.11, "prior_plays": 5.2},
-    "neighbours": {"k": 80, "exploration": 0.2, "sharing": 0.24},
-    "offline": {"switch_ridge": 37.0, "arm_ridge": 1100.0, "interaction_ridge": 30000.0},
-    "pooled": {"exploration": 0.6, "drift": 0.002},
-}
 
 
 class CheckedSelector:
@@ -69,10 +60,7 @@ class CheckedSelector:
         if len(self.feature_names) != self.n_features:
             raise self._error(f"was given {len(self.feature_names)} feature_names for {self.n_features} features")
         self.settings = dict(settings)
-        self._defaults = {
-            setting: inspect.signature(registry.load(name)).parameters[setting].default
-            for setting in FIRST_DEFAULTS.get(name, ())
-        }
+        self._defaults = tuned_defaults(name, registry.load(name), self.configurations)
         self.unwrapped = self._make(self._count("seed", seed, 0, 2**128), self._defaults)
         for method in ("select", "update"):
             self._having(method)

@@ -19,6 +19,12 @@ class RewardModel:
         return self.intercepts + contexts @ self.slopes
 
 
+def centre_and_spread(contexts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's. A constant one's spread is infinite, so that it standardises to 0."""
+    centre, spread = contexts.mean(axis=0), contexts.std(axis=0)
+    return centre, np.where(spread > 1e-12 * np.abs(centre), spread, np.inf)
+
+
 def fit_reward_model(
     configurations: np.ndarray,
     contexts: np.ndarray,
@@ -29,8 +35,7 @@ def fit_reward_model(
     interaction_ridge: float = 1000.0,
 ) -> RewardModel:
     """The ridges apply to standardised features."""
-    centre, spread = contexts.mean(axis=0), contexts.std(axis=0)
-    spread = np.where(spread > 1e-12 * np.abs(centre), spread, np.inf)
+    centre, spread = centre_and_spread(contexts)
     switches = np.column_stack([np.ones(len(configurations)), configurations - configurations.mean(axis=0)])
     # A weight for each (1 or switch) x (1 or feature), and then one for each arm.
     ridges = np.full((switches.shape[1], 1 + len(centre)), interaction_ridge)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tipbench.agents.learning import Training, require_quietly, seeded_torch
+from tipbench.agents.learning import Training, require_quietly, seed_of, seeded_torch
 from tipbench.benchmarks.studies.kitchen.logs import read_kitchen_logs
 from tipbench.benchmarks.training.clone_examples import examples_of
 from tipbench.core.errors import InputError
@@ -62,7 +62,7 @@ def clone(
     if examples is None:
         raise InputError("None of these games has a move in it, so there is nothing to clone.")
     updates = int(np.clip(PASSES * len(examples.taken) / BATCH_SIZE, 100, MOST_UPDATES))
-    with seeded_torch(Training(cohorts[0].scenario, seed)):
+    with seeded_torch(seed_of(Training(cohorts[0].scenario, seed))):
         person = Clone(imitate(examples, updates, rng))
     about = {
         "source": source or "traces",

@@ -3,9 +3,11 @@ import pytest
 from contextualbandits.online import LinUCB
 from scipy.stats import norm
 
-from experiments.tuning import CANDIDATES, RANGES, candidates
+from experiments.tuning import CANDIDATES, DECISION_RANGES, RANGES, candidates
 from tipbench.agents.selectors import make_selector
 from tipbench.agents.selectors.context_free import Thompson
+from tipbench.agents.selectors.defaults import FOR_DECISIONS
+from tipbench.envs.decisions.task import CONFIGURATIONS
 from tipbench.envs.quizbowl.configurations import standard_configurations
 
 SIZES = {"configurations": standard_configurations(), "n_players": 2, "n_features": 4}
@@ -41,8 +43,9 @@ def test_every_tuned_selector_learns(play, name):
     assert np.mean([play(world, name, seed)[1] for seed in (1000, 1001)]) < 0.8
 
 
-def test_offline_follows_its_log_and_nothing_later():
-    rng, selector = np.random.default_rng(0), make_selector("offline", **SIZES)
+@pytest.mark.parametrize("name", ["offline", pytest.param("cql", marks=pytest.mark.slow)])
+def test_a_warm_start_follows_its_log_and_nothing_later(name):
+    rng, selector = np.random.default_rng(0), make_selector(name, **SIZES)
     players, contexts, arms = rng.integers(50, size=4000), rng.normal(size=(4000, 4)), rng.integers(20, size=4000)
     selector.fit_log(players, contexts, arms, (SIZES["configurations"][arms, 0] - 0.5) * contexts[:, 2])
     selector.update(players % 2, contexts, arms, rng.random(4000))
@@ -52,8 +55,26 @@ def test_offline_follows_its_log_and_nothing_later():
 
 @pytest.mark.parametrize("name", RANGES)
 def test_each_selector_gets_the_same_number_of_valid_candidates(name):
-    made = [make_selector(name, **SIZES, **settings).settings for settings in candidates(name)]
-    assert len({str(settings) for settings in made}) == CANDIDATES
+    for ranges in (RANGES, DECISION_RANGES):
+        made = [make_selector(name, **SIZES, **settings).settings for settings in candidates(ranges[name])]
+        assert len({str(settings) for settings in made}) == CANDIDATES
+
+
+def test_a_decision_tasks_arms_bring_their_own_defaults_which_settings_override():
+    sizes = SIZES | {"configurations": CONFIGURATIONS}
+    model = make_selector("shared-linucb", **sizes, ridge=7).unwrapped.regressions
+    assert (model.alpha, model.ridge) == (FOR_DECISIONS["shared-linucb"]["alpha"], 7)
+    assert make_selector("shared-linucb", **SIZES).unwrapped.regressions.alpha != model.alpha
+
+
+@pytest.mark.parametrize("better", range(3))
+def test_squarecb_weights_arms_by_the_inverse_of_their_gaps(better):
+    settings = {"gamma_scale": 20, "gamma_exponent": 0, "learning_rate": 0.5, "power_t": 0.5, "centre": False}
+    selector = make_selector("vw-squarecb", configurations=CONFIGURATIONS, n_players=1, n_features=1, **settings)
+    contexts, arms = np.repeat([[1.0], [-1.0]] * 300, 3, axis=0), np.tile(np.arange(3), 600)
+    selector.update(np.zeros(1800), contexts, arms, 0.5 * (arms == better) * (contexts[:, 0] > 0))
+    expected = np.where(np.arange(3) == better, 11 / 13, 1 / (3 + 20 * 0.5))
+    assert selector.probabilities([0, 0], [[1], [-1]]) == pytest.approx(np.array([expected, [1 / 3] * 3]), abs=0.01)
 
 
 def with_ones(contexts):

@@ -8,7 +8,7 @@ from tipbench.core.errors import InputError
 from tipbench.envs.quizbowl.configurations import standard_configurations
 
 ARMS = standard_configurations()
-OURS = [name for name in SELECTORS.builtins if not name.startswith("cb-")]
+OURS = [name for name in SELECTORS.builtins if not name.startswith(("cb-", "vw-"))]
 
 
 def make(name, configurations=ARMS, n_players=6, n_features=3, seed=0, **settings):

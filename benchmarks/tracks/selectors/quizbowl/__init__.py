@@ -58,7 +58,7 @@ QUIZBOWL = TaskFamily(
         **POPULATIONS.descriptions(),
     },
     unaided="no explanation",
-    left_out=(*QuizbowlScorer.refused, "recent", "shared-linucb-retuned"),
+    left_out=(*QuizbowlScorer.refused, "recent", "shared-linucb-retuned", "cql"),
 )
 TEAMING = replace(
     QUIZBOWL,
