@@ -55,7 +55,7 @@ def sizes() -> pd.DataFrame:
         players, power = power_at_real_spread(others.people, gains, study)
         rows[name] = {"trials": study.trials, "players": players, "power": power}
     table = pd.DataFrame.from_dict(rows, "index").rename_axis("study")
-    table.attrs["note"] = f"Mean power {table.power.mean():.2f}, median {table.power.median():.2f}."
+    table.attrs["note"] = f"The median power is {table.power.median():.2f}, and the mean {table.power.mean():.2f}."
     return table
 
 
