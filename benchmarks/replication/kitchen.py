@@ -152,11 +152,7 @@ def _closeness(table: pd.DataFrame, simulated: Figures, phase_two: Basis) -> Ite
 
 def _judged(claim: Claim, published: Figures, simulated: Figures, runs: Sequence[Run], basis: Basis) -> Finding:
     rate = float(np.mean([claim.is_found(run) for run in runs]))
-    reason = (
-        ""
-        if rate > 0.5
-        else f"The model expects {claim.describe(simulated)}, and too few studies of this size show it."
-    )
+    reason = "" if rate > 0.5 else f"Too few studies of this size show it (simulated: {claim.describe(simulated)})."
     return Finding(claim.text, claim.describe(published), claim.describe(simulated), basis, rate > 0.5, reason, rate)
 
 
