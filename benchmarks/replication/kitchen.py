@@ -57,7 +57,7 @@ def replicate(
 ) -> Replication:
     people = load_population(population or "calibrated")
     is_asked = isinstance(people, PersonPopulation)  # for each move, which may cost money, so no game is played extra
-    is_fitted = isinstance(people, CalibratedPopulation) or (is_asked and isinstance(people.person, Clone))
+    is_fitted = isinstance(people, CalibratedPopulation) or isinstance(getattr(people, "person", None), Clone)
     basis: Basis = "fitted" if is_fitted else "predicted"
     members = [people, *(people.variants() if isinstance(people, CalibratedPopulation) else ())]
     count, table = studies or (1 if is_asked else STUDIES), published_figures()

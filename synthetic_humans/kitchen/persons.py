@@ -101,8 +101,8 @@ class _Persons(LiveCohort):
         moves = self.population.moves(sights)
         if isinstance(moves, np.ndarray) and moves.ndim == 1 and moves.dtype.kind in "iu" and not sights.prompted:
             known = moves.astype(np.int64).clip(0, sights.scenario.n_actions - 1)
-            for row in np.flatnonzero((known != moves) | ~sights.masks[np.arange(len(moves)), known]):
-                Sight(sights, int(row)).read(moves[row])
+            for row in np.flatnonzero((known != moves) | ~sights.masks[np.arange(len(moves)), known]).tolist():
+                Sight(sights, row).read(moves[row])
             return known
         actions, again, lines = np.zeros(len(sights), np.int64), [], []
         for row, (sight, move) in enumerate(zip(sights, moves, strict=True)):
@@ -120,7 +120,7 @@ class _Persons(LiveCohort):
                 actions[row] = line["action"]
         transcribe(lines)
         if again:
-            actions[again] = self._actions(sights.take(again), shared, replies)
+            actions[again] = self._actions(sights.take(np.array(again)), shared, replies)
         shared.problems.clear()
         return actions
 

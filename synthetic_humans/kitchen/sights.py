@@ -90,7 +90,7 @@ class Sights:
     def prompted(self) -> bool:
         return any(sight.prompt for sight in vars(self).get("each", ()))
 
-    def take(self, rows: Sequence[int]) -> "Sights":
+    def take(self, rows: np.ndarray) -> "Sights":
         return Sights(self._shared, self.people[rows], take_states(self.states, rows), self.counts[rows], self._turn)
 
     @functools.cached_property
