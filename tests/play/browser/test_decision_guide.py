@@ -38,14 +38,14 @@ def take_part_by_script(client, number):
 
 @pytest.mark.slow
 def test_from_items_to_a_paper_s_table(repository, tmp_path, cli, serve, visit):
-    guide = (repository / "docs/decision-studies.md").read_text(encoding="utf-8")
+    guide, printed = (repository / "docs/decision-studies.md").read_text(encoding="utf-8"), []
     for language, block in re.findall(r"^```(\w+)\n(.*?)^```", guide, re.S | re.M):
         if language == "toml":
             (tmp_path / "study.toml").write_text(block)
             continue
         for _, *arguments in map(shlex.split, block.splitlines()):
             if arguments[:2] != ["play", "--study"]:
-                cli(*arguments)
+                printed += cli(*arguments).stdout.split()
                 continue
             server = serve(*arguments[1:])
             take_part_in_a_browser(visit(f"{server.url}?participant=browser"))
@@ -53,6 +53,8 @@ def test_from_items_to_a_paper_s_table(repository, tmp_path, cli, serve, visit):
                 for number in range(SCRIPTED):
                     take_part_by_script(client, number)
 
+    for figure in re.findall(r"recruit \d+|-?\d\.\d{3}", guide):
+        assert figure in " ".join(printed), f"The guide's {figure} is out of date."
     log, arms = pd.read_csv(tmp_path / "logs/decisions.csv"), pd.read_csv(tmp_path / "paper/arms.csv", index_col="arm")
     accuracy = log.groupby("condition").final_right.mean()
     assert len(log) == (1 + SCRIPTED) * 12 and arms["completed"].tolist() == [7, 7, 7]
