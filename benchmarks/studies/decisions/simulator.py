@@ -169,7 +169,9 @@ class DecisionSimulator(Simulator):
         return pools
 
     def write_sample_log(self, people: Any, path: Path, seed: int) -> None:
-        players = min(self.study.players, SAMPLE_PLAYERS, max(POOL_TRIALS // self.study.trials, 2))
+        players = min(
+            self.study.players, SAMPLE_PLAYERS, max(POOL_TRIALS // (self.study.trials * len(self.study.arms)), 2)
+        )
         write_table(StudyPeople(self.study, people).log(players, seed), path)
 
 

@@ -354,8 +354,9 @@ def escape_formulas(rows: pd.DataFrame) -> pd.DataFrame:
         return f"'{value}" if runs else value
 
     def escaped(cells: pd.Series) -> pd.Series:
-        # `map` would make floats of whole numbers that have a blank among them.
-        return pd.Series(map(escape, cells), cells.index, object) if cells.dtype == object else cells.map(escape)
+        if cells.dtype == object:  # `map` would make floats of whole numbers that have a blank among them
+            return pd.Series(map(escape, cells), cells.index, object)
+        return cells.map(escape) if any(escape(value) is not value for value in cells.unique()) else cells
 
     text_columns = [name for name in rows if not pd.api.types.is_numeric_dtype(rows[name])]
     return rows.assign(**{name: escaped(rows[name]) for name in text_columns})
