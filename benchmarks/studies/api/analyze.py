@@ -51,7 +51,7 @@ def analyze(
     """
     refuse_below(1, length=length)
     rules = [getattr(tip, "tip", tip) for tip in ([tips] if hasattr(tips, "tip") else listed(tips))]
-    options = {"scenarios": listed(scenarios), "control": control, "tips": rules, "length": length}
+    options: dict[str, Any] = {"scenarios": listed(scenarios), "control": control, "tips": rules, "length": length}
     options |= {"predicates": predicates, "ignore": listed(ignore), "known": listed(known)}
     design = None
     if study:  # the designs bring in every game
