@@ -158,9 +158,9 @@ def _notes(simulated: StudyPeople, control: float, smallest_gain: float) -> Iter
         )
     if simulated.people is literature().people:
         yield (
-            f"{facts}, as you state, give or take {GUESSED:.0%}. Gains are forecast from published papers, and people "
-            "vary as in a typical public study. Yours may vary much more or less, so `fit` a small real pilot and give "
-            "it as --population."
+            f"{facts}, as you state, give or take {100 * GUESSED:g} points. Gains are forecast from published papers, "
+            "and people vary as in a typical public study. Yours may vary much more or less, so fit a small real "
+            "pilot and give it as --population."
         )
     elif not evidence:
         yield (
