@@ -1,23 +1,50 @@
 """The `tipbench` command.
 
-Each public module here adds its commands in `register(app)`, and imports what they need only when they run, so that
-`--help` is instant.
+Commands import what they need only when they run, so that `--help` is instant.
 """
 
 import atexit
 import gc
-import importlib
 import io
-import pkgutil
 import sys
+from collections.abc import Callable
 
 import typer
 
+from tipbench.cli import (
+    bank,
+    compare,
+    download,
+    infer,
+    kitchen,
+    leaderboard,
+    logs,
+    pilot,
+    play,
+    plugins,
+    replicate,
+    run,
+)
 from tipbench.core.errors import InputError
 
 RARELY = 10_000  # new objects between collections of garbage. Python's usual 700 slows every import.
 BRIEF = {"infer": 1_000_000, "analyze": 1_000_000}  # commands that are mostly imports, which leave no garbage
-SHOWN_FIRST = ("run", "plugins", "infer", "kitchen", "evaluate", "pilot")
+BENCHMARK, STUDIES, KITCHEN, QUIZBOWL = "Benchmark", "Human studies", "Kitchen", "Quizbowl"
+COMMANDS: dict[str, list[Callable[..., None]]] = {  # by their panel of `tipbench --help`
+    BENCHMARK: [run.run, plugins.list_, plugins.new, plugins.check, compare.compare, compare.inspect],
+    STUDIES: [
+        infer.infer,
+        pilot.pilot,
+        pilot.simulate,
+        logs.analyze,
+        logs.fit,
+        logs.predict,
+        logs.evaluate,
+        download.download,
+        replicate.replicate,
+    ],
+    KITCHEN: [kitchen.solve, kitchen.train, kitchen.dataset, kitchen.clone, replicate.calibrate],
+}
 
 
 def build_app() -> typer.Typer:
@@ -29,9 +56,11 @@ def build_app() -> typer.Typer:
         rich_markup_mode="markdown",
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name in dict.fromkeys([*SHOWN_FIRST, *(module.name for module in pkgutil.iter_modules(__path__))]):
-        if not name.startswith("_"):
-            importlib.import_module(f"{__name__}.{name}").register(app)
+    for panel, commands in COMMANDS.items():
+        for command in commands:
+            app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
+    for panel, group in ((BENCHMARK, leaderboard), (STUDIES, play), (QUIZBOWL, bank)):
+        app.add_typer(group.app, rich_help_panel=panel)
     return app
 
 

@@ -1,8 +1,10 @@
 """Options and output that the commands share."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -14,8 +16,7 @@ if TYPE_CHECKING:
 
     from tipbench.core.result import Result
 
-# The groups of `tipbench --help`.
-BENCHMARK, KITCHEN, QUIZBOWL, STUDIES = "Benchmark", "Kitchen", "Quizbowl", "Human studies"
+SCENARIO_HELP = "fully-staffed, understaffed, practice, generated-N or a TOML file."
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object on standard output, and nothing else.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
@@ -23,6 +24,26 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting, such as alpha=0.5. Repeatable.")
 ]
+Report = Annotated[Path | None, typer.Option(help="The report's folder; by default a new one in results/.")]
+TipOption = Annotated[
+    str | None, typer.Option("--tip", help="WORKER:SUBTASK:TIMES, as in server:cook:2, or leave-idle or keep-busy.")
+]
+Scenarios = Annotated[
+    list[str] | None, typer.Option("--scenario", help="The kitchen, if the logs don't say or it is a file. Repeatable.")
+]
+
+
+def given(options: Mapping[str, Any], *own: str) -> dict[str, Any]:
+    """A command's `locals()`, as it starts, as the arguments of its public function, whose names they share.
+
+    An option that was left out takes the function's default. `own` are those that only the command has.
+    """
+    parsers = {"settings": parse_settings, "predicates": parse_predicates, "sweep": parse_sweep}
+    return {
+        name: parsers[name](value) if name in parsers else value
+        for name, value in options.items()
+        if value is not None and name not in ("as_json", *own)
+    }
 
 
 def parse_settings(pairs: Sequence[str] | None) -> dict[str, Any]:
@@ -75,13 +96,14 @@ def show(result: "Result", as_json: bool) -> None:
 
 @contextmanager
 def progress_bars() -> Iterator["Progress"]:
-    """Progress bars on standard error, shown only on a terminal."""
+    """Progress bars on standard error, shown only on a terminal. What a plug-in prints meanwhile goes there too."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+    progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    with redirect_stdout(sys.stderr), progress:
         yield progress
 
 

@@ -1,27 +1,22 @@
 """`tipbench bank`: Quizbowl questions, and what a guesser makes of them."""
 
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import tipbench
-from tipbench.cli._shared import QUIZBOWL, AsJson, Overwrite, Seed, Settings, parse_settings, progress_bars, show
+from tipbench.cli._shared import AsJson, Overwrite, Seed, Settings, given, progress_bars, show
 
 if TYPE_CHECKING:
     from tipbench.envs.quizbowl.questions import QuestionFile
 
-
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(help="Build a Quizbowl bank from your own questions, or describe one.", no_args_is_help=True)
-    group.command()(build)
-    group.command("show")(describe)
-    group.command()(download)
-    app.add_typer(group, name="bank", rich_help_panel=QUIZBOWL)
+app = typer.Typer(
+    name="bank", help="Build a Quizbowl bank from your own questions, or describe one.", no_args_is_help=True
+)
 
 
+@app.command()
 def build(
     train: Annotated[Path, typer.Option(help="Questions for the guesser to learn from.")],
     test: Annotated[Path, typer.Option(help="The questions that players will get.")],
@@ -53,6 +48,7 @@ def build(
 
     With a fine-tuned model, which is downloaded if it is a name: add `--guesser bert --set epochs=10`
     """
+    arguments = given(locals())
     from tipbench.benchmarks.training.banks import bank_report, build_bank, print_skipped
 
     skipped: list[dict[str, Any]] = []
@@ -62,21 +58,9 @@ def build(
         for cause, places in file.skipped.items():
             skipped.append({"file": file.source, "cause": cause, "count": len(places), "first": places[0]})
 
-    with redirect_stdout(sys.stderr), progress_bars() as progress:  # a guesser may print
+    with progress_bars() as progress:
         bank = build_bank(
-            train,
-            test,
-            out=out,
-            guesser=guesser,
-            settings=parse_settings(settings),
-            tune=tune,
-            test_year=test_year,
-            min_questions=min_questions,
-            known_answers_only=known_answers_only,
-            sample=sample,
-            text=text,
-            seed=seed,
-            overwrite=overwrite,
+            **arguments,
             on_read=on_read,
             progress=lambda items, description: progress.track(items, description=description),
         )
@@ -84,6 +68,7 @@ def build(
     show(bank_report(bank, str(out), **counts), as_json)
 
 
+@app.command("show")
 def describe(
     bank: Annotated[str, typer.Argument(help="tfidf, bert, demo, or a bank's path.")] = "tfidf",
     as_json: AsJson = False,
@@ -97,6 +82,7 @@ def describe(
     show(bank_report(bank, bank), as_json)
 
 
+@app.command()
 def download(
     out: Annotated[Path, typer.Option(help="The folder to save them in.")] = Path("qanta"),
     fold: Annotated[list[str] | None, typer.Option(help="train, dev or test. Repeatable; all by default.")] = None,

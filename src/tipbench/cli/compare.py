@@ -7,12 +7,7 @@ from typing import Annotated
 import typer
 
 import tipbench
-from tipbench.cli._shared import BENCHMARK, AsJson, Overwrite, show, working
-
-
-def register(app: typer.Typer) -> None:
-    for command in (compare, inspect):
-        app.command(rich_help_panel=BENCHMARK)(command)
+from tipbench.cli._shared import AsJson, Overwrite, given, show, working
 
 
 def compare(
@@ -32,10 +27,7 @@ def compare(
 
     Example: `tipbench compare results/mine results/baselines --latex table.tex`
     """
-    found = tipbench.compare(
-        folders, leaderboard=leaderboard, focus=focus, markdown=markdown, latex=latex, overwrite=overwrite
-    )
-    show(found, as_json)
+    show(tipbench.compare(**given(locals())), as_json)
 
 
 def inspect(

@@ -7,15 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import tipbench
-from tipbench.cli._shared import STUDIES, AsJson, show, working
+from tipbench.cli._shared import AsJson, show, working
 
 if TYPE_CHECKING:
     from tipbench.core.result import Result
     from tipbench.envs.public_studies import CachedStudy
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel=STUDIES)(download)
 
 
 def download(

@@ -1,7 +1,5 @@
 """`infer`."""
 
-import sys
-from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,25 +7,10 @@ from typing import Annotated, Any
 import typer
 
 import tipbench
-from tipbench.cli._shared import (
-    STUDIES,
-    AsJson,
-    Overwrite,
-    Seed,
-    Settings,
-    parse_predicates,
-    parse_settings,
-    show,
-    working,
-)
-from tipbench.cli.kitchen import SCENARIO_HELP
+from tipbench.cli._shared import SCENARIO_HELP, AsJson, Overwrite, Seed, Settings, given, show, working
 
 RULES = "For episodes"
 Names = list[str] | None
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel=STUDIES)(infer)
 
 
 def _option(name: str, text: str, **more: Any) -> Any:
@@ -74,22 +57,9 @@ def infer(
     Examples: `tipbench infer roadtrip`, `tipbench infer episodes.csv`,
     `tipbench infer games.csv --scenario understaffed --algorithm q-gain`
     """
-    arguments: dict[str, Any] = {
-        "scenario": scenario,
-        "algorithm": algorithm,
-        "settings": parse_settings(settings),
-        "arm": arm,
-        "features": features,
-        "actions": actions,
-        "ignore": ignore,
-        "known": known,
-        "predicates": parse_predicates(predicates),
-        "out": report and (out or scenario is None),
-    }
-    with working("Ranking tips"), redirect_stdout(sys.stderr):  # a plug-in may print
-        result = tipbench.infer(
-            log, seed=seed, max_conditions=max_conditions, compliance=compliance, q=q, overwrite=overwrite, **arguments
-        )
+    arguments = given(locals(), "top", "report") | {"out": report and (out or scenario is None)}
+    with working("Ranking tips"):
+        result = tipbench.infer(**arguments)
     from tipbench.core.report.blocks import Table
 
     blocks = [replace(block, most_rows=top) if isinstance(block, Table) else block for block in result.blocks]

@@ -7,18 +7,15 @@ from typing import Annotated
 import typer
 
 import tipbench
-from tipbench.cli._shared import BENCHMARK, AsJson, Overwrite, progress_bars, show, working
+from tipbench.cli._shared import AsJson, Overwrite, given, progress_bars, show, working
 
+app = typer.Typer(
+    name="leaderboard", help="Make, check and verify leaderboard entries, and build the site.", no_args_is_help=True
+)
 Folder = Annotated[Path, typer.Argument(help="A results folder, an entry, or a folder of entries.")]
 
 
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(help="Make, check and verify leaderboard entries, and build the site.", no_args_is_help=True)
-    for command in (check, add, verify, build):
-        group.command()(command)
-    app.add_typer(group, name="leaderboard", rich_help_panel=BENCHMARK)
-
-
+@app.command()
 def check(folder: Folder, as_json: AsJson = False) -> None:
     """Check that a run is a whole run of a built-in suite. This runs none of its code.
 
@@ -30,6 +27,7 @@ def check(folder: Folder, as_json: AsJson = False) -> None:
     show(tipbench.check_entries(folder), as_json)
 
 
+@app.command()
 def add(
     folders: Annotated[list[Path], typer.Argument(help="The results folder. With --built-in, any number.")],
     author: Annotated[str | None, typer.Option(help="Who made it.")] = None,
@@ -55,22 +53,10 @@ def add(
 
     Example: `tipbench leaderboard add results/mine --author "Our lab" --method "What it does." --code https://...`
     """
-    added = tipbench.add_entry(
-        folders,
-        author=author,
-        method=method,
-        code=code,
-        name=name,
-        division=division,
-        algorithm=algorithm,
-        track=track,
-        built_in=built_in,
-        entries=entries,
-        overwrite=overwrite,
-    )
-    show(added, as_json)
+    show(tipbench.add_entry(**given(locals())), as_json)
 
 
+@app.command()
 def verify(
     folder: Folder,
     bank: Annotated[Path | None, typer.Option(help="A maintainer's unpublished bank, for selectors.")] = None,
@@ -92,23 +78,18 @@ def verify(
 
     Example: `tipbench leaderboard verify leaderboard/entries/selectors-mine --bank unpublished.npz`
     """
+    arguments = given(locals())
     with progress_bars() as progress:
         bar = progress.add_task("Verifying", total=None)
         found = tipbench.verify_entries(
-            folder,
-            bank=bank,
-            cells=cells,
-            kitchens=kitchens,
-            seed=seed,
-            record=record,
-            jobs=jobs,
-            on_progress=lambda done, total: progress.update(bar, completed=done, total=total),
+            **arguments, on_progress=lambda done, total: progress.update(bar, completed=done, total=total)
         )
     show(found, as_json)
     if not found:
         raise typer.Exit(1)
 
 
+@app.command()
 def build(
     entries: Annotated[
         Path | None, typer.Option(help="A folder of entries; by default tipbench's and any in ./leaderboard/entries.")

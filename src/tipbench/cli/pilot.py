@@ -1,24 +1,16 @@
 """`pilot` and `simulate`."""
 
-import sys
 import warnings
-from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import tipbench
-from tipbench.cli._shared import STUDIES, AsJson, Overwrite, Seed, show, working
-from tipbench.cli.kitchen import SCENARIO_HELP, TipOption
+from tipbench.cli._shared import SCENARIO_HELP, AsJson, Overwrite, Report, Seed, TipOption, given, show, working
 from tipbench.core.errors import InputError
 
 STUDY_HELP = "A study file, or a paper's design: normal or disrupted (kitchen), crowd or experts (Quizbowl)."
-
-
-def register(app: typer.Typer) -> None:
-    for command in (pilot, simulate):
-        app.command(rich_help_panel=STUDIES)(command)
 
 
 def pilot(
@@ -26,8 +18,12 @@ def pilot(
     study: Annotated[str | None, typer.Option(help=STUDY_HELP)] = None,
     scenario: Annotated[str | None, typer.Option(help="Instead of a study: one kitchen, played several times.")] = None,
     rounds: Annotated[int | None, typer.Option(min=1, help="With --scenario; 3 by default.")] = None,
-    tip: Annotated[list[str] | None, typer.Option(help="A kitchen arm, such as server:cook:2. Repeatable.")] = None,
-    selector: Annotated[list[str] | None, typer.Option(help="A selector's arm, such as linucb. Repeatable.")] = None,
+    tips: Annotated[
+        list[str] | None, typer.Option("--tip", help="A kitchen arm, such as server:cook:2. Repeatable.")
+    ] = None,
+    selectors: Annotated[
+        list[str] | None, typer.Option("--selector", help="A selector's arm, such as linucb. Repeatable.")
+    ] = None,
     teaming: Annotated[bool, typer.Option("--teaming", help="Quizbowl selectors may hand over or withhold.")] = False,
     players: Annotated[int | None, typer.Option(min=2, help="Recruited to each arm; by default the study's.")] = None,
     population: Annotated[str | None, typer.Option(help="A name from `tipbench list`, or a fitted file.")] = None,
@@ -36,7 +32,7 @@ def pilot(
     pool: Annotated[int | None, typer.Option(min=100, max=10**6, help="Simulated people behind each arm.")] = None,
     sensitivity: Annotated[bool, typer.Option(help="Also show other populations and parameters.")] = True,
     seed: Seed = 0,
-    out: Annotated[Path | None, typer.Option(help="The report's folder; by default a new one in results/.")] = None,
+    out: Report = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
@@ -49,27 +45,11 @@ def pilot(
 
     Example: `tipbench pilot --study disrupted --tip server:cook:2 --players 250`
     """
+    arguments = given(locals(), "file") | {"study": file or study, "out": out or True}
     if file and study:
         raise InputError(f"Give one study, not both {file} and {study}.")
-    with working("Simulating") as progress, redirect_stdout(sys.stderr):  # a plug-in may print
-        result = tipbench.pilot(
-            file or study,
-            scenario=scenario,
-            rounds=rounds,
-            tips=tip or (),
-            selectors=selector or (),
-            teaming=teaming,
-            players=players,
-            population=population,
-            dropout=dropout,
-            trials=trials,
-            pool=pool,
-            sensitivity=sensitivity,
-            seed=seed,
-            out=out or True,
-            overwrite=overwrite,
-            progress=progress,
-        )
+    with working("Simulating") as progress:
+        result = tipbench.pilot(**arguments, progress=progress)
     show(result, as_json)
 
 
@@ -95,15 +75,13 @@ def simulate(
 
     Example: `tipbench simulate --study disrupted --tip server:cook:2 --players 250 --out games.csv`
     """
+    arguments = given(locals())
     if not (study or scenario):
         raise InputError("Give either --study, or --scenario with --rounds.")
 
     from tipbench.benchmarks.studies.api.simulate import simulation_result
 
-    options: dict[str, Any] = {"scenario": scenario, "study": study, "rounds": rounds, "tip": tip, "phase": phase}
     warnings.filterwarnings("ignore", ".* replies named no legal move")  # the result says so
-    with working("Simulating"), redirect_stdout(sys.stderr):
-        played = tipbench.simulate(
-            population=population, players=players, seed=seed, out=out, overwrite=overwrite, **options
-        )
+    with working("Simulating"):
+        played = tipbench.simulate(**arguments)
     show(simulation_result(played, out), as_json)

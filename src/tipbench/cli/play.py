@@ -10,21 +10,16 @@ from typing import Annotated
 
 import typer
 
-from tipbench.cli._shared import STUDIES, AsJson, Overwrite, show, working
+import tipbench
+from tipbench.cli._shared import AsJson, Overwrite, given, show, working
 from tipbench.core.errors import InputError, require
 
+app = typer.Typer(name="play")
 Database = Annotated[Path, typer.Argument(help="The study's database, such as study.sqlite.", show_default=False)]
 IdleMinutes = Annotated[float, typer.Option(min=0, help="Someone who is silent for this long has dropped out.")]
 
 
-def register(app: typer.Typer) -> None:
-    group = typer.Typer()
-    group.callback(invoke_without_command=True)(play)
-    for command in (progress, export, release, start):
-        group.command()(command)
-    app.add_typer(group, name="play", rich_help_panel=STUDIES)
-
-
+@app.callback(invoke_without_command=True)
 def play(
     context: typer.Context,
     study: Annotated[str | None, typer.Option(help="A study file, or a built-in design such as disrupted.")] = None,
@@ -83,16 +78,16 @@ def play(
         server.run_until_interrupted()
 
 
+@app.command()
 def progress(database: Database, idle_minutes: IdleMinutes = 30, as_json: AsJson = False) -> None:
     """Count the people in each arm who have finished, are playing or have dropped out.
 
     Example: `tipbench play progress study.sqlite`
     """
-    from tipbench.play.controls import study_progress
-
-    show(study_progress(database, idle_minutes=idle_minutes), as_json)
+    show(tipbench.study_progress(database, idle_minutes=idle_minutes), as_json)
 
 
+@app.command()
 def export(
     database: Database,
     out: Annotated[Path | None, typer.Option(help="A folder for the logs. By default, a new one in results/.")] = None,
@@ -110,19 +105,10 @@ def export(
 
     Example: `tipbench play export study.sqlite --out logs --payments pay.csv`
     """
-    from tipbench.play.export import export_study
-
-    exported = export_study(
-        database,
-        out,
-        payments=payments,
-        prolific_bonuses=prolific_bonuses,
-        idle_minutes=idle_minutes,
-        overwrite=overwrite,
-    )
-    show(exported, as_json)
+    show(tipbench.export_study(**given(locals())), as_json)
 
 
+@app.command()
 def release(
     database: Database,
     participant: Annotated[str, typer.Argument(help="The id from their link.")],
@@ -132,20 +118,18 @@ def release(
 
     Example: `tipbench play release study.sqlite 5f3a9c`
     """
-    from tipbench.core.result import Result
-    from tipbench.play.controls import release_participant
-
     said = "Released. The next browser to open their link carries on from their place."
-    show(Result("Release", [said], values={"player": release_participant(database, participant)}), as_json)
+    show(
+        tipbench.Result("Release", [said], values={"player": tipbench.release_participant(database, participant)}),
+        as_json,
+    )
 
 
+@app.command()
 def start(database: Database, as_json: AsJson = False) -> None:
     """Start a Quizbowl tournament with those in the lobby, without waiting for more.
 
     Example: `tipbench play start study.sqlite`
     """
-    from tipbench.core.result import Result
-    from tipbench.play.controls import start_tournament
-
     said = "The tournament starts now, for those in the lobby who have their page open."
-    show(Result("Start", [said], values={"in_lobby": start_tournament(database)}), as_json)
+    show(tipbench.Result("Start", [said], values={"in_lobby": tipbench.start_tournament(database)}), as_json)

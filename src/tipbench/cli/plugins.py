@@ -8,16 +8,10 @@ from typing import Annotated
 import typer
 
 import tipbench
-from tipbench.cli._shared import BENCHMARK, AsJson, Overwrite, Settings, parse_settings, show, working
+from tipbench.cli._shared import AsJson, Overwrite, Settings, parse_settings, show, working
 
 
-def register(app: typer.Typer) -> None:
-    app.command("list", rich_help_panel=BENCHMARK)(list_names)
-    for command in (new, check):
-        app.command(rich_help_panel=BENCHMARK)(command)
-
-
-def list_names(as_json: AsJson = False) -> None:
+def list_(as_json: AsJson = False) -> None:
     """List the suites, scenarios, populations and algorithms, installed plug-ins included."""
     import pandas as pd
 

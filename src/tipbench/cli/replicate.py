@@ -1,19 +1,12 @@
 """`replicate` and `calibrate`: the published studies."""
 
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import tipbench
-from tipbench.cli._shared import KITCHEN, STUDIES, AsJson, Overwrite, Seed, show, working
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel=STUDIES)(replicate)
-    app.command(rich_help_panel=KITCHEN)(calibrate)
+from tipbench.cli._shared import AsJson, Overwrite, Report, Seed, given, show, working
 
 
 def replicate(
@@ -29,7 +22,7 @@ def replicate(
         typer.Option(min=2, max=2000, help="In each arm of the kitchen's study, instead of the real number."),
     ] = None,
     seed: Seed = 0,
-    out: Annotated[Path | None, typer.Option(help="The report's folder. By default a new one under results/.")] = None,
+    out: Report = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
@@ -40,17 +33,9 @@ def replicate(
 
     Example: `tipbench replicate --game quizbowl --studies 20`
     """
-    with working("Replicating") as progress, redirect_stdout(sys.stderr):
-        result = tipbench.replicate(
-            game,
-            population=population,
-            studies=studies,
-            players=players,
-            seed=seed,
-            out=out or True,
-            overwrite=overwrite,
-            progress=progress,
-        )
+    arguments = given(locals()) | {"out": out or True}
+    with working("Replicating") as progress:
+        result = tipbench.replicate(**arguments, progress=progress)
     show(result, as_json)
 
 
@@ -72,14 +57,7 @@ def calibrate(
 
     Example: `tipbench calibrate --leave-out --out calibrated.toml`
     """
+    arguments = given(locals())
     with working("Fitting") as progress:
-        result = tipbench.calibrate(
-            figures,
-            alternatives=alternatives,
-            leave_out=leave_out,
-            seed=seed,
-            out=out,
-            overwrite=overwrite,
-            progress=progress,
-        )
+        result = tipbench.calibrate(**arguments, progress=progress)
     show(result, as_json)

@@ -7,15 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import tipbench
-from tipbench.cli._shared import BENCHMARK, AsJson, Overwrite, Settings, parse_settings, parse_sweep, show
+from tipbench.cli._shared import AsJson, Overwrite, Settings, given, show
 from tipbench.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel=BENCHMARK)(run)
 
 
 def run(
@@ -24,9 +20,11 @@ def run(
         str | None, typer.Option(help="quick (the default), full, another built-in, or a TOML file.")
     ] = None,
     track: Annotated[str | None, typer.Option(help="Only this track of the suite.")] = None,
-    task: Annotated[
+    tasks: Annotated[
         list[str] | None,
-        typer.Option(help="Run this task in place of the suite's own, such as decisions@my-log.csv. Repeatable."),
+        typer.Option(
+            "--task", help="Run this task in place of the suite's own, such as decisions@my-log.csv. Repeatable."
+        ),
     ] = None,
     split: Annotated[
         str | None,
@@ -35,8 +33,9 @@ def run(
             "development for another public study, and all for your own file."
         ),
     ] = None,
-    algorithm: Annotated[
-        list[str] | None, typer.Option(help="Run this in place of the suite's own: a name or file.py:Name. Repeatable.")
+    algorithms: Annotated[
+        list[str] | None,
+        typer.Option("--algorithm", help="Run this in place of the suite's own: a name or file.py:Name. Repeatable."),
     ] = None,
     settings: Settings = None,
     sweep: Annotated[
@@ -44,8 +43,9 @@ def run(
         typer.Option(metavar="NAME=A,B,...", help="Run at each value, and plot score against it. Repeatable."),
     ] = None,
     baselines: Annotated[bool, typer.Option("--baselines", help="Keep the suite's algorithms beside yours.")] = False,
-    population: Annotated[
-        list[str] | None, typer.Option(help="Use these people in place of the suite's: a name or a file. Repeatable.")
+    populations: Annotated[
+        list[str] | None,
+        typer.Option("--population", help="Use these people in place of the suite's: a name or a file. Repeatable."),
     ] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="0 by default. The same seed gives the same table.")] = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Processes; by default one a core, up to 4.")] = None,
@@ -65,35 +65,16 @@ def run(
 
     Examples: `tipbench run`, or `tipbench run --algorithm my_tips.py:MyTips --baselines`
     """
+    arguments = given(locals(), "folder") | {"out": folder or out}
     if folder and (out or not resume):
         raise InputError(f"{folder} was given with no option. Did you mean --suite, --out or --resume {folder}?")
-    out = folder or out
 
     from tipbench.benchmarks.results.report import run_standings
     from tipbench.benchmarks.results.summary import Summary
 
     summaries: list[Summary] = []
     rows = tipbench.run(
-        suite,
-        track=track,
-        tasks=task or [],
-        split=split,
-        algorithms=algorithm or [],
-        settings=parse_settings(settings),
-        sweep=parse_sweep(sweep),
-        populations=population or [],
-        baselines=baselines,
-        seed=seed,
-        jobs=jobs,
-        time_limit=time_limit,
-        scheduler=scheduler,
-        out=out,
-        resume=resume,
-        overwrite=overwrite,
-        wandb=wandb,
-        dry_run=dry_run,
-        on_start=lambda games: None if dry_run else _announce(games),
-        on_finish=summaries.extend,
+        **arguments, on_start=lambda games: None if dry_run else _announce(games), on_finish=summaries.extend
     )
     if dry_run:
         show(_forecast(rows), as_json)
