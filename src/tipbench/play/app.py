@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
 from tipbench.core.errors import invalid
+from tipbench.play.decisions.images import as_sent
 from tipbench.play.flow import View
 from tipbench.play.host import Host
 from tipbench.play.messages import MAX_REQUEST_BYTES, Draft, Join, Move, RefusedError
@@ -79,7 +80,7 @@ def create_app(host: Host, closing: asyncio.Event) -> FastAPI:
         if not (shown := host.flows[person.study].image(person, name)):
             raise RefusedError("Your page shows no such image.", 404)
         # Not as a FileResponse, whose headers would tell files apart by their dates.
-        return Response(await asyncio.to_thread(shown.path.read_bytes), media_type=shown.media_type)
+        return Response(await asyncio.to_thread(as_sent, shown), media_type=shown.media_type)
 
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     return app

@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from typing import Any
-from xml.etree import ElementTree
-
-import PIL.Image
 
 from tipbench.benchmarks.studies.decisions.design import DecisionStudy
 from tipbench.envs.decisions.items import ADVICE, CONFIDENCE, HAND_OVER, Image, Item
+from tipbench.play.decisions.images import UNREADABLE, as_sent
 from tipbench.play.decisions.log import Trial
 
-BROWSERS_SHOW = ("PNG", "JPEG", "GIF", "WEBP")
 CASE = "case"  # the name of the item's own image; an explanation's is its place among those shown
 
 
@@ -21,12 +18,8 @@ def check_showable(items: Sequence[Item]) -> None:
             raise item.error("there is nothing to show. Fill in text, image or a column such as fact_income.")
         for image in item.images:
             try:
-                if image.path.suffix.lower() == ".svg":
-                    ElementTree.parse(image.path)
-                else:
-                    with PIL.Image.open(image.path, formats=BROWSERS_SHOW) as picture:
-                        picture.verify()
-            except (OSError, SyntaxError, PIL.Image.DecompressionBombError) as error:
+                as_sent(image)
+            except UNREADABLE as error:
                 raise item.error(f"{image.path.name} can't be read as an image: {error}") from error
 
 
