@@ -11,7 +11,6 @@ from tipbench.benchmarks.running.runner import plan_run
 from tipbench.benchmarks.suites import builtin_suites, load_suite
 from tipbench.benchmarks.tracks import get_track
 from tipbench.core.errors import InputError
-from tipbench.envs.public_studies import cache_study, public_studies
 
 SELECTOR_GRID = """
 [[grid]]
@@ -114,12 +113,13 @@ def test_bad_input_is_refused_before_anything_is_written(small, options, cause):
 
 @pytest.mark.parametrize("name", builtin_suites())
 def test_every_built_in_suite_can_be_planned(name, request, monkeypatch, tmp_path):
-    if name == "real":
+    if name in ("real", "dots"):
+        studies = [task.partition("@")[2] for task in load_suite(name).grid[0].tasks]
         monkeypatch.setenv("TIPBENCH_CACHE", str(tmp_path))
-        with pytest.raises(InputError, match="tipbench download cards"):
+        with pytest.raises(InputError, match=f"tipbench download {studies[0]}"):
             plan_run(name)
-        for study in ("cards", "exam"):
-            cache_study(public_studies()[study], request.getfixturevalue("shared") / "decisions", "")
+        pytest.importorskip("rdata")
+        tipbench.download_studies(studies, folder=request.getfixturevalue("shared") / "decisions")
     assert plan_run(name).size > 0
 
 
