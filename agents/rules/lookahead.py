@@ -20,7 +20,7 @@ from tipbench.agents.rules.model.fitted import FittedModel
 from tipbench.agents.rules.model.guided import features_of, guided_by, guided_gains
 from tipbench.agents.rules.model.held_out import credit_errors, held_out_gains, model_errors
 from tipbench.agents.rules.model.log import BinnedLog
-from tipbench.agents.rules.model.structure import Structure
+from tipbench.agents.rules.model.structure import find_structure
 from tipbench.agents.rules.ranking import MAX_TIPS, ScoredRule, Search, unlike
 from tipbench.envs.rules.episodes import Episodes
 from tipbench.envs.rules.rules import Rule
@@ -45,15 +45,15 @@ class Lookahead:
         if episodes.count < MIN_EPISODES:
             return []
         episodes, search = _within_reach(episodes, search)
-        splits, log, q = self._split(episodes, rng), BinnedLog(episodes), search.q
+        splits, q = self._split(episodes, rng), search.q
         rows = splits[0].choosing if len(splits) == 1 else np.arange(len(episodes))
         columns = search.columns(episodes)
         made = [column for column in columns if episodes.features.columns[column] in search.predicates]
         wanted = [
             *(made if search.features is None else columns),
-            *([] if q is None else features_of(q, log)),
+            *([] if q is None else features_of(q, BinnedLog(episodes))),
         ]
-        form = Structure(log, rows, wanted)
+        form = find_structure(episodes, rows, wanted)
         if q is None and not form.actions_matter:
             return []
         space, model = RuleSpace(form, search, columns), FittedModel(form, rows)

@@ -9,8 +9,7 @@ from tipbench.agents.q_gain_equation import q_gain
 from tipbench.agents.rules.candidates import Candidates, leading
 from tipbench.agents.rules.evidence import means_over, people_of
 from tipbench.agents.rules.model.fitted import FittedModel
-from tipbench.agents.rules.model.log import BinnedLog
-from tipbench.agents.rules.model.structure import Structure
+from tipbench.agents.rules.model.structure import Structure, find_structure
 from tipbench.agents.rules.ranking import ScoredRule, Search, bin_episodes, unlike
 from tipbench.core.statistics import t_margin
 from tipbench.envs.rules.episodes import Episodes
@@ -29,7 +28,7 @@ class QGainRules:
 def structure_of(episodes: Episodes) -> tuple[Structure, np.ndarray]:
     """The form of a model of the log, and the decisions that chose it."""
     rows = np.flatnonzero(episodes.episode % -(-len(episodes) // MAX_FITTED) == 0)
-    return Structure(BinnedLog(episodes), rows), rows
+    return find_structure(episodes, rows), rows
 
 
 def expert_q(episodes: Episodes, search: Search) -> np.ndarray:

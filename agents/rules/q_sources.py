@@ -52,11 +52,6 @@ def with_q(episodes: Episodes, source: Any) -> tuple[Episodes, np.ndarray]:
     return replace(episodes, actions=actions, legal=np.isfinite(q)), q
 
 
-def outside_q(source: Any, episodes: Episodes) -> np.ndarray:
-    """Q for the log's own actions."""
-    return with_q(episodes, source)[1][:, : len(episodes.actions)]
-
-
 def _load(name: str) -> Any:
     if Path(name).suffix.lower() in SAVED_SUFFIXES:
         return load_saved(Path(name))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
+from tipbench.core.jit import kernel
 from tipbench.envs.rules.scales import Scale
 
 FLAT = -1
@@ -122,7 +123,21 @@ class Ridge:
 
 
 def gram_of(design: sparse.csr_array) -> sparse.csr_array:
-    return (design.T @ design).tocsr()
+    if design.shape[1] ** 2 > 10 * design.nnz:  # too wide to be worth a full table
+        return (design.T @ design).tocsr()
+    half = np.zeros((design.shape[1],) * 2)
+    _add_products(design.indptr, design.indices, design.data, half)
+    return sparse.csr_array(half + np.triu(half, 1).T)
+
+
+@kernel
+def _add_products(starts: np.ndarray, places: np.ndarray, values: np.ndarray, upper: np.ndarray) -> None:
+    """Each row's places must ascend, as `Basis.design`'s do."""
+    for row in range(len(starts) - 1):
+        for one in range(starts[row], starts[row + 1]):
+            sums, value = upper[places[one]], values[one]
+            for other in range(one, starts[row + 1]):
+                sums[places[other]] += value * values[other]
 
 
 def tune_spreads(basis: Basis, design: sparse.csr_array, targets: np.ndarray) -> np.ndarray:

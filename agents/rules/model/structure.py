@@ -2,6 +2,8 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 import pandas as pd
@@ -11,10 +13,12 @@ from tipbench.agents.rules.model.log import BinnedLog
 from tipbench.agents.rules.model.regression import Basis, Term, columns_of
 from tipbench.agents.rules.model.rewards import attribute_rewards
 from tipbench.agents.rules.model.selection import choose_terms, make_basis
+from tipbench.envs.rules.episodes import Episodes
 
 MAX_CELLS, MAX_GRID = 2500, 600_000  # the second: steps × cells × actions
 ROWS_A_GROUP = 8
 MAX_STEERED, MAX_LABELS, MAX_SIMPLE = 3, 8, 4
+_FOUND: ContextVar[dict[object, "Structure"]] = ContextVar("structures")
 
 
 class Structure:
@@ -138,3 +142,20 @@ class Structure:
             finer, found = pd.factorize(cell * parts + Term(((column, parts),)).groups(log.scales, log.codes))
             cell = finer if len(found) <= room else cell
         return cell
+
+
+@contextmanager
+def sharing_structures() -> Iterator[None]:
+    """Within this, a log's structure is found only once, so the log mustn't change."""
+    token = _FOUND.set({})
+    try:
+        yield
+    finally:
+        _FOUND.reset(token)
+
+
+def find_structure(episodes: Episodes, rows: np.ndarray, wanted: Sequence[int] = ()) -> Structure:
+    found, key = _FOUND.get({}), (episodes, rows.tobytes(), *wanted)
+    if key not in found:
+        found[key] = Structure(BinnedLog(episodes), rows, wanted)
+    return found[key]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tipbench.agents.rules import DEFAULT_RULE_ALGORITHM
+from tipbench.agents.rules.model.structure import sharing_structures
 from tipbench.agents.rules.ranking import Search, make_rule_algorithm, rank_rules
 from tipbench.agents.tips import DEFAULT_ALGORITHM
 from tipbench.benchmarks.studies.rules.no_tip import left_out, likely_cause
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from tipbench.envs.kitchen.scenario import Scenario
 
 
+@sharing_structures()
 def infer(
     log: Any,
     scenario: "str | Path | Scenario | None" = None,

@@ -8,7 +8,7 @@ import pytest
 import tipbench
 from tipbench import Condition, InputError, Rule, Search, load_problem, read_episodes, simulate_episodes
 from tipbench.agents.rules.model.regression import Basis, Ridge, Term, gram_of
-from tipbench.agents.rules.q_sources import outside_q
+from tipbench.agents.rules.q_sources import with_q
 from tipbench.agents.rules.ranking import rank_rules
 from tipbench.envs.rules.exact import best_rule, true_gain
 from tipbench.envs.rules.scales import bin_features
@@ -19,6 +19,10 @@ def logged(name, population, episodes):
     problem = load_problem(name)
     policy = policy_of(problem, population)
     return problem, policy, problem.play(policy, episodes, np.random.default_rng(1))
+
+
+def outside_q(source, log):
+    return with_q(log, source)[1][:, : len(log.actions)]
 
 
 def decisions(episodes, steps, **columns):
