@@ -1,14 +1,12 @@
 """What a learner is given, and what the built-in ones share: checked settings, the cache, and a seeded torch."""
 
 import dataclasses
-import functools
 import hashlib
 import importlib.metadata
 import importlib.util
 import io
 import itertools
 import json
-import random
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stderr
@@ -19,6 +17,7 @@ from pydantic import ConfigDict, Field
 
 from tipbench.core.cache import cached_arrays
 from tipbench.core.errors import InputError, require
+from tipbench.core.global_generators import restoring_globals
 from tipbench.core.seeding import derive_seed
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.scenario import Scenario
@@ -86,8 +85,7 @@ class Learner:
             }
 
         settings = type(self).__name__, dataclasses.asdict(self)  # type: ignore[call-overload]
-        versions = [_version(library) for library in self.libraries]
-        key = settings, scenario.fingerprint, training.seed, training.device, inputs, versions
+        key = settings, scenario.fingerprint, training.seed, training.device, inputs
         arrays = cached_arrays("learned", key, timed, uses=[type(self), learn])
         for entry in [] if history else json.loads(str(arrays["history"])):  # a cached run has the same curves
             training.report(**entry)
@@ -117,7 +115,7 @@ def logged_games(training: Training, name: str) -> Games:
 
 
 def torch_network(sizes: Sequence[int], device: str) -> Any:
-    """Linear layers with ReLU between them, as `experts.network.forward` runs them."""
+    """Linear layers with ReLU between them, as `core.networks.forward` runs them."""
     from torch import nn
 
     parts = [part for pair in itertools.pairwise(sizes) for part in (nn.Linear(*pair), nn.ReLU())]
@@ -146,9 +144,8 @@ def seeded_torch(seed: int, device: str = "cpu") -> Iterator[None]:
         cause = str(error).splitlines()[0]
         raise InputError(f"torch can't use the device {device!r}: {cause}") from error
     torch.optim.Adam([torch.zeros(1)])  # the first one imports much more of torch, which isn't training time
-    threads, python_state, numpy_state = torch.get_num_threads(), random.getstate(), np.random.get_state()  # noqa: NPY002
-    validating = torch.distributions.Distribution._validate_args
-    with torch.random.fork_rng(devices=[]), torch.enable_grad():
+    threads, validating = torch.get_num_threads(), torch.distributions.Distribution._validate_args
+    with restoring_globals(), torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.set_num_threads(1)  # these networks gain nothing from more, and the result would depend on the number
         torch.distributions.Distribution.set_default_validate_args(False)
         torch.manual_seed(seed)
@@ -157,10 +154,3 @@ def seeded_torch(seed: int, device: str = "cpu") -> Iterator[None]:
         finally:
             torch.set_num_threads(threads)
             torch.distributions.Distribution.set_default_validate_args(validating)
-            random.setstate(python_state)
-            np.random.set_state(numpy_state)  # noqa: NPY002
-
-
-@functools.cache
-def _version(library: str) -> str:
-    return importlib.metadata.version({"sklearn": "scikit-learn"}.get(library, library))

@@ -2,20 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ValidationError
 
-from tipbench.core.errors import invalid
+from tipbench.core.errors import Model, validated
 from tipbench.core.report.blocks import Block, Table
 
 WARNING_SEPARATOR = " | "  # in results.csv
 SHOWN_ROWS = 12  # of a table of evidence
 COLD, WARM = "cold", "warm"  # how an algorithm starts. Each division is ranked apart.
-
-Options = TypeVar("Options", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -31,12 +28,9 @@ class Cell:
     options: Mapping[str, Any] = field(default_factory=dict)  # the track's, such as the number of players
     choices: Any = None  # an `Outcome`'s, to be scored in place of an algorithm
 
-    def options_as(self, model: type[Options]) -> Options:
+    def options_as(self, model: type[Model]) -> Model:
         """The options, checked against the track's model of them."""
-        try:
-            return model.model_validate(dict(self.options))
-        except ValidationError as error:
-            raise invalid(f"The {self.track} track's options", error) from error
+        return validated(model, dict(self.options), f"The {self.track} track's options")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from gymnasium.vector.utils import batch_space
 
-from tipbench.core.errors import InputError
+from tipbench.core.errors import InputError, check_whole
 from tipbench.core.jit import kernel
 from tipbench.envs.rendering import RENDER_MODES, checked_mode
 
@@ -35,8 +35,8 @@ class NativeVectorEnv(gymnasium.vector.VectorEnv):
         if num_envs < 1:
             raise InputError(f"num_envs must be at least 1, not {num_envs}.")
         limit = None if max_episode_steps == -1 else max_episode_steps  # as `gymnasium.make` takes it
-        if limit is not None and not (isinstance(limit, int | np.integer) and limit >= 1):
-            raise InputError(f"max_episode_steps must be a whole number of at least 1, not {limit!r}.")
+        if limit is not None:
+            check_whole("max_episode_steps", limit)
         self.num_envs, self.render_mode, self.max_episode_steps = num_envs, checked_mode(render_mode), limit
         self.single_observation_space = observation_space
         self.single_action_space = action_space

@@ -1,13 +1,13 @@
 """Keeping what a plug-in's people did in one cell from reaching another."""
 
 import copy
-import random
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 
+from tipbench.core.global_generators import restoring_globals
 from tipbench.core.seeding import derive_seed
 
 
@@ -52,13 +52,5 @@ class Afresh:
             return self._make()
 
 
-@contextmanager
-def _global_generators_seeded(name: object) -> Iterator[None]:
-    before = random.getstate(), np.random.get_state()  # noqa: NPY002
-    random.seed(seed := derive_seed("people's global generators", name))
-    np.random.seed(seed)  # noqa: NPY002
-    try:
-        yield
-    finally:
-        random.setstate(before[0])
-        np.random.set_state(before[1])  # noqa: NPY002
+def _global_generators_seeded(name: object) -> AbstractContextManager[None]:
+    return restoring_globals(derive_seed("people's global generators", name))

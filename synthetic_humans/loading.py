@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from tipbench.core.errors import InputError
+from tipbench.core.errors import InputError, with_method
 from tipbench.core.plugins import Registry
 
 
@@ -27,7 +27,4 @@ def find_population(
         name, population = type(source).__name__, source
         if settings:
             raise InputError(f"The {registry.kind} {name!r} is already made, so it takes no settings.")
-    population = adapt(population)
-    if not callable(getattr(population, method.partition("(")[0], None)):
-        raise InputError(f"The {registry.kind} {name!r} has no method {method}.")
-    return population
+    return with_method(adapt(population), f"The {registry.kind} {name!r}", method)

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field
 from pydantic.dataclasses import dataclass
 from scipy.special import softmax
 
-from tipbench.core.errors import InputError
+from tipbench.core.errors import InputError, with_method
 from tipbench.core.plugins import Registry
 from tipbench.envs.rules.problems import Problem
 
@@ -95,8 +95,7 @@ def _typical_mistake(problem: Problem, worth: np.ndarray) -> float:
 def policy_of(problem: Problem, population: str, /, **settings: Any) -> np.ndarray:
     """A population's chances of each action, checked: (steps, states, actions)."""
     people, shape = POPULATIONS.make(population, **settings), (problem.horizon, *problem.shape)
-    if not callable(getattr(people, "policy", None)):
-        raise InputError(f"The population {population!r} has no method policy(problem).")
+    with_method(people, f"The population {population!r}", "policy(problem)")
     policy = np.asarray(people.policy(problem), float)
     if (
         policy.shape != shape

@@ -16,7 +16,7 @@ from tipbench.agents.experts.training import training_seconds
 from tipbench.agents.experts.views import view_states
 from tipbench.agents.learning import Training
 from tipbench.agents.q_networks import QNetwork, library_of, q_network
-from tipbench.core.errors import InputError
+from tipbench.core.errors import InputError, with_method
 from tipbench.core.labelled import by_label
 from tipbench.core.networks import forward
 from tipbench.core.threads import one_thread
@@ -57,9 +57,7 @@ def make_estimator(name: Any, /, **settings: Any) -> EstimatorLearner:
     learner = ESTIMATORS.make(str(name), **settings)
     if library_of(learner):
         return Trained(learner, name)
-    if not callable(getattr(learner, "fit", None)):
-        raise InputError(f"The Q estimator {name!r} has no method fit(training, expert).")
-    return learner
+    return with_method(learner, f"The Q estimator {name!r}", "fit(training, expert)")
 
 
 @one_thread

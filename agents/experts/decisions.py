@@ -13,7 +13,7 @@ import numpy as np
 
 from tipbench.agents.experts.views import Views, view_size, view_states
 from tipbench.core.jit import kernel
-from tipbench.envs.kitchen.graph import WAIT, list_moves, mix
+from tipbench.envs.kitchen.graph import WAIT, list_moves, mix, room_for_moves
 from tipbench.envs.kitchen.rules import (
     NEXT_TICK,
     act,
@@ -106,7 +106,7 @@ def decide(all_rules: np.ndarray, states: np.ndarray, actions: np.ndarray) -> No
 @kernel
 def _wander(all_rules: np.ndarray, states: np.ndarray, lengths: np.ndarray, luck: np.ndarray) -> None:
     rules = all_rules[0]
-    moves = np.empty((rules["workers"] * rules["slots"] * rules["subtasks"] + 1, 3), np.int8)
+    moves = room_for_moves(rules)
     action = np.zeros(1, np.int64)
     for row in range(len(states)):
         start(rules, states[row])

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from tipbench.agents.guessers.protocol import Track, untracked
-from tipbench.core.errors import InputError, require
+from tipbench.core.errors import InputError, check_whole, require
 from tipbench.core.seeding import derive_seed, rng_for
 from tipbench.envs.quizbowl.bank import WORDS_PER_UPDATE
 
@@ -40,9 +40,8 @@ class BertGuesser:
         device: str | None = None,
         bfloat16: bool = True,
     ) -> None:
-        for name, value, least in (("epochs", epochs, 0), ("batch_size", batch_size, 1)):
-            if not isinstance(value, int) or value < least:
-                raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}.")
+        check_whole("epochs", epochs, least=0)
+        check_whole("batch_size", batch_size)
         if learning_rate is not None and not (isinstance(learning_rate, int | float) and 0 < learning_rate <= 1):
             raise InputError(f"learning_rate must be a number above 0 and at most 1, not {learning_rate!r}.")
         self.model, self.epochs, self.batch_size, self.learning_rate = str(model), epochs, batch_size, learning_rate

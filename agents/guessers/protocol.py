@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from tipbench.agents.guessers.tfidf import TfidfGuesser
-from tipbench.core.errors import InputError
+from tipbench.core.errors import InputError, with_method
 from tipbench.core.labelled import by_label
 
 # Wraps a loop to show its progress: track(items, description).
@@ -42,8 +42,7 @@ class FittedGuesser:
     ) -> None:
         self.guesser, self.name, self.n_answers = guesser, name, int(answers.max()) + 1
         for method in ("fit(texts, answers)", "score(texts)"):
-            if not callable(getattr(guesser, method.partition("(")[0], None)):
-                raise InputError(f"The guesser {name!r} needs a method {method}.")
+            with_method(guesser, f"The guesser {name!r}", method)
         named = inspect.signature(guesser.fit).parameters
         extras = {key: value for key, value in {"seed": seed, "track": track}.items() if key in named}
         guesser.fit(list(texts), answers.copy(), **extras)

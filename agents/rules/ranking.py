@@ -8,7 +8,7 @@ import numpy as np
 
 from tipbench.agents.rankings import checked_ranking
 from tipbench.agents.rules import DEFAULT_RULE_ALGORITHM, RULE_ALGORITHMS
-from tipbench.core.errors import InputError
+from tipbench.core.errors import InputError, with_method
 from tipbench.core.seeding import rng_for
 from tipbench.core.threads import one_thread
 from tipbench.envs.rules.episodes import Episodes
@@ -63,9 +63,7 @@ class RuleAlgorithm(Protocol):
 def make_rule_algorithm(name: str, /, **settings: Any) -> RuleAlgorithm:
     """A rule algorithm by name, or as `file.py:Name`. A plug-in may call its `rank_rules(episodes, search, rng)`."""
     algorithm = RULE_ALGORITHMS.make(name, **settings)
-    if not callable(getattr(algorithm, "rank_rules", None)):
-        raise InputError(f"The rule algorithm {name!r} has no method rank_rules(episodes, search, rng).")
-    return algorithm
+    return with_method(algorithm, f"The rule algorithm {name!r}", "rank_rules(episodes, search, rng)")
 
 
 @one_thread

@@ -7,7 +7,7 @@ import numpy as np
 
 from tipbench.agents.rankings import checked_ranking
 from tipbench.agents.tips import DEFAULT_ALGORITHM, TIP_ALGORITHMS
-from tipbench.core.errors import InputError
+from tipbench.core.errors import with_method
 from tipbench.core.seeding import rng_for
 from tipbench.core.threads import one_thread
 from tipbench.envs.kitchen.games import Games
@@ -33,9 +33,7 @@ def best_first(scored: Iterable[ScoredTip]) -> list[ScoredTip]:
 
 def make_algorithm(name: str, /, **settings: Any) -> TipAlgorithm:
     algorithm = TIP_ALGORITHMS.make(name, **settings)
-    if not callable(getattr(algorithm, "rank", None)):
-        raise InputError(f"The tip algorithm {name!r} has no method rank(scenario, games, rng).")
-    return algorithm
+    return with_method(algorithm, f"The tip algorithm {name!r}", "rank(scenario, games, rng)")
 
 
 @one_thread

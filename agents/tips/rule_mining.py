@@ -9,14 +9,14 @@ good can add up to a count that wrecks the game.
 
 import functools
 from collections.abc import Callable
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from tipbench.agents.experts import Expert
 from tipbench.agents.experts.rollouts import ExactExpert, expert_game
+from tipbench.agents.learning import Rate, Share
 from tipbench.agents.q_gain_equation import q_gain
 from tipbench.agents.tips.ranking import ScoredTip, best_first
 from tipbench.agents.tips.turns import NO_JOB, Turns, possible_turns, turns_with_choice
@@ -30,7 +30,6 @@ from tipbench.envs.kitchen.tips import count_tips
 
 EXPERT_GAMES = 200
 UNFILTERED = "No tip passed the filters, so this ranking is unfiltered."
-Share = Annotated[float, Field(ge=0, le=1)]
 TurnValue = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (rows of ObservedTurns.states, jobs) -> a value each
 
 
@@ -38,7 +37,7 @@ TurnValue = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (rows of ObservedT
 class Filters:
     """The defaults are the paper's."""
 
-    slowest: Annotated[float, Field(gt=0, le=1)] = 0.25  # the share of players whose last round is used
+    slowest: Rate = 0.25  # the share of players whose last round is used
     min_applies: Share = 0.1  # of the states that offer a choice
     max_disagrees: Share = 0.5  # with the expert, of the states where the tip applies
 

@@ -1,5 +1,7 @@
-"""Plots of the standings, for any track."""
+"""Plots for any track: of the standings, and of scores against a setting that a run holds at several values."""
 
+import json
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tipbench.benchmarks.results.summary import Summary
+from tipbench.benchmarks.suites import Algorithm, show_setting
 from tipbench.core.report.blocks import Figure, number
 from tipbench.core.report.figures import COLORS, interval_plot, literal, new_figure
 from tipbench.core.report.phone import WIDEST
@@ -19,6 +22,7 @@ INTERVALS, MEDIAN_GAPS = 12, 2.5
 MARGIN = 0.25  # of the scale's span, beyond which a score is left out
 MOST_ROWS = 60
 GREY = "#475467"
+FIGURES = [f"{name}{end}" for name in ("score", "regret") for end in ("", "_low", "_high")]
 
 
 def leaders_range(standings: pd.DataFrame, marks: list[float]) -> tuple[float, float]:
@@ -111,3 +115,21 @@ def sweep_plot(points: pd.DataFrame, setting: str, label: str) -> "matplotlib.fi
     axes.set(xlabel=literal(setting), ylabel=label)
     figure.legend(loc="outside upper center", frameon=False, fontsize=9)
     return figure
+
+
+def swept_settings(algorithms: Sequence[Algorithm], standings: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each setting that varies, with a row for each `value`. A `series` is an algorithm with its other settings."""
+    scored = {one.label: one for one in algorithms if one.label in standings.index[standings["failed"] == 0]}
+    for setting in dict.fromkeys(name for one in scored.values() for name in one.settings):
+        points = []
+        for label, one in scored.items():
+            if setting in one.settings:
+                others = {name: value for name, value in one.settings.items() if name != setting}
+                value = one.settings[setting]
+                plain = value if type(value) in (int, float) else show_setting(value)
+                key = json.dumps([one.name, others], sort_keys=True)
+                points.append((key, Algorithm(name=one.name, settings=others).label, label, plain))
+        table = pd.DataFrame(points, columns=["key", "series", "algorithm", "value"], dtype=object)
+        table = table[table.groupby("key")["value"].transform("nunique") > 1].drop(columns="key")
+        if len(table):
+            yield setting, table.join(standings[FIGURES], on="algorithm")

@@ -9,9 +9,8 @@ import pandas as pd
 
 from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.results.folder import COLUMNS, Manifest, ResultsFolder, read_curves
-from tipbench.benchmarks.results.plots import MOST_ROWS, standings_figure, sweep_plot
+from tipbench.benchmarks.results.plots import MOST_ROWS, standings_figure, sweep_plot, swept_settings
 from tipbench.benchmarks.results.summary import INTERVALS, RANK, Summary, by_task_of, standings_of, worst_cells
-from tipbench.benchmarks.results.sweeps import swept_settings
 from tipbench.benchmarks.results.tables import BRIEF, paired_with, pairs_table, standings_table, task_tables
 from tipbench.benchmarks.tracks.curves import Scores
 from tipbench.core.report.blocks import Block, Bullets, Code, Column, Figure, Note, Section, Table, listed

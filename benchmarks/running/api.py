@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from tipbench.benchmarks.results.folder import ResultsFolder
 from tipbench.benchmarks.results.summary import Summary, summarise
@@ -20,7 +20,7 @@ from tipbench.benchmarks.running.runner import default_jobs, execute, plan_run, 
 from tipbench.benchmarks.running.tracking import log_to_wandb
 from tipbench.benchmarks.suites import Algorithm, Grid, expand_tasks, show_settings
 from tipbench.benchmarks.tracks import get_track
-from tipbench.core.errors import InputError, invalid
+from tipbench.core.errors import InputError, validated
 from tipbench.core.plugins import name_object
 
 MAX_POINTS = 1000  # in a sweep
@@ -145,10 +145,7 @@ def _as_algorithms(asked: Sequence[Any], settings: Mapping[str, Any], point: Map
         entry["settings"] = {name: value.tolist() if hasattr(value, "tolist") else value for name, value in own.items()}
         if point and entry.get("label"):
             entry["label"] += f"({show_settings({name: entry['settings'][name] for name in point})})"
-        try:
-            chosen.append(Algorithm.model_validate(entry))
-        except ValidationError as error:
-            raise invalid(f"The algorithm {entry.get('name')}", error) from error
+        chosen.append(validated(Algorithm, entry, f"The algorithm {entry.get('name')}"))
     return chosen
 
 

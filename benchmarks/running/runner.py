@@ -27,7 +27,7 @@ from tipbench.benchmarks.suites.user_files import files_named, files_needed, por
 from tipbench.benchmarks.suites.versions import current_version, data_hashes
 from tipbench.core import VERSION
 from tipbench.core.code_files import folder_of, plugin_needs
-from tipbench.core.errors import InputError
+from tipbench.core.errors import InputError, check_whole
 from tipbench.core.files import file_hash
 from tipbench.core.plugins import pack_objects
 from tipbench.core.report.folder import check_folder, fresh_folder, remove_figures
@@ -55,8 +55,7 @@ def plan_run(
     tasks: Sequence[str] = (),
     split: str | None = None,
 ) -> Manifest:
-    if not isinstance(seed, Integral) or not 0 <= seed <= MAX_SEED:
-        raise InputError(f"The seed must be a whole number from 0 to {MAX_SEED:,}, not {seed!r}.")
+    check_whole("The seed", seed, 0, MAX_SEED)
     was_named, suite = bool(suite), suite or default_suite(tasks)
     loaded = load_suite(suite)
     # A built-in suite's test people are met only by naming it, and only in its own studies.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.errors import check_whole, unknown_name
 from tipbench.core.files import read_toml
 from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.rules import HANDOVER_TICKS, MAX_WORKERS
@@ -36,8 +36,8 @@ def generate_scenario(
     """A kitchen with one long subtask and workers of unequal skill. What isn't given is drawn, and stays solvable."""
     sizes = ("workers", workers, MAX_WORKERS), ("orders", orders, MAX_ORDERS)
     for name, size, most in (*sizes, ("max_active_orders", max_active_orders, MAX_ORDERS)):
-        if size is not None and not (isinstance(size, int | np.integer) and 1 <= size <= most):
-            raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {size!r}.")
+        if size is not None:
+            check_whole(name, size, most=most)
     rng = rng_for("generated kitchen", seed)
     drawn_recipe = RECIPES[rng.integers(len(RECIPES))]
     drawn_workers, drawn_orders = int(rng.choice([2, 3, 3, 4])), int(rng.integers(3, 7))

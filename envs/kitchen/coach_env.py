@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 import gymnasium
 import numpy as np
 
-from tipbench.core.errors import InputError
+from tipbench.core.errors import InputError, check_whole
 from tipbench.core.seeding import derive_seed
 from tipbench.envs.kitchen.advice import Shown
 from tipbench.envs.kitchen.coach_view import advice_menu, observe_people, person_space
@@ -42,9 +42,8 @@ class Course:
     coached_rounds: int = COACHED_ROUNDS
 
     def __post_init__(self) -> None:
-        for name in ("unaided_rounds", "coached_rounds"):
-            if not (isinstance(rounds := getattr(self, name), int | np.integer) and 1 <= rounds <= MOST_ROUNDS):
-                raise InputError(f"{name} must be a whole number from 1 to {MOST_ROUNDS}, not {rounds!r}.")
+        check_whole("unaided_rounds", self.unaided_rounds, most=MOST_ROUNDS)
+        check_whole("coached_rounds", self.coached_rounds, most=MOST_ROUNDS)
 
     def start(self, players: int, seed: int, record: bool = False) -> LiveCohort:
         """People who have played their unaided rounds."""
@@ -79,8 +78,7 @@ class CoachVectorEnv(NativeVectorEnv):
         render_mode: str | None = None,
         max_episode_steps: int | None = None,
     ) -> None:
-        if not (isinstance(batch, int | np.integer) and batch >= 1):
-            raise InputError(f"batch must be a whole number of at least 1, not {batch!r}.")
+        check_whole("batch", batch)
         self.course, self.scenario, self.menu = course, course.scenario, advice_menu(course.scenario, pairs)
         spaces = person_space(self.scenario), gymnasium.spaces.Discrete(len(self.menu))
         super().__init__(num_envs, *spaces, render_mode, max_episode_steps)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from tipbench.core.errors import invalid
+from tipbench.core.errors import validated
 from tipbench.core.frozen import shared_cache
 from tipbench.core.seeding import digest
 from tipbench.core.tables import fold
@@ -86,10 +86,7 @@ class Scenario:
 
 def parse_scenario(document: Mapping[str, Any], name: str = "scenario", source: object = None) -> Scenario:
     """Check what a scenario file holds. Errors name `source`, or else `name`."""
-    try:
-        file = _ScenarioFile.model_validate(document)
-    except ValidationError as error:
-        raise invalid(source or name, error) from error
+    file = validated(_ScenarioFile, document, source or name)
     subtasks = tuple(file.recipe)
     times = tuple(tuple(skills[subtask] for subtask in subtasks) for skills in file.workers.values())
     means = np.mean(times, axis=0)

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from gymnasium.utils.seeding import np_random
 
-from tipbench.core.errors import InputError, unknown_name
+from tipbench.core.errors import InputError, check_whole, unknown_name
 from tipbench.envs.quizbowl.bank import Bank, load_bank
 from tipbench.envs.quizbowl.configurations import standard_arms, teaming_arms
 from tipbench.envs.quizbowl.context import FEATURES
@@ -42,8 +42,7 @@ class EpisodeRules:
         if group not in QUESTIONS_PLAYED:
             raise unknown_name("group", group, QUESTIONS_PLAYED)
         self.length = QUESTIONS_PLAYED[group] if questions is None else questions
-        if not isinstance(self.length, int | np.integer) or not 1 <= self.length <= MAX_QUESTIONS:
-            raise InputError(f"questions must be a whole number from 1 to {MAX_QUESTIONS:,}, not {questions!r}.")
+        check_whole("questions", self.length, most=MAX_QUESTIONS)
         win_weight(0, curve)  # refuses an unknown curve
         self.population, self.bank, self.group, self.curve = population, load_bank(bank), group, curve
         self.arms, self.pool = teaming_arms() if teaming else standard_arms(), split_questions(self.bank, split)

@@ -27,10 +27,9 @@ from tipbench.synthetic_humans.kitchen.dispatching import (
     play_out,
     row_of,
 )
+from tipbench.synthetic_humans.kitchen.parameters import Share
 from tipbench.synthetic_humans.kitchen.stepping import LiveCohort, SteppedPopulation
 from tipbench.synthetic_humans.kitchen.traits import quota_table
-
-Share = Annotated[float, Field(ge=0, le=1)]
 
 
 @dataclass(frozen=True, kw_only=True)

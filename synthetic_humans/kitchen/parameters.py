@@ -1,8 +1,10 @@
 """The parameters of the `calibrated` model. The defaults are neutral guesses, from which a fit starts."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
+
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 def parameter(default: float, low: float, high: float, step: float, meaning: str) -> Any:

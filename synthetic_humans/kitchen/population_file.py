@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
-from tipbench.core.errors import InputError, invalid
+from tipbench.core.errors import check_whole, validated
 from tipbench.core.files import write_text
 from tipbench.core.formats import Format
 from tipbench.synthetic_humans.kitchen.calibrated import CalibratedPopulation
@@ -38,12 +38,8 @@ def read_population(path: Path | str, settings: Mapping[str, Any] | None = None)
     """The setting `variant=k` takes the k-th alternative set, from 1. Any other setting replaces that parameter."""
     file, changes = FORMAT.load(path, _PopulationFile), dict(settings or {})
     sets, variant = [file.parameters, *file.alternatives], changes.pop("variant", 0)
-    if not isinstance(variant, int) or not 0 <= variant < len(sets):
-        raise InputError(f"{path}: variant must be a whole number from 0 to {len(sets) - 1}.")
-    try:
-        sets = [Parameters.model_validate(parameters.model_dump() | changes) for parameters in sets]
-    except ValidationError as error:
-        raise invalid(path, error) from error
+    check_whole(f"{path}: variant", variant, 0, len(sets) - 1)
+    sets = [validated(Parameters, parameters.model_dump() | changes, path) for parameters in sets]
     return CalibratedPopulation(sets[variant], file.ballot, tuple(sets[1:]))
 
 

@@ -5,10 +5,9 @@ A change is kept if the round was no slower. A tip is one more change, tried onc
 """
 
 from collections.abc import Mapping
-from typing import Annotated, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
-from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from tipbench.core.jit import kernel
@@ -27,9 +26,8 @@ from tipbench.synthetic_humans.kitchen.dispatching import (
     play_out,
     row_of,
 )
+from tipbench.synthetic_humans.kitchen.parameters import Share
 from tipbench.synthetic_humans.kitchen.stepping import LiveCohort, SteppedPopulation
-
-Share = Annotated[float, Field(ge=0, le=1)]
 
 
 @dataclass(frozen=True, kw_only=True)

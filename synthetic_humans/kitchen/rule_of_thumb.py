@@ -1,10 +1,9 @@
 """`rule-of-thumb`: people who never plan. One private rule picks the job, and another picks an idle worker for it."""
 
 from collections.abc import Mapping
-from typing import Annotated, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
-from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from tipbench.core.jit import kernel
@@ -25,10 +24,10 @@ from tipbench.synthetic_humans.kitchen.dispatching import (
     row_of,
     uniform,
 )
+from tipbench.synthetic_humans.kitchen.parameters import Share
 from tipbench.synthetic_humans.kitchen.stepping import LiveCohort, SteppedPopulation
 from tipbench.synthetic_humans.kitchen.traits import quota_table
 
-Share = Annotated[float, Field(ge=0, le=1)]
 OLDEST_ORDER, LONGEST_JOB, SHORTEST_JOB = range(3)
 QUICKEST, TOP_OF_THE_LIST, LEAST_USED = range(3)
 PERSON = np.dtype(

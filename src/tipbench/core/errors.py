@@ -3,13 +3,16 @@
 import difflib
 import importlib
 from collections.abc import Iterable
+from numbers import Integral
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tipbench.core.timing import shared_work
 
 if TYPE_CHECKING:
-    from pydantic import ValidationError
+    from pydantic import BaseModel, ValidationError
+
+Model = TypeVar("Model", bound="BaseModel")
 
 
 class InputError(ValueError):
@@ -27,6 +30,29 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     close = difflib.get_close_matches(name.lower(), spellings, n=1)
     hint = f" Did you mean {spellings[close[0]]!r}?" if close else ""
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def check_whole(name: str, value: object, least: int = 1, most: int | None = None) -> None:
+    if not isinstance(value, Integral) or int(value) < least or (most is not None and int(value) > most):
+        limits = f"of at least {least}" if most is None else f"from {least} to {most:,}"
+        raise InputError(f"{name} must be a whole number {limits}, not {value!r}.")
+
+
+def with_method(plugin: Any, who: str, signature: str) -> Any:
+    """`plugin`, if it has the method, which is given as in `rank(scenario, games, rng)`."""
+    if not callable(getattr(plugin, signature.partition("(")[0], None)):
+        raise InputError(f"{who} has no method {signature}.")
+    return plugin
+
+
+def validated(model: type[Model], content: object, source: object) -> Model:
+    """`content` as a pydantic model."""
+    from pydantic import ValidationError
+
+    try:
+        return model.model_validate(content)
+    except ValidationError as error:
+        raise invalid(source, error) from error
 
 
 def invalid(source: object, error: "ValidationError") -> InputError:

@@ -8,16 +8,14 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from tipbench.core.errors import InputError, invalid
+from tipbench.core.errors import InputError, Model, validated
 from tipbench.core.files import read_text, read_toml
 
 if TYPE_CHECKING:
     import numpy as np
-    from pydantic import BaseModel
 
-Model = TypeVar("Model", bound="BaseModel")
 MAX_JSON_BYTES, MAX_UNPACKED_BYTES = 2**26, 2**32
 DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, LookupError, TypeError, ValueError, NotImplementedError)
 
@@ -52,13 +50,8 @@ class Format:
 
     def parse(self, source: object, content: object, model: type[Model], without: Collection[str] = ()) -> Model:
         """Checked `content` as a pydantic model. The model needn't have the header's keys, nor those in `without`."""
-        from pydantic import ValidationError
-
         dropped = {*without, *(self.header.keys() - model.model_fields.keys())}
-        try:
-            return model.model_validate({k: v for k, v in self.check(source, content).items() if k not in dropped})
-        except ValidationError as error:
-            raise invalid(source, error) from error
+        return validated(model, {k: v for k, v in self.check(source, content).items() if k not in dropped}, source)
 
     def read(self, path: Path | str) -> dict[str, Any]:
         """The checked content of a .json file, or else of a TOML one."""

@@ -4,7 +4,7 @@ import importlib.util
 import random
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -17,11 +17,9 @@ from tipbench.core.timing import shared_work
 @contextmanager
 def seeded_globals(seed: int) -> Iterator[None]:
     """Within this block the draws are the same whether torch was imported before it or is imported inside it."""
-    finder = _SeedOnImport(seed)
-    with _restoring():
-        random.seed(seed)
-        np.random.seed(seed)  # noqa: NPY002
-        if torch := sys.modules.get("torch"):
+    finder, torch = _SeedOnImport(seed), sys.modules.get("torch")
+    with restoring_globals(seed), torch.random.fork_rng(devices=[]) if torch else nullcontext():
+        if torch:
             torch.manual_seed(seed)
         sys.meta_path.insert(0, finder)
         try:
@@ -31,16 +29,17 @@ def seeded_globals(seed: int) -> Iterator[None]:
 
 
 @contextmanager
-def _restoring() -> Iterator[None]:
-    torch = sys.modules.get("torch")
-    states = random.getstate(), np.random.get_state(), torch.get_rng_state() if torch else None  # noqa: NPY002
+def restoring_globals(seed: int | None = None) -> Iterator[None]:
+    """The generators of `random` and NumPy start from `seed`, if there is one, and are put back afterwards."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+    if seed is not None:
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002
     try:
         yield
     finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])  # noqa: NPY002
-        if torch:
-            torch.set_rng_state(states[2])
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)  # noqa: NPY002
 
 
 class _SeedOnImport:
@@ -59,11 +58,8 @@ class _SeedOnImport:
             execute = spec.loader.exec_module
 
             def execute_and_seed(module: ModuleType) -> None:
-                states = random.getstate(), np.random.get_state()  # noqa: NPY002
-                with shared_work():
+                with restoring_globals(), shared_work():
                     execute(module)
-                random.setstate(states[0])
-                np.random.set_state(states[1])  # noqa: NPY002
                 module.manual_seed(self.seed)
 
             spec.loader.exec_module = execute_and_seed

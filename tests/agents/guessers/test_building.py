@@ -103,7 +103,7 @@ def test_the_smallest_sets_make_a_bank(texts):
 @pytest.mark.parametrize(
     ("method", "broken", "cause"),
     [
-        ("score", None, "needs a method score"),
+        ("score", None, "has no method score"),
         ("score", lambda texts: np.ones((len(texts), 3)), "score gave shape"),
         ("score", lambda texts: np.full((len(texts), 40), np.nan), "isn't finite"),
         ("score", lambda texts: ["Mars"] * len(texts), "array of numbers"),

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from tipbench.benchmarks.tracks.selectors.decisions.ceiling import fit_ceiling, others_prices
 from tipbench.benchmarks.tracks.selectors.driving import Driver, SelectorTrial
-from tipbench.core.errors import InputError, invalid
+from tipbench.core.errors import InputError, validated
 from tipbench.core.files import file_hash
 from tipbench.core.frozen import shared_cache
 from tipbench.core.seeding import derive_seed, digest, rng_for
@@ -200,10 +200,7 @@ def make_replay_trial(
     task: str, population: str | Path | AdviceTakers = REPLAY, seed: int = 0, /, **options: Any
 ) -> ReplayTrial:
     """`options` are players, prices and split."""
-    try:
-        chosen = ReplayOptions(**options)
-    except ValidationError as error:
-        raise invalid(f"The options of {task}", error) from error
+    chosen = validated(ReplayOptions, options, f"The options of {task}")
     source = open_task(task)
     prices = None if chosen.prices is None else tuple(source.task.priced(chosen.prices).prices[1:].tolist())
     split = chosen.split or default_split(source.name)

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
 from tipbench.agents.selectors import SELECTORS
 from tipbench.benchmarks.tracks.selectors.driving import SelectorTrial
@@ -16,7 +15,7 @@ from tipbench.benchmarks.tracks.selectors.quizbowl.oracle import Oracle, fit_ora
 from tipbench.benchmarks.tracks.selectors.quizbowl.play import Log, play, play_fixed
 from tipbench.benchmarks.tracks.selectors.quizbowl.tasks import MAX_PLAYS, Design, QuizbowlOptions, parse_task
 from tipbench.core.cache import cached_arrays
-from tipbench.core.errors import InputError, invalid
+from tipbench.core.errors import InputError, validated
 from tipbench.core.frozen import frozen, shared_cache
 from tipbench.core.seeding import derive_seed, rng_for
 from tipbench.core.timing import Stopwatch
@@ -159,10 +158,7 @@ def make_trial(
     **options: Any,
 ) -> Trial:
     """`options` are the track's: players, questions, curve, split and population_settings."""
-    try:
-        chosen = QuizbowlOptions(**options)
-    except ValidationError as error:
-        raise invalid("The selectors track's options", error) from error
+    chosen = validated(QuizbowlOptions, options, "The selectors track's options")
     design, bank = parse_task(task)
     n_players, n_questions = chosen.players or design.players, chosen.questions or design.questions
     if n_players * n_questions > MAX_PLAYS:
