@@ -7,7 +7,7 @@ other items measures them with further errors, which no number of its people rem
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -54,7 +54,7 @@ def measure(log: pd.DataFrame) -> Evidence:
     log = log[answered(log)]
     own, final, codes, sets = column(log, "own_right"), column(log, "final_right"), *_help_in(log)
     weights = _weights(log, codes)
-    found = [("alone", (), clustered_mean(right_alone(log), log.person))]
+    found: list[tuple[Any, Help, ClusteredMean]] = [("alone", (), clustered_mean(right_alone(log), log.person))]
     for code in np.argsort(-np.bincount(codes), kind="stable")[:MOST_HELP]:
         if (help_ := sets[code]) != (HAND_OVER,):
             here = np.where(codes == code, weights, 0)
@@ -66,7 +66,9 @@ def measure(log: pd.DataFrame) -> Evidence:
     return Evidence(
         people=log.person.nunique(),
         adviser=round(log.advice_right.mean(), 4),
-        measurements=[Measurement(kind=kind, help=help_, value=round(mean.value, 6)) for kind, help_, mean in found],
+        measurements=tuple(
+            Measurement(kind=kind, help=help_, value=round(mean.value, 6)) for kind, help_, mean in found
+        ),
         covariance=_covariance([mean for _, _, mean in found]).round(10).tolist(),
         items=log.item.value_counts(normalize=True, sort=False).round(8).to_dict() if "item" in log else {},
         trials=round(trials, 2),
@@ -88,11 +90,10 @@ def forecast(
             "The pilot needs people's accuracy with no help. Put your best guess in the study file, as in "
             "unaided_accuracy = 0.62, or give a --population fitted to a log with first or unaided answers."
         )
-    scale = float(room(measured.get("alone", alone), adviser))
     alone = USUAL_ALONE if alone is None or "alone" in measured else alone
     wanted = list(dict.fromkeys([(), *wanted]))
     sets = list(dict.fromkeys(map(_key, [*wanted, *(found.help for found in evidence.measurements)])))
-    gains = known.gains
+    gains, scale = known.gains, float(room(measured.get("alone", alone), adviser))
 
     def accuracy(help_: Help, adviser: float) -> tuple[float, np.ndarray]:
         """Its expected value, and how much of each term it holds."""

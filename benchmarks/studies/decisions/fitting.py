@@ -45,7 +45,7 @@ def fit_log(log: pd.DataFrame, request: Request, credits: Sequence[str]) -> Resu
     if len(used) < usable:
         notes.append(f"People were drawn at random for the fit, and {usable - len(used):,} more trials left out.")
     rows = pd.DataFrame.from_dict(report["parameters"], "index").reset_index(names="parameter")
-    columns = ["parameter", Column("value", "estimate (95% interval)", ".2f", interval=("low", "high"))]
+    columns = "parameter", Column("value", "estimate (95% interval)", ".2f", interval=("low", "high"))
     table = Table(rows, columns, f"Fitted to {len(used):,} advised trials of {report['people']:,} people", MOST_SHOWN)
     notes += [*log.attrs.get("notes", ()), *credits]
     return fit_result(request, people, {"game": "decisions", **report}, {"parameters": table}, notes)

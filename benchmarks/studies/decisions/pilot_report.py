@@ -103,7 +103,7 @@ def _headline(sizing: Sizing, comparisons: pd.DataFrame, plans: pd.DataFrame) ->
 def _forecast_section(pilot: Pilot, comparisons: pd.DataFrame) -> Section:
     gain = Column("gain", "gain in accuracy (95% interval)", interval=("low", "high"))
     power = Column("power", f"chance to show it with {pilot.study.players:,}", ".0%")
-    columns = ["arm", gain, "doubt", "verdict", power, Column("players_needed", "people an arm for an 80% chance")]
+    columns = "arm", gain, "doubt", "verdict", power, Column("players_needed", "people an arm for an 80% chance")
     caption = f"Over {pilot.control['arm']}, at {number(pilot.control['mean'], 3)}"
     blocks: list[Block] = [Table(pd.DataFrame(pilot.arms).astype(SIZES), columns, caption)]
     if len(between := comparisons[comparisons["against"] != pilot.control["arm"]]):

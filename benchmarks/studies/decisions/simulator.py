@@ -152,7 +152,8 @@ class DecisionSimulator(Simulator):
         sizes = [self.cohort_size] * max(size // self.cohort_size, FEWEST_COHORTS) if any(self.learners) else [size]
         everyone = simulated.participants.draw(sum(sizes), rng_for("pilot", seed))
         cohorts = [everyone.take(slice(end - each, end)) for each, end in zip(sizes, np.cumsum(sizes), strict=True)]
-        pools, expected, pay = [], simulated.accuracies, self.study.pay
+        expected, pay = simulated.accuracies, self.study.pay
+        pools: list[Pool] = []
         for arm in self.study.arms:
             runs = [simulated.play(arm, cohort, derive_seed("selector", seed, n)) for n, cohort in enumerate(cohorts)]
             places = [expected.help.index(choice) for choice in self.study.choices_of(arm)]
