@@ -30,7 +30,7 @@ def _shares(rows: pd.DataFrame) -> list[str]:
     shares = pd.concat([scores[one] - scores[other] for one, other in LEADS], axis=1).to_numpy() / gain.mean()
     influence = shares - shares.mean(axis=0) * gain / gain.mean()
     interval = CohortSample(scores.index, lambda task: False).mean(shares, influence)
-    return [with_interval(*ends, ".1%") for ends in zip(*interval, strict=True)]
+    return [with_interval(value, low, high, ".1%") for value, low, high in zip(*interval, strict=True)]
 
 
 if __name__ == "__main__":

@@ -92,8 +92,8 @@ def ward(rng: Generator) -> Problem:
         yield risk, None, -5
         for change, one in ((-1, helps), (1, (1 - helps) / 2), (0, (1 - helps) / 2)):
             for dose, other in ((1, harms), (-(action == "wait"), 1 - harms)):
-                outcome = (None, 10) if illness + change < 0 else ((illness + change, toxin + dose), -0.2)
-                yield (1 - risk) * one * other, *outcome
+                after, reward = (None, 10) if illness + change < 0 else ((illness + change, toxin + dose), -0.2)
+                yield (1 - risk) * one * other, after, reward
 
     return _problem(rng, step, "wait mild strong", 12, 0.3, illness=range(5), toxin=range(4))
 

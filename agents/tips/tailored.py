@@ -159,15 +159,15 @@ class Tailored:
 
         for games in STAGES:
             for index in contenders:
-                play_on(index, games)
+                play_on(int(index), games)
             leader = gains.argmax()
             hopes = np.minimum(gains + CONTENDING * np.hypot(errors, errors[leader]), most)
             if len(contenders := np.flatnonzero(hopes >= gains[leader])) == 1:
                 break
         checked: set[int] = set()
-        while (leader := gains.argmax()) not in checked:
-            play_on(leader, LEAST_FOR_LEADER)
-            checked.add(leader)
+        while (best := int(gains.argmax())) not in checked:
+            play_on(best, LEAST_FOR_LEADER)
+            checked.add(best)
         return gains, [savings(tip, 0) for tip in tips]
 
     def _intervals(

@@ -110,7 +110,7 @@ def estimate_value(
     table = pd.DataFrame({"estimator": name, **estimate} for name, estimate in listed.items())
     blocks: list[Block] = [
         Table(table, ["estimator", Column("value", f"{outcome} (95% interval)", interval=("low", "high"))], policy),
-        f"The log itself earned {rewards.mean():.3f}. Its {len(rewards):,} rows count as {effective_rows:,.0f} here.",
+        f"The {len(rewards):,} logged rows used earned {rewards.mean():.3f}, and count as {effective_rows:,.0f} here.",
     ]
     values = {"selector": policy, "rows": len(rewards), "estimates": listed, "effective_rows": effective_rows}
     values["logged_value"] = float(rewards.mean())

@@ -4,7 +4,7 @@ The gains come from `tailored`'s model of how the cohort plays.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from tipbench.envs.kitchen.solver import try_solve
 from tipbench.envs.kitchen.tips import CountTip, GeneralTip, Tip
 
 # How people would follow a tip is unknown, so each of these gets its own figure, for the coach to weigh by trying.
-TRIED = ("last-moment", "early", "careful")
+TRIED: Final = ("last-moment", "early", "careful")
 TRIED_MANNERS = np.array([MANNERS[name][0] for name in TRIED], MANNER)
 SCREENED_PEOPLE, MODELLED_PEOPLE = 40, 800  # games in each manner: with every tip, and with those that are kept
 

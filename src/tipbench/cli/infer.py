@@ -57,7 +57,8 @@ def infer(
     Examples: `tipbench infer roadtrip`, `tipbench infer episodes.csv`,
     `tipbench infer games.csv --scenario understaffed --algorithm q-gain`
     """
-    arguments = given(locals(), "top", "report") | {"out": report and (out or scenario is None)}
+    arguments = given(locals(), "top", "report")
+    arguments |= {"out": report and (out or scenario is None)}
     with working("Ranking tips"):
         result = tipbench.infer(**arguments)
     from tipbench.core.report.blocks import Table

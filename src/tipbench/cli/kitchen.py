@@ -138,7 +138,8 @@ def dataset(
     Examples: `tipbench dataset understaffed --standard calibrated --standard expert --out datasets`, or
     `tipbench dataset decisions@cards --format d3rlpy --out datasets`
     """
-    arguments = given(locals()) | {"format": format.value}
+    arguments = given(locals())
+    arguments |= {"format": format.value}
     with working("Writing datasets"):
         written = tipbench.make_datasets(**arguments)
     show(written, as_json)

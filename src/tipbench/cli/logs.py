@@ -55,7 +55,8 @@ def analyze(
 
     Example: `tipbench analyze games.csv --study disrupted`
     """
-    arguments = given(locals()) | {"out": out or True}
+    arguments = given(locals())
+    arguments |= {"out": out or True}
     with working("Analysing"):
         analysis = tipbench.analyze(**arguments)
     show(analysis, as_json)

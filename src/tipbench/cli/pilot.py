@@ -45,7 +45,8 @@ def pilot(
 
     Example: `tipbench pilot --study disrupted --tip server:cook:2 --players 250`
     """
-    arguments = given(locals(), "file") | {"study": file or study, "out": out or True}
+    arguments = given(locals(), "file")
+    arguments |= {"study": file or study, "out": out or True}
     if file and study:
         raise InputError(f"Give one study, not both {file} and {study}.")
     with working("Simulating") as progress:

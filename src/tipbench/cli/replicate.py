@@ -33,7 +33,8 @@ def replicate(
 
     Example: `tipbench replicate --game quizbowl --studies 20`
     """
-    arguments = given(locals()) | {"out": out or True}
+    arguments = given(locals())
+    arguments |= {"out": out or True}
     with working("Replicating") as progress:
         result = tipbench.replicate(**arguments, progress=progress)
     show(result, as_json)

@@ -65,7 +65,8 @@ def run(
 
     Examples: `tipbench run`, or `tipbench run --algorithm my_tips.py:MyTips --baselines`
     """
-    arguments = given(locals(), "folder") | {"out": folder or out}
+    arguments = given(locals(), "folder")
+    arguments |= {"out": folder or out}
     if folder and (out or not resume):
         raise InputError(f"{folder} was given with no option. Did you mean --suite, --out or --resume {folder}?")
 
