@@ -26,6 +26,9 @@ MAX_FEATURES = 64  # a wider context is projected at random to this many
 DRIFT_EVERY = 6  # plays
 # One decision says little about a player or an interaction, and varied contexts explore the latter anyway.
 OWN_WIDTH, INTERACTION_WIDTH = 0.5, 0.25  # of their draws, beside the arms' own
+HALVING_SPREAD, HALVING_SLOPE = 0.15, 0.45  # of the levelling, in standard deviations of the noise
+# Levelling soon gives each kind of context one arm, and then an arm's price can't be told from the context's effect.
+EARLY_ROWS = 100  # so with it the interactions' draws start at full width, and are halfway to their own after so many
 SETTLED = 150  # plays a player, after which exploration stops narrowing, since players go on changing
 
 
@@ -161,11 +164,17 @@ class Pooled(Sampler):
         baseline = self.n_effects + np.arange(self.width)
         return baseline - self.width - 2, baseline
 
-    def _shared_precision(self) -> np.ndarray:
+    def _levelling_now(self) -> float:
+        """It fades where the arms' means or the baseline vary more than help could explain, as when an arm is dear."""
+        spread = np.ptp(self.arm_terms @ self.mean[: self.n_terms]) / np.sqrt(self.noise)
+        slope = np.linalg.norm(self.mean[self._levelled()[1]]) / np.sqrt(self.noise)
+        return float(self.levelling / (1 + (spread / HALVING_SPREAD) ** 2) / (1 + (slope / HALVING_SLOPE) ** 4))
+
+    def _shared_precision(self, levelling: float) -> np.ndarray:
         """The prior's, in its lower triangle."""
         precision, (crossed, baseline) = np.diag(1 / self.variances[: self.n_shared]), self._levelled()
-        precision[baseline, crossed] = self.levelling / self.variances[crossed]
-        precision[baseline, baseline] += self.levelling**2 / self.variances[crossed]
+        precision[baseline, crossed] = levelling / self.variances[crossed]
+        precision[baseline, baseline] += levelling**2 / self.variances[crossed]
         return precision
 
     def _own_precision(self) -> np.ndarray:
@@ -239,14 +248,17 @@ class Pooled(Sampler):
 
     def _refit(self, players: np.ndarray) -> None:
         """The shared weights' posterior, with each player's own integrated out, and then a step for the prior."""
-        own, shared = self.n_own, self.n_shared
+        own, shared, levelling = self.n_own, self.n_shared, self._levelling_now()
         self.rows_fitted[...] = self.rows
+        if self.levelling:
+            early = 1 / (1 + float(self.rows) / EARLY_ROWS)
+            self.draw_widths[:] = self._widths(early + (1 - early) * INTERACTION_WIDTH)
         self.variances[:] = self.guesses * np.exp(self.members @ self.factors)
         sums = self.own_sums[players]
         own_roots = np.linalg.inv(np.linalg.cholesky(sums[:, :, :own] + self._own_precision()))
         explained = own_roots @ sums[:, :, own:]
         marginal = _add_products(self.shared_sums.copy(), explained.reshape(-1, shared + 1), -1)
-        precision = marginal[:-1, :-1] + self._shared_precision()
+        precision = marginal[:-1, :-1] + self._shared_precision(levelling)
         # The covariance is root root'.
         root = lapack.dtrtri(lapack.dpotrf(precision.T, overwrite_a=True)[0], overwrite_c=True)[0]
         whitened = marginal[-1, :-1] @ root
@@ -267,7 +279,7 @@ class Pooled(Sampler):
         inherited = np.einsum("ij,ij->j", passed_on, passed_on).reshape(-1, own)
         means, (crossed, baseline) = self.mean.copy(), self._levelled()
         for weights in (means, root):  # less what the baseline predicts of them, they are independent in the prior
-            weights[crossed] += self.levelling * weights[baseline]
+            weights[crossed] += levelling * weights[baseline]
         own_doubts = ((own_roots**2).sum(axis=1) + inherited).sum(axis=0)
         doubts = np.concatenate([np.einsum("ij,ij->i", root, root), own_doubts])
         # A variance is right when its weights' squared means match how much the data has narrowed them (MacKay, 1992).

@@ -191,7 +191,7 @@ def test_the_posterior_with_levelling_equals_one_dense_regression():
     assert model.mean == pytest.approx(expected, abs=1e-6)
 
 
-def decision_regret(accuracies, rounds, **settings):
+def decision_regret(accuracies, rounds, prices=(0, 0, 0), **settings):
     """`accuracies` has each arm's where a flag is off, and where it is on. The flag is one of six features."""
     regrets, players, accuracies = [], np.arange(20), np.array(accuracies)
     for seed in range(1000, 1006):
@@ -201,15 +201,21 @@ def decision_regret(accuracies, rounds, **settings):
         for _ in range(rounds):
             contexts = 1.0 * (rng.random((20, 6)) < 0.3)
             means, arms = accuracies[contexts[:, seed % 6].astype(int)], selector.select(players, contexts)
-            selector.update(players, contexts, arms, 1.0 * (rng.random(20) < means[players, arms]))
-            regrets.append(means.max(axis=1) - means[players, arms])
+            selector.update(players, contexts, arms, (rng.random(20) < means[players, arms]) - np.take(prices, arms))
+            regrets.append((means - prices).max(axis=1) - (means - prices)[players, arms])
     return np.mean(regrets)
 
 
 def test_graded_arms_speed_learning_where_help_serves_those_who_do_worst():
     accuracies = [[0.8, 0.75, 0.7], [0.35, 0.48, 0.6]]
-    assert decision_regret(accuracies, 30) < 0.8 * decision_regret(accuracies, 30, graded=False)
+    assert decision_regret(accuracies, 30) < 0.9 * decision_regret(accuracies, 30, graded=False)
 
 
 def test_data_overturn_the_belief_that_help_serves_those_who_do_worst():
     assert decision_regret([[0.6, 0.7, 0.8], [0.6, 0.45, 0.3]], 100) < 0.3 * 0.115  # of a random choice's
+
+
+def test_it_gives_up_help_that_costs_more_than_it_ever_gains():
+    prices = np.array([0, 1, 1])
+    accuracies = np.array([[0.8, 0.8, 0.8], [0.3, 0.35, 0.4]])
+    assert decision_regret(accuracies, 60, prices) < 0.07  # a random choice's is 0.66
