@@ -18,8 +18,7 @@ from tipbench.agents.tips import mixed_logit
 from tipbench.agents.tips.choices import LOSES_TICKS, N_CUES, TICKS_LOST, WAITS
 from tipbench.agents.tips.observed_play import observe_play, usable_games
 from tipbench.agents.tips.ranking import ScoredTip
-from tipbench.agents.tips.rule_mining import Filters, Share, consult, gather_evidence, rank_by_rules
-from tipbench.agents.tips.turns import after_jobs
+from tipbench.agents.tips.rule_mining import Filters, Share, consult, gather_evidence, rank_by_rules, turn_values
 from tipbench.core.jit import kernel
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.graph import WAIT, GraphArrays
@@ -70,14 +69,8 @@ class Surrogate:
 
 def rank_by_values(values: Surrogate, games: Games, filters: Filters, expert: Expert | None = None) -> list[ScoredTip]:
     """`q-gain` with these Q-values. Tips are filtered against the expert, or else against the recommendation."""
-    scenario, evidence = games.scenario, gather_evidence(games, filters.slowest)
-
-    def q_value(rows: np.ndarray, jobs: np.ndarray) -> np.ndarray:
-        handed_out = after_jobs(scenario, take_states(evidence.states, rows), jobs)
-        return values.q_values(handed_out, np.full(len(rows), NEXT_TICK))
-
-    expert_play = consult(expert or values, evidence)
-    return rank_by_rules(evidence, q_value, expert_play, filters)
+    evidence = gather_evidence(games, filters.slowest)
+    return rank_by_rules(evidence, turn_values(values, evidence), consult(expert or values, evidence), filters)
 
 
 @kernel

@@ -10,12 +10,9 @@ from pydantic.dataclasses import dataclass
 
 from tipbench.agents.tips.expert_settings import UsesEstimator
 from tipbench.agents.tips.ranking import ScoredTip
-from tipbench.agents.tips.rule_mining import consult, gather_evidence, rank_by_rules
-from tipbench.agents.tips.turns import after_jobs
+from tipbench.agents.tips.rule_mining import consult, gather_evidence, rank_by_rules, turn_values
 from tipbench.envs.kitchen.games import Games
-from tipbench.envs.kitchen.rules import NEXT_TICK
 from tipbench.envs.kitchen.scenario import Scenario
-from tipbench.envs.kitchen.states import take_states
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,13 +21,8 @@ class QGain(UsesEstimator):
         evidence = gather_evidence(games, self.slowest)
         expert, estimator = self.train(scenario, games, rng)
         assert estimator
-
-        def q_value(rows: np.ndarray, jobs: np.ndarray) -> np.ndarray:
-            handed_out = after_jobs(scenario, take_states(evidence.states, rows), jobs)
-            return estimator.q_values(handed_out, np.full(len(rows), NEXT_TICK))
-
-        expert_play = consult(expert, evidence)
-        return self.noted(rank_by_rules(evidence, q_value, expert_play, self), scenario)
+        ranking = rank_by_rules(evidence, turn_values(estimator, evidence), consult(expert, evidence), self)
+        return self.noted(ranking, scenario)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,18 +14,20 @@ from typing import NamedTuple
 import numpy as np
 from pydantic.dataclasses import dataclass
 
+from tipbench.agents.estimators import QEstimator
 from tipbench.agents.experts import Expert
 from tipbench.agents.experts.rollouts import ExactExpert, expert_game
 from tipbench.agents.learning import Rate, Share
 from tipbench.agents.q_gain_equation import q_gain
 from tipbench.agents.tips.ranking import ScoredTip, best_first
-from tipbench.agents.tips.turns import NO_JOB, Turns, possible_turns, turns_with_choice
+from tipbench.agents.tips.turns import NO_JOB, Turns, after_jobs, possible_turns, turns_with_choice
 from tipbench.core.errors import InputError
 from tipbench.core.frozen import shared_cache
 from tipbench.core.seeding import rng_for
 from tipbench.envs.kitchen.games import Games
+from tipbench.envs.kitchen.rules import NEXT_TICK
 from tipbench.envs.kitchen.scenario import Scenario
-from tipbench.envs.kitchen.states import action_masks, distinct_states
+from tipbench.envs.kitchen.states import action_masks, distinct_states, take_states
 from tipbench.envs.kitchen.tips import count_tips
 
 EXPERT_GAMES = 200
@@ -83,6 +85,16 @@ def gather_evidence(games: Games, slowest: float) -> ObservedTurns:
     states, state = distinct_states(turns.states)
     rows, repeats = np.unique(np.column_stack([state, turns.jobs]), axis=0, return_counts=True)
     return ObservedTurns(games.scenario, states, rows[:, 0], rows[:, 1:], repeats / len(slow))
+
+
+def turn_values(estimator: QEstimator, evidence: ObservedTurns) -> TurnValue:
+    """A turn's Q is that of letting the tick pass, once its jobs are handed out."""
+
+    def q_value(rows: np.ndarray, jobs: np.ndarray) -> np.ndarray:
+        handed_out = after_jobs(evidence.scenario, take_states(evidence.states, rows), jobs)
+        return estimator.q_values(handed_out, np.full(len(rows), NEXT_TICK))
+
+    return q_value
 
 
 def rank_by_rules(evidence: ObservedTurns, value: TurnValue, expert: ExpertPlay, filters: Filters) -> list[ScoredTip]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tipbench.benchmarks.replication import kitchen, quizbowl
 from tipbench.benchmarks.replication.findings import MEANINGS, Replication, name_of
-from tipbench.benchmarks.studies.api.arguments import refuse_below
+from tipbench.benchmarks.studies.games import refuse_below
 from tipbench.benchmarks.studies.kitchen.paper import paper_arms
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.files import check_destinations, read_toml

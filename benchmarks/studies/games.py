@@ -1,4 +1,4 @@
-"""What the study commands need of a game, and telling which game some logs are of."""
+"""What the study commands need of a game, and understanding what they were asked: which game, and with what."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from importlib import import_module
@@ -122,3 +122,14 @@ def fit_result(
 
 def held_out_caption(held_out: int, players: int) -> str:
     return f"The fit on {held_out:,} of {players:,} players, who were held out"
+
+
+def as_list(given: Any) -> list[Any]:
+    """One name or path, or several."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def refuse_below(minimum: int, **numbers: int | None) -> None:
+    for name, number in numbers.items():
+        if number is not None and number < minimum:
+            raise InputError(f"{name} must be at least {minimum}, but is {number}.")

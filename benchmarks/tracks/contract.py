@@ -95,9 +95,7 @@ class TaskFamily:
     unaided: str = "no advice"  # what `unaided_score` is the score of
     # Whether a task is one draw from an endless supply. An interval then speaks of the supply, and not of those drawn.
     is_drawn: Callable[[str], bool] = lambda task: task.startswith("generated-")
-    usual_split: Callable[[str], str] | None = (
-        None  # where people are held out: a task's default for the option `split`
-    )
+    usual_split: Callable[[str], str] | None = None  # where people are held out: a task's default `split`
     # Details that every table shows, with their headings: each algorithm's shares, and accuracies that are the same
     # for all. With these, each task's own score is shown too.
     measures: Mapping[str, str] = field(default_factory=dict)

@@ -5,8 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tipbench.benchmarks.studies.api.arguments import listed, refuse_below
-from tipbench.benchmarks.studies.games import Logs, understand
+from tipbench.benchmarks.studies.games import Logs, as_list, refuse_below, understand
 from tipbench.core.report.folder import Out, check_folder
 from tipbench.core.result import Result
 from tipbench.core.threads import one_thread
@@ -50,9 +49,9 @@ def analyze(
         The analysis. Its `tables` are data frames: `arms`, `effects`, `players`, `curves` and the game's own.
     """
     refuse_below(1, length=length)
-    rules = [getattr(tip, "tip", tip) for tip in ([tips] if hasattr(tips, "tip") else listed(tips))]
-    options: dict[str, Any] = {"scenarios": listed(scenarios), "control": control, "tips": rules, "length": length}
-    options |= {"predicates": predicates, "ignore": listed(ignore), "known": listed(known)}
+    rules = [getattr(tip, "tip", tip) for tip in ([tips] if hasattr(tips, "tip") else as_list(tips))]
+    options: dict[str, Any] = {"scenarios": as_list(scenarios), "control": control, "tips": rules, "length": length}
+    options |= {"predicates": predicates, "ignore": as_list(ignore), "known": as_list(known)}
     design = None
     if study:  # the designs bring in every game
         from tipbench.benchmarks.studies.api.study_file import load_study

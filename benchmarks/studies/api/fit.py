@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from tipbench.benchmarks.studies.api.arguments import listed
 from tipbench.benchmarks.studies.api.study_file import AnyStudy, load_study
-from tipbench.benchmarks.studies.games import Log, Logs, understand
+from tipbench.benchmarks.studies.games import Log, Logs, as_list, understand
 from tipbench.core.errors import InputError
 from tipbench.core.files import check_destinations
 from tipbench.core.result import Result
@@ -48,7 +47,7 @@ def fit(
     if out and Path(out).suffix != ".toml":
         raise InputError(f"{out}: a population file's name must end in .toml.")
     design = load_study(study) if study else None
-    game, request = understand(logs, design, seed, scenarios=listed(scenarios), bank=bank and str(bank))
+    game, request = understand(logs, design, seed, scenarios=as_list(scenarios), bank=bank and str(bank))
     if not game.fit:
         raise InputError(f"No simulated people can be fitted to {game.name} logs.")
     check_destinations([out], [study, *request.inputs], overwrite)

@@ -13,8 +13,8 @@ from tipbench.benchmarks.studies.rules.no_tip import left_out, likely_cause
 from tipbench.benchmarks.studies.rules.question import (
     Predicate,
     as_episodes,
-    listed,
     spelled,
+    split_commas,
     unsure_when_known,
     with_predicates,
     without_outcomes,
@@ -96,7 +96,7 @@ def infer(
     search = Search(
         max_conditions=max_conditions, compliance=1.0 if compliance is None else compliance, predicates=made
     )
-    episodes = as_episodes(log, listed(ignore), listed(known), arm)
+    episodes = as_episodes(log, split_commas(ignore), split_commas(known), arm)
     for note in (*public.cautions[:1], public.acknowledgement) if public else ():
         episodes = episodes.with_note(note)
     if q is not None:
@@ -104,8 +104,8 @@ def infer(
 
         episodes, values = with_q(episodes, q)
         search = replace(search, q=values)
-    asked = [*listed(features), *(test for test in (predicates or {}).values() if isinstance(test, str))]
-    episodes, outcomes = without_outcomes(episodes, listed(known), asked)
+    asked = [*split_commas(features), *(test for test in (predicates or {}).values() if isinstance(test, str))]
+    episodes, outcomes = without_outcomes(episodes, split_commas(known), asked)
     episodes = with_predicates(episodes, predicates or {})
     named = spelled("feature", features, list(episodes.features))
     search = replace(search, features=named and [*named, *made], actions=spelled("action", actions, episodes.actions))
@@ -115,7 +115,7 @@ def infer(
     why_none = []
     if not tips:
         cause = likely_cause(episodes, search, lambda freer: rank_rules(episodes, ranker, freer, seed))
-        why_none = [cause, *left_out(listed(ignore), outcomes)]
+        why_none = [cause, *left_out(split_commas(ignore), outcomes)]
     source = public.name if public else Path(log).name if isinstance(log, str | Path) else "the log"
     terms = public.terms if public else {}
     question = Question(source, algorithm, episodes, search, compliance is not None, predicates or {}, terms)

@@ -5,10 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tipbench.benchmarks.studies.api.arguments import listed, refuse_below
 from tipbench.benchmarks.studies.api.study_file import AnyStudy, load_study, parse_study
 from tipbench.benchmarks.studies.comparison import CONTROL, first_named
-from tipbench.benchmarks.studies.games import get_game
+from tipbench.benchmarks.studies.games import as_list, get_game, refuse_below
 from tipbench.benchmarks.studies.piloting.forecasts import run_pilot
 from tipbench.benchmarks.studies.piloting.report import pilot_result
 from tipbench.benchmarks.studies.piloting.simulator import Simulator
@@ -82,7 +81,7 @@ def pilot(
     is_named = isinstance(population, str | Path)
     name = str(population) if is_named else None if population is None else "given"
     game = get_game(planned.game)
-    arms = _arms(planned, game.simulator, {"tip": [str(tip) for tip in listed(tips)], "selector": listed(selectors)})
+    arms = _arms(planned, game.simulator, {"tip": [str(tip) for tip in as_list(tips)], "selector": as_list(selectors)})
     design = planned.revised(arms=arms, players=players, population=name, dropout=dropout, teaming=teaming or None)
     people = design.population if is_named or population is None else population
     people = people.population if isinstance(people, Result) else people

@@ -7,11 +7,11 @@ from typing import Any, overload
 
 import pandas as pd
 
-from tipbench.benchmarks.studies.api.arguments import refuse_below
 from tipbench.benchmarks.studies.api.study_file import AnyStudy, load_study
 from tipbench.benchmarks.studies.decisions.design import DecisionStudy
 from tipbench.benchmarks.studies.decisions.simulator import StudyPeople
 from tipbench.benchmarks.studies.design import built_in_studies
+from tipbench.benchmarks.studies.games import refuse_below
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.benchmarks.studies.kitchen.simulator import UNSOLVED
 from tipbench.benchmarks.studies.quizbowl.trials import log_of

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tipbench.agents.coaches.protocol import Coach
+from tipbench.agents.coaches.protocol import Coach, Practice
 from tipbench.benchmarks.studies.kitchen.design import KitchenArm, KitchenStudy
 from tipbench.benchmarks.studies.kitchen.logs import COACH_FAILED, KitchenLogs, renamed
-from tipbench.benchmarks.tracks.coaching.course import coach_round, ready_coach
+from tipbench.benchmarks.tracks.coaching.course import PRACTICE_PLAYERS, coach_round, practised
 from tipbench.core.seeding import derive_seed, rng_for
 from tipbench.core.tables import write_table
 from tipbench.envs.kitchen.advice import Shown
 from tipbench.envs.kitchen.cohorts import Population
 from tipbench.envs.kitchen.games import Ending, Games
 from tipbench.envs.kitchen.traces import MOVE_COLUMNS, trace_frame
+from tipbench.synthetic_humans.kitchen.courses import make_course
 from tipbench.synthetic_humans.kitchen.simulation import record_cohort, start_cohort
 from tipbench.synthetic_humans.kitchen.stepping import LiveCohort
 
@@ -63,7 +64,8 @@ def coach_of(study: KitchenStudy, arm: KitchenArm) -> Coach:
     rounds, coached = study.rounds_of(arm), study.open_rounds
     kitchen = rounds[coached[0] - 1].scenario
     watched = sum(round_.scenario == kitchen for round_ in rounds[: coached[0] - 1])
-    return ready_coach(str(arm.coach), kitchen, arm.settings, unaided_rounds=watched, coached_rounds=len(coached))
+    course = make_course(kitchen, "calibrated", watched, len(coached))
+    return practised(str(arm.coach), arm.settings, Practice(course, PRACTICE_PLAYERS))
 
 
 def play_coached(study: KitchenStudy, arm: KitchenArm, population: Any, players: int, seed: int) -> LiveCohort:

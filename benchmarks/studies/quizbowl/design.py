@@ -1,11 +1,11 @@
 """A Quizbowl study's design: its questions, rooms, selectors and pay."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from tipbench.benchmarks.studies.comparison import CONTROL, first_named
-from tipbench.benchmarks.studies.design import MAX_ARMS, MAX_ROUNDS, Money, Name, Pay, Study, StudyArm
+from tipbench.benchmarks.studies.design import MAX_ARMS, MAX_ROUNDS, Money, Name, Pay, SelectorArm, Study
 from tipbench.envs.quizbowl.configurations import Arms, standard_arms, teaming_arms
 
 
@@ -14,16 +14,8 @@ class QuizbowlPay(Pay):
     correct: Money = 0  # on top, for each right answer
 
 
-class QuizbowlArm(StudyArm):
+class QuizbowlArm(SelectorArm):
     selector: Name
-    settings: dict[str, Any] = Field(default={})
-
-    @field_validator("settings")
-    @classmethod
-    def _are_the_selectors_own(cls, settings: dict[str, Any]) -> dict[str, Any]:
-        if fixed := settings.keys() & {"name", "configurations", "n_players", "n_features", "seed"}:
-            raise ValueError(f"{min(fixed)!r} isn't a setting, because the study sets it")
-        return settings
 
 
 class QuizbowlStudy(Study):
@@ -32,9 +24,7 @@ class QuizbowlStudy(Study):
     cohort: Literal["crowd", "experts"] = "crowd"  # the simulated players' skill
     bank: Name = "tfidf"
     questions: int = Field(60, ge=1, le=10_000)  # for each player, over all rounds
-    teaming: bool = (
-        False  # whether selectors may also hand a question over or withhold the guess, as on the leaderboard
-    )
+    teaming: bool = False  # whether selectors may also hand a question over or withhold the guess, as when ranked
     mode: Literal["solo", "rooms"] = "solo"
     rooms: int = Field(3, ge=1, le=100)
     rounds: int = Field(1, ge=1, le=MAX_ROUNDS)  # players move between rooms after each

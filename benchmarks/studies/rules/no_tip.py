@@ -31,9 +31,8 @@ def left_out(ignored: Sequence[str], outcomes: Sequence[Outcome]) -> list[str]:
     """Columns that the model never saw may be the cause too."""
     causes = [f"your --ignore {shlex.quote(','.join(ignored))}"] if ignored else []
     causes += [f"{outcome.feature} looking like an outcome" for outcome in outcomes]
-    return [f"If the right action depends on a column that was left out, the cause is {' or '.join(causes)}."] * bool(
-        causes
-    )
+    sentence = f"If the right action depends on a column that was left out, the cause is {' or '.join(causes)}."
+    return [sentence] if causes else []
 
 
 def _without_limits(search: Search) -> Iterator[tuple[str, Search]]:

@@ -81,7 +81,7 @@ def unsure_when_known(outcomes: Sequence[Outcome]) -> InputError:
     )
 
 
-def listed(names: str | Iterable[str] | None) -> list[str]:
+def split_commas(names: str | Iterable[str] | None) -> list[str]:
     """Text may list several, with commas."""
     entries = [names] if isinstance(names, str) else names or ()
     return [name.strip() for entry in entries for name in str(entry).split(",") if name.strip()]

@@ -92,7 +92,7 @@ def _ranking(tips: list[RuleTip]) -> pd.DataFrame:
 
 
 def _lead(question: Question, tip: RuleTip) -> list[Block]:
-    digits = _digits(tip)
+    digits = digits_for(tip.score)
 
     def gain(value: float, ends: tuple[float, float] | None, label: str = "") -> str:
         return f"{number(value, digits)} an episode " + interval(*ends or NO_INTERVAL, f".{digits}f").replace(
@@ -113,10 +113,6 @@ def _lead(question: Question, tip: RuleTip) -> list[Block]:
             f"be {gain(tip.score, tip.interval).strip()}. Uptake is known from only {len(UPTAKES)} experiments."
         )
     return [Lead(f"Give this tip: {tip.text}"), forecast, use]
-
-
-def _digits(tip: RuleTip) -> int:
-    return digits_for(tip.score)
 
 
 def _how_often(search: Search) -> str:
@@ -148,7 +144,7 @@ def _test_of(predicate: object) -> str:
 
 
 def _tips_block(ranking: pd.DataFrame, question: Question, best: RuleTip) -> Table:
-    format = f".{_digits(best)}f"
+    format = f".{digits_for(best.score)}f"
     gains = {"expected": "gain to expect", "score": "if always followed"}
     if best.expected is None or question.stated_compliance:
         gains = {"score": "score" if best.expected is None else f"gain if followed {_how_often(question.search)}"}

@@ -7,7 +7,7 @@ import pandas as pd
 
 from tipbench.benchmarks.studies.comparison import in_order
 from tipbench.benchmarks.studies.games import Request, by_name
-from tipbench.benchmarks.studies.rules.question import listed, with_predicates
+from tipbench.benchmarks.studies.rules.question import split_commas, with_predicates
 from tipbench.core.errors import InputError
 from tipbench.envs.rules.episode_files import read_episodes
 from tipbench.envs.rules.episodes import Episodes
@@ -20,7 +20,7 @@ def read_trial(request: Request, tips: Mapping[str, str]) -> tuple[pd.DataFrame,
 
     For each key of `tips`, `KEY_applied` counts the decisions where that tip applied, and `KEY` those that followed it.
     """
-    logs, ignore, known = {}, listed(request.ignore), listed(request.known)
+    logs, ignore, known = {}, split_commas(request.ignore), split_commas(request.known)
     for name, source in by_name(request.logs).items():
         log = read_episodes(source, name.capitalize(), ignore=ignore, known=known)
         _check_people(name, log)

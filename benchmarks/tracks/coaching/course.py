@@ -1,7 +1,6 @@
 """Making a coach ready, and coaching a simulated cohort with it. Only built-in coaches are handed the simulator."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,25 +13,12 @@ from tipbench.core.threads import one_thread
 from tipbench.core.timing import Stopwatch
 from tipbench.envs.kitchen.advice import Shown
 from tipbench.envs.kitchen.coach_env import LiveCohort
-from tipbench.envs.kitchen.cohorts import Cohort, Population, Round
+from tipbench.envs.kitchen.cohorts import Cohort, Round
 from tipbench.envs.kitchen.results import Results
 from tipbench.envs.kitchen.scenario import Scenario
-from tipbench.synthetic_humans.kitchen.courses import make_course
 from tipbench.synthetic_humans.kitchen.stepping import ReplayedCohort
 
 PRACTICE_PLAYERS = 2000
-
-
-def ready_coach(
-    name: str,
-    scenario: str | Path | Scenario,
-    settings: Mapping[str, Any] | None = None,
-    population: str | Path | Population = "calibrated",
-    **rounds: int,
-) -> Coach:
-    """Any coach or tip algorithm. One that is trained on simulated people practises on `population`, for courses of
-    `unaided_rounds` and `coached_rounds`."""
-    return practised(name, settings or {}, Practice(make_course(scenario, population, **rounds), PRACTICE_PLAYERS))
 
 
 def practised(name: str, settings: Mapping[str, Any], practice: Practice) -> Coach:
