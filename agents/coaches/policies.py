@@ -23,10 +23,8 @@ class PolicyCoach:
         self.policy, self.pairs = policy, pairs
 
     def advise(self, briefing: Briefing, rng: np.random.Generator) -> list[Advice]:
-        menu, seen = (
-            advice_menu(briefing.scenario, self.pairs),
-            observe_people(briefing.histories, briefing.rounds_left),
-        )
+        menu = advice_menu(briefing.scenario, self.pairs)
+        seen = observe_people(briefing.histories, briefing.rounds_left)
         if hasattr(self.policy, "observation_space"):  # Stable-Baselines3's
             actions = self.policy.predict(seen, deterministic=True)[0]
         else:

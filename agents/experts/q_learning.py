@@ -37,10 +37,8 @@ class QLearning(PaperLearner):
 
         # A step's next view is the following step's view, or is of no account because the game has ended.
         seen = np.zeros((MEMORY, GAMES_AT_ONCE, size), np.float32)
-        chosen, outcomes = (
-            np.zeros((MEMORY, GAMES_AT_ONCE, 1), int),
-            np.zeros((2, MEMORY, GAMES_AT_ONCE, 1), np.float32),
-        )
+        chosen = np.zeros((MEMORY, GAMES_AT_ONCE, 1), int)
+        outcomes = np.zeros((2, MEMORY, GAMES_AT_ONCE, 1), np.float32)
         seen[0], _ = env.reset()
         for interval in intervals(steps):
             for step in interval:

@@ -94,10 +94,8 @@ class _CalibratedCohort(LiveCohort):
             self.practice, self.last = self.practice * p.transfer, None
 
         # Beliefs: a skill is known once tried. A worker's fair share of a subtask goes by their believed speed.
-        times, typical = (
-            np.array(scenario.times, np.float32)[..., None],
-            np.array(scenario.typical, np.float32)[:, None],
-        )
+        times = np.array(scenario.times, np.float32)[..., None]
+        typical = np.array(scenario.typical, np.float32)[:, None]
         beliefs = np.where(self._recall(self.tried, scenario, bool), times, typical + p.hunch * (times - typical))
         fair_share = 1 / beliefs
         fair_share *= scenario.orders / fair_share.sum(axis=0)

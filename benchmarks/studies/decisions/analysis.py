@@ -177,10 +177,8 @@ def _players(log: pd.DataFrame, trials: pd.DataFrame, study: "DecisionStudy | No
 
 def _with_completion(analysis: Analysis) -> Analysis:
     """With each arm's head count and cost, and a test of dropout, as in the other games."""
-    tables, counted = (
-        analysis.tables,
-        compare_arms("decisions", analysis.tables["players"], [ACCURACY], analysis.control),
-    )
+    tables = analysis.tables
+    counted = compare_arms("decisions", analysis.tables["players"], [ACCURACY], analysis.control)
     counts = counted.tables["arms"].filter(
         ["arm", "players", "completed", "playing", "dropped_out", "cost", "currency"]
     )

@@ -188,11 +188,9 @@ def _across_conditions(decisions: Decisions, conditions: np.ndarray, notes: list
     codes = pd.factorize(conditions)[0]
     offered = np.zeros((codes.max() + 1, len(decisions.configurations)))
     offered[codes, decisions.arms] = 1
-    in_condition, in_all, found = (
-        offered[codes].sum(axis=1).mean(),
-        offered.shape[1],
-        np.mean(1 / decisions.propensities),
-    )
+    in_condition = offered[codes].sum(axis=1).mean()
+    in_all = offered.shape[1]
+    found = np.mean(1 / decisions.propensities)
     if abs(found - in_all) <= abs(found - in_condition):
         return decisions
     notes.append("The conditions differ in their help, and people are taken to have been put in them at random.")

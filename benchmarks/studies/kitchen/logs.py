@@ -18,12 +18,7 @@ from tipbench.envs.kitchen.catalogue import load_scenario
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.scenario import Scenario
 from tipbench.envs.kitchen.trace_kitchens import is_name, kitchen_note, origin_of, scenario_hash
-from tipbench.envs.kitchen.traces import (
-    games_in_table,
-    kitchens_in,
-    mentions_in,
-    read_trace_table,
-)
+from tipbench.envs.kitchen.traces import games_in_table, kitchens_in, mentions_in, read_trace_table
 
 ARM_COLUMNS = ("arm", "condition", "treatment")
 COACH_FAILED = "coach_failed"  # a column: 1 or 0 in a coached round, and blank in any other

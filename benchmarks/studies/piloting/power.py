@@ -77,10 +77,8 @@ class Trials:
     def power_by_formula(self, players: int) -> float:
         """The same approximation, for exactly the pools' difference."""
         critical = special.ndtri(1 - self.alpha / 2)
-        completing, variance = (
-            max(players * (1 - self.dropout) - critical**2 / 4, 0),
-            self.treated.var() + self.control.var(),
-        )
+        completing = max(players * (1 - self.dropout) - critical**2 / 4, 0)
+        variance = self.treated.var() + self.control.var()
         return float(special.ndtr(abs(self.difference) * math.sqrt(completing / max(variance, 1e-12)) - critical))
 
     def _draw(self, pool: np.ndarray, players: int, trials: int, rng: np.random.Generator) -> Sample:

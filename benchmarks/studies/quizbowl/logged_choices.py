@@ -25,10 +25,8 @@ def evaluate_on_quizbowl(
 ) -> Result:
     decisions = decisions_in(log)
     if logging_policy:
-        conditions, chances_under = (
-            log.condition.map(fold_label).to_numpy(),
-            partial(chances_of, seed=seed, settings={}),
-        )
+        conditions = log.condition.map(fold_label).to_numpy()
+        chances_under = partial(chances_of, seed=seed, settings={})
         decisions = replace(
             decisions, propensities=stated_propensities(decisions, conditions, logging_policy, chances_under)
         )

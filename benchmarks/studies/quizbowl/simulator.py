@@ -35,10 +35,8 @@ class QuizbowlSimulator(Simulator):
     def __init__(self, study: QuizbowlStudy) -> None:
         super().__init__(study)
         self.pool_size = min(LARGEST_POOL, MOST_COHORTS[study.mode] * cohort_size(study))
-        self.learners, self.cohort_size = (
-            [learns_across_players(arm, study.choices) for arm in study.arms],
-            arm_size(study),
-        )
+        self.learners = [learns_across_players(arm, study.choices) for arm in study.arms]
+        self.cohort_size = arm_size(study)
 
     def pools(self, people: Any, size: int, seed: int) -> list[Pool]:
         study, pay = self.study, self.study.pay
