@@ -94,7 +94,9 @@ def _within_reach(episodes: Episodes, search: Search) -> tuple[Episodes, Search]
     horizon = max(np.count_nonzero(reached >= max(MIN_EPISODES, FEW * episodes.count)), ended.max(initial=0) + 1)
     if horizon == episodes.horizon:
         return episodes, search
-    return episodes.cut_to(horizon), replace(search, q=None if search.q is None else search.q[episodes.step < horizon])
+    return episodes.cut_to(int(horizon)), replace(
+        search, q=None if search.q is None else search.q[episodes.step < horizon]
+    )
 
 
 def _leaders(
