@@ -46,7 +46,7 @@ def test_it_says_so_when_no_tip_passes_the_filters():
 def test_vote_counts_and_random_shuffles(mistake):
     assert scores(mistake, "vote") == {"keep-busy": 1}
     assert set(scores(mistake, "random")) == set(map(str, tipbench.all_tips(mistake.scenario)))
-    assert len({tipbench.rank_tips(mistake, "random", seed=seed)[0].tip for seed in range(30)}) == 4
+    assert len({tipbench.rank_tips(mistake, "random", seed=seed)[0].tip for seed in range(30)}) == 6
 
 
 @pytest.mark.parametrize("ranking", [None, ["quick:work:1"], [("cook:work:1", 1)], [("quick:work:1", np.nan)]])
