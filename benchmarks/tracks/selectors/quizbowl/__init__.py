@@ -58,7 +58,7 @@ QUIZBOWL = TaskFamily(
         **POPULATIONS.descriptions(),
     },
     unaided="no explanation",
-    left_out=(*QuizbowlScorer.refused, "recent", "shared-linucb-retuned", "cql"),
+    left_out=(*QuizbowlScorer.refused, "recent", "shared-linucb-retuned", "vw-squarecb", "cql"),
 )
 TEAMING = replace(
     QUIZBOWL,
