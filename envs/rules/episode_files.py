@@ -16,19 +16,21 @@ from tipbench.envs.rules.episodes import STEP, Episodes
 from tipbench.envs.rules.rules import DATE
 
 MAX_DECISIONS, MAX_FEATURES, MAX_ACTIONS, MAX_STEPS = 5_000_000, 100, 64, 2000
-MAX_LABELS = 256
+MAX_LABELS, MANY_IDS = 256, 30
 FEW_PEOPLE = 5  # a feature allows for so few as well as `player` would
 USUAL = ("episode", STEP, "action", "reward")
 OPTIONAL = ("episode", STEP, "reward", "player", "arm", "legal_actions", "terminated", "truncated")
 SCHEMA = Schema(("action",), OPTIONAL, numbers=("reward",), others=True, max_rows=MAX_DECISIONS)
 OTHER_WORDS = {  # for a column that, if it is there, mustn't be missed
-    "player": r"(participant|person|user|employee|worker|operator|agent|subject|staff|rep)_?(id|name|no|number)?",
+    "player": r"(participant|person|user|employee|worker|operator|agent|subject|staff|rep"
+    r"|driver|nurse|doctor|clinician|analyst|technician|clerk|student|annotator)_?(id|name|no|number)?",
     "episode": r"(ep|eps|game|trajectory|traj|rollout|run|session|shift|trial)_?(id|no|number|num|index|idx)?",
     STEP: r"t|time_?step|turn|period|round|tick",
     "legal_actions": r"(valid|available|allowed|possible)_actions|action_masks?",
 }
 ARM_WORDS = r"(study_|trial_|experimental_)?(condition|treatment|group|variant|arm)"
 EMPTY = ("", "n/a", "#n/a", "nan", "null")  # among labels, where NA may be North America
+MANY_CHANGES = 30  # of action, which by chance alone wouldn't all leave the reward as it was
 RARE = 0.05  # an empty reward that is rarer than this was lost, and isn't a way of writing 0
 
 
@@ -58,6 +60,11 @@ def read_episodes(
         if name in table and (days := read_dates(table, name)) is not None
     }
     clock = _time_column(dates, vouched)
+    if who := _likely_player(table, [name for name in names if name not in dates and fold(name) not in vouched]):
+        note = f"{who} was read as player, since episodes that share it may be alike. --known {who} makes it a feature."
+        named = table.rows.assign(player=table.rows[who].astype(str).astype("category")).drop(columns=who)
+        table = replace(table, rows=named, notes=(*table.notes, note))
+        names.remove(who)
     groups = {name: _group(table, name) for name in ("player", "arm") if not table.is_blank(name)}
 
     people = [labels.codes.astype(np.int64) for labels in groups.values()]
@@ -81,7 +88,7 @@ def read_episodes(
         log = log.with_note(f"Lower is better: the reward is minus {paid}, so a gain is a saving.")
     if clock:
         log = log.with_note(f"{clock} was read as the time of each decision, which no tip names.")
-    log = _with_rewards_filled(log, table, rows, paid)
+    log = _with_totals_paid_once(_with_rewards_filled(log, table, rows, paid), paid)
     return _with_features(log, table, rows, [name for name in names if name != clock], dates, ignore)
 
 
@@ -121,6 +128,21 @@ def _with_arm_named(table: Table, vouched: set[str]) -> Table:
                 notes = (*table.notes, f"The column {name} was read as arm.")
                 return replace(table, rows=table.rows.rename(columns={name: "arm"}), notes=notes)
     return table
+
+
+def _likely_player(table: Table, names: Sequence[str]) -> str | None:
+    """With none named: an id, or too many labels for a feature, that lasts an episode and comes back in others."""
+    rows = table.rows
+    if "player" in rows or ("episode" not in rows and STEP in rows):
+        return None
+    episode = rows["episode"] if "episode" in rows else pd.Series(np.arange(len(rows)), rows.index)
+    for name in names:
+        is_id = fold(name).endswith("_id")
+        if (is_id or not table.holds_numbers(name)) and (rows[name].notna() & (rows[name] != "")).all():
+            returns = (MANY_IDS if is_id else MAX_LABELS) < rows[name].nunique() < 0.75 * episode.nunique()
+            if returns and rows[name].groupby(episode, observed=True).nunique().max() == 1:
+                return name
+    return None
 
 
 def _only_arm(table: Table, arm: str) -> Table:
@@ -198,6 +220,18 @@ def _with_rewards_filled(log: Episodes, table: Table, rows: np.ndarray, paid: st
     if (unpaid := empty & ~lost).any():
         log = log.with_note(f"{paid} is empty in {unpaid.sum():,} of the rows, which count as 0.")
     return replace(log, reward=np.nan_to_num(reward))
+
+
+def _with_totals_paid_once(log: Episodes, paid: str) -> Episodes:
+    """A spreadsheet often repeats an episode's result on each of its rows."""
+    later = np.flatnonzero(log.step > 0)
+    acted_otherwise = later[log.action[later] != log.action[later - 1]]
+    if len(acted_otherwise) < MANY_CHANGES or not np.ptp(log.reward[later]):
+        return log
+    if (log.reward[later] != log.reward[later - 1]).any():
+        return log
+    note = f"{paid} never changes within an episode, so it was taken as the episode's total, paid once at the end."
+    return replace(log, reward=np.where(log.is_last, log.reward, 0.0)).with_note(note)
 
 
 def _with_features(

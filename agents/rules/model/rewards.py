@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tipbench.agents.rules.model.amounts import owed_to_amounts
 from tipbench.agents.rules.model.carry_over import carry_over
 from tipbench.agents.rules.model.confounders import Controls, find_controls, foretold
 from tipbench.agents.rules.model.credit import Credit, fit_credit
@@ -32,9 +33,10 @@ def attribute_rewards(log: BinnedLog, rows: np.ndarray, choice_terms: dict[Term,
         credit = fit_credit(log, episodes, rows, controls.on_rewards)
         return with_terms(credit.shared_out(episodes, log.codes) if credit else reward, controls, credit)
 
-    found = shared_out(log.episodes.reward, Controls.none(len(log.episodes)))
+    reward = log.episodes.reward - owed_to_amounts(log, rows)
+    found = shared_out(reward, Controls.none(len(log.episodes)))
     if (controls := find_controls(log, rows, found.earned, found.terms, choice_terms)).names:
-        found = shared_out(log.episodes.reward - _levels(log, rows, found, controls), controls)
+        found = shared_out(reward - _levels(log, rows, found, controls), controls)
     so_far = Basis(log.scales, log.codes[rows], {log.by_action: 1.0} | found.terms, controls.on_rewards)
     if not log.episodes.pays_only_at_the_end and (moved := carry_over(log, rows, found.earned, so_far)):
         found = with_terms(moved[0], controls, moved[1])

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from tipbench.agents.rules.evidence import ALIKE, people_of
 from tipbench.agents.rules.model.fitted import FittedModel
 from tipbench.agents.rules.q_gain import structure_of
-from tipbench.agents.rules.ranking import ScoredRule, Search
+from tipbench.agents.rules.ranking import ScoredRule, Search, bin_episodes
 from tipbench.core.report.blocks import listed
-from tipbench.envs.rules.episodes import Episodes
+from tipbench.envs.rules.episodes import STEP, Episodes
 from tipbench.envs.rules.outcomes import Outcome
 
 FEW_EPISODES, FEW_PEOPLE = 30, 5
@@ -51,9 +53,26 @@ def _without_limits(search: Search) -> Iterator[tuple[str, Search]]:
         yield listed(lifted), Search(compliance=search.compliance, q=search.q, predicates=search.predicates)
 
 
+def _telling_feature(episodes: Episodes) -> str | None:
+    """The one that best tells the action, if it leaves under a tenth of the mistakes of a blind guess."""
+    (scales, codes), mistakes = bin_episodes(episodes), {}
+    for scale, bins in zip(scales, codes.T, strict=True):
+        counts = np.zeros((scale.size, len(episodes.actions)))
+        np.add.at(counts, (bins, episodes.action), 1)
+        mistakes[scale.name] = len(episodes) - counts.max(axis=1).sum() + scale.size / 4  # a bin is partly luck
+    name, blind = min(mistakes, key=mistakes.__getitem__), len(episodes) - np.bincount(episodes.action).max()
+    return name if name != STEP and mistakes[name] < blind / 10 else None
+
+
 def _in_the_log(episodes: Episodes) -> str:
     if episodes.count < FEW_EPISODES:
         return f"The likely cause is too few episodes: {episodes.count:,} can show only a very large gain. Log more."
+    if name := _telling_feature(episodes):
+        return (
+            f"The likely cause is {name}, which all but gives the action away. If it was recorded after the action, "
+            f"add --ignore {shlex.quote(name)}. Otherwise there is too little variety: people nearly always act alike "
+            "in the same state, so the log can't show what another action would earn there."
+        )
     form, rows = structure_of(episodes)
     if FittedModel(form, rows).variety < ALIKE:
         return (

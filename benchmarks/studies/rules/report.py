@@ -1,6 +1,7 @@
 """What `infer` says about a log of episodes: the tip to give, what it will gain, and how to test it."""
 
 import inspect
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -217,7 +218,11 @@ def _terms(question: Question, tips: list[RuleTip], has_losses: bool) -> list[st
 def _notes(tips: list[RuleTip], episodes: Episodes, search: Search) -> list[str]:
     known = ", ".join(name for name in episodes.features if name not in search.predicates)
     notes = [f"Taken as known before each action: {known}.", *episodes.notes]
-    notes += dict.fromkeys(tip.note for tip in tips if tip.note)
+    said: set[str] = set()
+    for tip in tips:
+        if new := [sentence for sentence in re.findall(r"\S.*?\.(?= |$)|\S.*", tip.note) if sentence not in said]:
+            notes.append(" ".join(new))
+            said.update(new)
     if episodes.arm is not None and len(arms := episodes.arm.categories) > 1:
         notes.append(
             f"The arm isn't a feature, and the {len(arms)} arms were used together. If some were advised already, "
