@@ -123,7 +123,11 @@ def assumptions(rule: Rule, episodes: Episodes, form: Structure) -> Iterator[str
     applies, taken = episodes.applies(rule), episodes.action == episodes.action_number(rule.action)
     did_both = episodes.totals(applies & taken) * episodes.totals(applies & ~taken)
     at_once = not episodes.pays_only_at_the_end and form.actions_pay
-    if PLAYERS not in form.controls.names and not (at_once and np.count_nonzero(did_both) >= MIN_CONTRASTS):
+    if (
+        taken.any()
+        and PLAYERS not in form.controls.names
+        and not (at_once and np.count_nonzero(did_both) >= MIN_CONTRASTS)
+    ):
         yield (
             "The log can't separate skill from action here, so the gain rests on the assumption that those who took "
             "the action would otherwise have done as well as the rest. Several episodes from each named player, with "

@@ -10,6 +10,7 @@ from tipbench.core.errors import InputError
 from tipbench.core.formats import Format
 from tipbench.core.numbers import MISSING
 from tipbench.core.schemas import Schema
+from tipbench.core.statistics import clustered_mean
 from tipbench.core.tables import Source, Table, fold_label
 from tipbench.envs.decisions.log import (
     CHANCES,
@@ -42,6 +43,7 @@ SCHEMA = Schema(
     format=Format("a decision log", FORMAT_VERSION, "format"),
 )
 NOTHING_SHOWN = (*MISSING, "no", "n", "false", "0", "0.0")
+CLEAR = 3  # standard errors
 ROUNDING = 0.011  # a third may be typed as 0.33
 
 
@@ -57,7 +59,7 @@ def read_log(source: Source) -> pd.DataFrame:
         if f"{stage}_agrees" in log and f"{stage}_right" in log:
             _check_answer(table, log, f"{stage}_agrees", f"{stage}_right")
         _check_belief(table, log, f"{stage}_agrees", f"{stage}_belief")
-    log = make_log(log)
+    log = make_log(_with_own_propensities(log, notes))
     log.attrs["notes"] = notes
     return log
 
@@ -133,6 +135,26 @@ def _with_only_answers(log: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     notes.append("No trial without advice has a second answer, so their first answers were taken as final.")
     finals = {f"final_{name}": column(log, f"own_{name}") for name in ("agrees", "right")}
     return log.assign(**{name: np.where(withheld, values, log[name]) for name, values in finals.items()})
+
+
+def _with_own_propensities(log: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """A propensity score is often the chance of advice, even on a trial that got none.
+
+    True inverse propensities weight the advised trials, and the others, up to the whole log. That tells the two apart.
+    """
+    stated, chances = column(log, "advice_shown"), column(log, "propensity")
+    withheld, drawn = np.where(np.isnan(stated), log.advice_right.isna(), stated == 0), chances < 1
+    if not (withheld & drawn).any() or handed_over(log).any():
+        return log
+
+    def misfit(side: np.ndarray, chances: np.ndarray) -> float:
+        mean = clustered_mean(side[drawn] / chances[drawn], log.person[drawn])
+        return abs(mean.value - 1) / (mean.error + ROUNDING)
+
+    if not misfit(withheld, chances) > CLEAR > max(misfit(withheld, 1 - chances), misfit(~withheld, chances)):
+        return log
+    notes.append("propensity holds the chance of advice even where it was withheld, so 1 minus it was taken there.")
+    return log.assign(propensity=np.where(withheld & drawn, 1 - chances, chances))
 
 
 def _check_help(table: Table, log: pd.DataFrame) -> None:

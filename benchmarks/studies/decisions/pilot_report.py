@@ -93,10 +93,11 @@ def _headline(sizing: Sizing, comparisons: pd.DataFrame, plans: pd.DataFrame) ->
     if len(plans) == 1:
         return f"Detecting {aim} would take over {MOST_PLAYERS:,} people an arm. Raise smallest_gain, or add trials."
     powers = comparisons.loc[comparisons["against"] == study.arms[0].name, "power_for_smallest_gain"]
+    trials = "one trial" if study.trials == 1 else f"{study.trials:,} trials"
     spread = " to ".join(dict.fromkeys(f"{power:.0%}" for power in (powers.min(), powers.max())))
     return (
         f"To detect {aim} with {TARGET_POWER:.0%} power, recruit {plans['players'][1]:,} people to each arm, for "
-        f"{study.trials:,} trials each. With the {study.players:,} that are planned, the power for it is {spread}."
+        f"{trials} each. With the {study.players:,} that are planned, the power for it is {spread}."
     )
 
 

@@ -130,7 +130,7 @@ def _team(team: pd.DataFrame) -> Iterator[Section]:
 
 
 def _named(team: pd.DataFrame) -> pd.DataFrame:
-    return team.assign(name=np.where(team.trials == ADVISED_TRIALS, team.arm + ", when advised", team.arm))
+    return team.assign(name=np.where(team.trials == ADVISED_TRIALS, team.arm + " (when advised)", team.arm))
 
 
 def _team_verdict(team: pd.DataFrame) -> str:
@@ -173,9 +173,9 @@ def _shown(shown: pd.DataFrame | None) -> Iterator[Section]:
     sentences = []
     for row in shown.itertuples():
         found = with_interval(row.gain, row.low, row.high, ".3f")
+        over = f"over the {row.trials:,} " if row.comparison == BY_CHANCE else ""
         sentences.append(
-            f"The effect of showing the advice on accuracy was {found}, {'over ' * (row.comparison == BY_CHANCE)}"
-            f"{row.comparison}."
+            f"The effect of showing the advice on accuracy was {found}, {over}{row.comparison}."
             if row.randomised
             else f"Accuracy differed by {found}, {row.comparison}. That isn't known to be an effect: nothing in the "
             "log shows that chance decided who saw the advice, or when. Trials that a person or a selector picked for "

@@ -79,7 +79,8 @@ def run_pilot(
     """Simulate `size` people in every arm, and draw `trials` trials from them."""
     study = simulator.study
     if len(study.arms) < 2:
-        raise InputError("A pilot needs an arm besides the control. Give one with --tip or --selector.")
+        way = "Add one to the study file." if study.game == "decisions" else "Give one with --tip or --selector."
+        raise InputError(f"A pilot needs an arm besides the control. {way}")
     pools, contrasts = draw(simulator, people, size, trials, seed)
     variants, share = simulator.variants(people), round(size * OTHERS_POOL_SHARE)
     names = [name for name in simulator.populations if sensitivity and name != people]
@@ -212,7 +213,7 @@ def _sizes(gains: Sample, plain: Contrast, doubted: Contrast) -> _Sizes:
 def _learning_notes(simulator: Simulator) -> Iterator[str]:
     for arm in itertools.compress(simulator.study.arms, simulator.learners):
         yield (
-            f"{arm.name} learns across players, so its gain and verdict are for {simulator.cohort_size} players an "
+            f"{arm.name} may learn across players, so its gain and verdict are for {simulator.cohort_size} players an "
             "arm, and a larger study may teach it more. Pilot again with --players at the size that you choose."
         )
 

@@ -41,7 +41,7 @@ def test_a_coach_with_one_tip_is_forecast_as_that_tip(study):
     pilot = tipbench.pilot(study("Steady", arms=[{"name": "tip", "tip": "server:cook:2"}]), sensitivity=False)
     coach, tip = pilot.arms
     assert pilot.control["arm"] == "alone" and coach.gain == tip.gain > 0
-    assert any("Steady learns across players" in note for note in pilot.notes)
+    assert any("Steady may learn across players" in note for note in pilot.notes)
 
 
 def test_a_coachs_luck_is_shared_by_its_arm(study):

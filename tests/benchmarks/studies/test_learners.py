@@ -49,7 +49,7 @@ def test_the_advice_is_never_a_size_at_which_the_selector_has_not_yet_learned(tm
     pilot = tipbench.pilot(study, seed=1000, sensitivity=False)
     (arm,) = pilot.arms
     assert arm.fewest_needed < arm.players_needed <= 200
-    assert any("learns across players" in note for note in pilot.notes)
+    assert any("may learn across players" in note for note in pilot.notes)
     (at_that_size,) = tipbench.pilot(study.revised(players=arm.players_needed), seed=1001, sensitivity=False).arms
     assert at_that_size.power >= 0.78
 

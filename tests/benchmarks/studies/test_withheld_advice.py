@@ -131,3 +131,10 @@ def test_the_report_defines_its_terms_and_gives_reliance_intervals_and_a_currenc
     assert f"({advised.over_reliance_low:.3f} to {advised.over_reliance_high:.3f})" in tables
     assert all(term in " ".join(found.notes) for term in ("Alone is", "Adviser is", "is advised if"))
     assert found.shown.randomised.tolist() == [True]
+
+
+def test_a_propensity_may_be_the_chance_of_advice_on_every_trial():
+    log = make_log(np.random.default_rng(0), lambda agrees, _: np.where(agrees, 0.2, 0.8))
+    as_scores = read_log(log.assign(propensity=np.where(log.advice_shown, log.propensity, 1 - log.propensity)))
+    assert as_scores.propensity.to_numpy() == pytest.approx(log.propensity)
+    assert read_log(log).propensity.to_numpy() == pytest.approx(log.propensity)
