@@ -116,7 +116,7 @@ def simulate(
             return log
         if not isinstance(design, KitchenStudy):
             raise InputError(
-                f"{study} is a Quizbowl study, which this doesn't play. `pilot` writes a simulated log of it."
+                f"{study} is a {design.game} study, which this doesn't play. `pilot` writes a simulated log of it."
             )
         played, inputs = design.rounds_with(tip, phase), [*inputs, *design.sources]
         people, size = design.population, PLAYERS if study in built_in_studies() else design.players
