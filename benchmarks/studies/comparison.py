@@ -22,6 +22,7 @@ from tipbench.core.statistics import (
 from tipbench.core.tables import fold_label
 
 CONTROL = "control"
+UNTOLD = (CONTROL, "none", "no tip", "no advice", "unaided", "untreated", "baseline", "placebo")  # a user's control
 UNKNOWN_ARM = "(unknown)"  # for those who left before their log showed which arm they were in
 EFFECT_COLUMNS = ["measure", "arm", "against", "gain", "low", "high", "p", "p_corrected", "significant"]
 NEW_ITEMS = ("new_items_low", "new_items_high")  # a second interval, in a game whose items may be taken as a sample

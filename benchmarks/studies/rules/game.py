@@ -6,7 +6,16 @@ from dataclasses import replace
 import pandas as pd
 
 from tipbench.benchmarks.studies.analysis_report import analysis_result, arm_colors, arms_block, curves_figure
-from tipbench.benchmarks.studies.comparison import COMPLETION, CONTROL, Analysis, Measure, compare_arms, means_by
+from tipbench.benchmarks.studies.comparison import (
+    COMPLETION,
+    CONTROL,
+    UNTOLD,
+    Analysis,
+    Measure,
+    compare_arms,
+    first_named,
+    means_by,
+)
 from tipbench.benchmarks.studies.games import Game, Request
 from tipbench.benchmarks.studies.rules.trial_log import read_trial
 from tipbench.core.report.blocks import Block, Bullets, Column, Section, Table, digits_for
@@ -35,7 +44,8 @@ def analyze(request: Request) -> Result:
     measures = _measures(players, tips)
     unused = {"whole_reward", "cut_off"} - {measure.column for measure in measures}
     tables = {"curves": _curves(played, tips, "reward"), **(_compliance(played, players, tips) if tips else {})}
-    analysis = compare_arms("episodes", players.drop(columns=list(unused)), measures, request.control, **tables)
+    control = request.control or first_named(list(players["arm"].unique()), *UNTOLD)
+    analysis = compare_arms("episodes", players.drop(columns=list(unused)), measures, control, **tables)
     if not length:
         _drop_completion(analysis.tables)
     analysis.notes.extend([*notes, *_notes(analysis, played, tips, request.control)])

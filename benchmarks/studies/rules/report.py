@@ -12,7 +12,7 @@ import pandas as pd
 from tipbench.agents.rules.evidence import people_of
 from tipbench.agents.rules.ranking import Search
 from tipbench.agents.rules.trial import POWER, UPTAKES, uptakes
-from tipbench.benchmarks.studies.comparison import control_among
+from tipbench.benchmarks.studies.comparison import UNTOLD, first_named
 from tipbench.benchmarks.studies.rules.losses import NO_LOSSES, loss_map, losses_section
 from tipbench.benchmarks.studies.rules.tips import RuleTip
 from tipbench.core.report.blocks import (
@@ -226,7 +226,7 @@ def _notes(tips: list[RuleTip], episodes: Episodes, search: Search) -> list[str]
     if episodes.arm is not None and len(arms := episodes.arm.categories) > 1:
         notes.append(
             f"The arm isn't a feature, and the {len(arms)} arms were used together. If some were advised already, "
-            f"learn from the unaided alone, as with --arm {shlex.quote(control_among(list(arms), None))}. "
+            f"learn from the unaided alone, as with --arm {shlex.quote(first_named(list(arms), *UNTOLD) or arms[0])}. "
             "tipbench analyze compares the arms."
         )
     if episodes.pays_only_at_the_end:

@@ -126,3 +126,9 @@ def test_a_second_report_loads_no_slow_library_unless_the_style_has_changed(tria
     assert not first & {"numba", "scipy.stats"} and "matplotlib" in first - second and page == same_page
     (tmp_path / "matplotlibrc").write_text("lines.linewidth: 5")
     assert analyze()[1] != page
+
+
+@pytest.mark.parametrize("name", ["untreated", "No tip"])
+def test_a_control_may_have_another_usual_name(trial, name):
+    renamed = trial.assign(arm=np.where(trial.arm == "control", name, "advised"))
+    assert tipbench.analyze(renamed).effects.against.iloc[0] == name
