@@ -103,7 +103,9 @@ def read_study(name: str) -> PublicStudy:
 def power_at_real_spread(people: AdviceTakers, gains: Gains, study: PublicStudy) -> tuple[int, float]:
     """The size that a pilot would advise, knowing only accuracy alone and the items, and its power with real people."""
     alone = study.alone.mean()
-    expected: dict[tuple[str, ...], float] = {(ADVICE,): alone + float(gains.of_advice(alone, study.items.advice_right.mean()))}
+    expected: dict[tuple[str, ...], float] = {
+        (ADVICE,): alone + float(gains.of_advice(alone, study.items.advice_right.mean()))
+    }
     simulated = Participants(people, study.items, study.trials, alone, expected)
     cohort = simulated.draw(max(SIMULATED_TRIALS // study.trials, 1000), rng_for("real spread"))
     control, treated = (simulated.outcome(cohort, help_).right.mean(axis=1) for help_ in ((), (ADVICE,)))

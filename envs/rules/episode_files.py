@@ -226,9 +226,10 @@ def _with_totals_paid_once(log: Episodes, paid: str) -> Episodes:
     """A spreadsheet often repeats an episode's result on each of its rows."""
     later = np.flatnonzero(log.step > 0)
     acted_otherwise = later[log.action[later] != log.action[later - 1]]
-    if len(acted_otherwise) < MANY_CHANGES or not np.ptp(log.reward[later]):
+    if len(acted_otherwise) < MANY_CHANGES or (log.reward[later] != log.reward[later - 1]).any():
         return log
-    if (log.reward[later] != log.reward[later - 1]).any():
+    people = np.zeros(len(later)) if log.player is None else log.player[later]
+    if pd.Series(log.reward[later]).groupby(people).nunique().max() == 1:  # each person has a rate of pay
         return log
     note = f"{paid} never changes within an episode, so it was taken as the episode's total, paid once at the end."
     return replace(log, reward=np.where(log.is_last, log.reward, 0.0)).with_note(note)

@@ -67,6 +67,12 @@ def _telling_feature(episodes: Episodes) -> str | None:
 def _in_the_log(episodes: Episodes) -> str:
     if episodes.count < FEW_EPISODES:
         return f"The likely cause is too few episodes: {episodes.count:,} can show only a very large gain. Log more."
+    squares = (episodes.reward - episodes.reward.mean()) ** 2
+    if squares.max() > squares.sum() / 2:
+        return (
+            f"The likely cause is one reward of {episodes.reward[squares.argmax()]:,g}, which adds more noise than all "
+            "the others together. If it is a mistake, or a code for an unknown value, leave its cell empty."
+        )
     if name := _telling_feature(episodes):
         return (
             f"The likely cause is {name}, which all but gives the action away. If it was recorded after the action, "

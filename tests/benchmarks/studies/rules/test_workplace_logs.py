@@ -46,6 +46,12 @@ def test_a_total_on_every_row_is_paid_once():
     log, _ = orders()
     result = tipbench.infer(log.assign(reward=log.groupby("episode").reward.transform("sum")))
     assert result.episodes.reward.sum() == pytest.approx(log.reward.sum())
+    assert tipbench.infer(log.assign(reward=log.player)).episodes.reward.sum() == log.player.sum()
+
+
+def test_a_reward_that_drowns_the_rest_is_named():
+    log, _ = orders()
+    assert "one reward of 9,999" in str(tipbench.infer(log.assign(reward=log.reward.mask(log.index == 77, 9999))))
 
 
 def test_a_column_that_gives_the_action_away_is_named():
