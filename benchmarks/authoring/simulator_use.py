@@ -10,7 +10,7 @@ from pathlib import Path
 from tipbench.core.errors import InputError
 from tipbench.core.files import read_text
 
-SIMULATING = ("synthetic_humans", "benchmarks", "leaderboard", "explain")  # the people, and what hands them out
+SIMULATING = ("synthetic_humans", "benchmarks", "leaderboard", "explain", "cli")  # the people, and what hands them out
 HARMLESS = ("standings", "read_results", "start_wandb")
 ENVIRONMENTS_WITHOUT_PEOPLE = ("Kitchen", "Quizbowl")
 

@@ -49,7 +49,8 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {  # by their panel of `tipbenc
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
-        help="Compare algorithms that advise people, on simulated people. Start with: tipbench run",
+        help="A benchmark for algorithms that advise people: score your algorithm, find a tip in your log, or run your "
+        "own study. Start with: tipbench run",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
