@@ -5,6 +5,7 @@ import pytest
 import tipbench
 from tipbench.benchmarks.suites import load_suite
 from tipbench.benchmarks.suites.versions import suite_at
+from tipbench.benchmarks.tracks import get_track
 from tipbench.envs.public_studies import public_studies
 from tipbench.leaderboard.board import listings_of, rank_entries, ranked_entries
 from tipbench.leaderboard.entries import SHIPPED, read_entries
@@ -32,11 +33,17 @@ def test_real_people_come_first_and_every_table_has_its_controls(listings):
         assert summary.standings["division"].get("offline", "warm") == "warm"
 
 
-@pytest.mark.slow
-def test_the_readme_shows_the_tables_that_the_entries_give(repository, tmp_path):
+def test_the_readme_shows_each_leader_beside_its_controls(repository, listings):
     readme = (repository / "README.md").read_text(encoding="utf-8")
-    for table in tipbench.build_leaderboard(tmp_path, entries=SHIPPED, top=3).blocks:
-        assert all(f"| {' | '.join(map(str, row))} |" in readme for row in table.cells()), table.caption
+    for summary in rank_entries(ranked_entries(listings)):
+        scores, controls = summary.standings, get_track(summary.rows["track"].iloc[0]).controls
+        leader, digits = scores.index[0], summary.family.digits
+        values = (
+            *scores.loc[leader, ["score", "score_low", "score_high"]],
+            *scores["score"][[controls.constant, controls.ai_alone]],
+        )
+        score, low, high, constant, alone = (f"{value:z.{digits}f}" for value in values)
+        assert f"| `{leader}` | {score} ({low} to {high}) | {constant} | {alone} |" in readme
 
 
 def test_a_change_to_one_track_leaves_the_others_ranked(listings):

@@ -39,10 +39,10 @@ def true_gain(scenario, population, tip, players=600):
     ["noisy", "greedy", "rule-of-thumb", *(f"{UNSEEN}:{name}" for name in ("Dawdlers", "Blunderers", "FairSharers"))],
     ids=lambda name: name.rpartition(":")[2],
 )
-def test_its_tip_gains_most_of_what_the_best_tip_would(population):
+def test_its_count_tip_gains_most_of_what_the_best_one_would(population):
     scenario = load_scenario("generated-1000")
-    top = rank_tips(observed(scenario, population), "tailored")[0]
-    best = max(all_tips(scenario), key=lambda tip: true_gain(scenario, population, tip, 150))
+    top = rank_tips(observed(scenario, population), "tailored", general=False)[0]
+    best = max(count_tips(scenario), key=lambda tip: true_gain(scenario, population, tip, 150))
     gain = true_gain(scenario, population, top.tip)
     assert gain > 0.7 * true_gain(scenario, population, best) > 0
     assert top.interval[0] < gain < top.interval[1]

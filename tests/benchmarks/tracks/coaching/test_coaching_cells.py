@@ -118,7 +118,7 @@ def test_people_who_have_only_play_are_coached_one_tip_at_a_time():
         ({}, True, True),
         ({"algorithms": [MyTips], "baselines": True}, False, True),
         ({"algorithms": ["tailored"]}, False, True),
-        ({"algorithms": ["random"]}, False, True),
+        ({"algorithms": ["random"]}, True, True),  # a control, which every track has
         ({"populations": ["noisy"]}, False, True),
         ({"algorithms": [MyTips], "track": "coaching"}, True, False),
         ({"algorithms": ["vote"], "track": "coaching"}, True, False),
