@@ -46,7 +46,7 @@ def test_cut_off_episodes_say_so_in_their_file():
 @pytest.mark.parametrize("task", ["skill-1000", "drift-1000", "cut-off-1000"])
 @pytest.mark.parametrize("exact_q", [False, True])
 def test_lookahead_nears_the_best_rule_under_each_trait(task, exact_q):
-    cell = Cell("rules", task, "noisy", "lookahead", 0, options={"episodes": 200, "exact_q": exact_q})
+    cell = Cell("rules", task, "noisy", "lookahead", 0, options={"exact_q": exact_q})
     outcome = get_track("rules").run_cell(cell)
     assert 0.8 * outcome.oracle_score < outcome.score <= outcome.oracle_score + 1e-9
 

@@ -48,7 +48,7 @@ def _tips_shown(logs: KitchenLogs, analysis: Analysis) -> list[Block]:
     rows = rows[~rows["arm"].isin(analysis.tables.get("advice", {"arm": []})["arm"])].drop_duplicates()
     if rows.empty:
         return []
-    rows = rows.assign(tip=[advice.text for advice in rows["tip"]]).sort_values(["arm", "round"])
+    rows = rows.assign(tip=[_in_words(str(advice)) for advice in rows["tip"]]).sort_values(["arm", "round"])
     rounds = rows.groupby(["arm", "tip"], observed=True, sort=False)["round"]
     listed = rounds.agg(lambda numbers: ", ".join(map(str, numbers.unique())))
     return [Table(listed.reset_index(name="rounds"), caption="Tips shown")]

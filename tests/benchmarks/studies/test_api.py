@@ -128,9 +128,9 @@ def test_a_new_game_supplies_only_its_analysis_and_its_simulator(monkeypatch):
         players = rows.assign(arm=in_order(rows["group"]), completed=True)
         return analysis_result(compare_arms("darts", players, [Measure("points", "points")], request.control))
 
-    darts = games.Game("darts", ["thrower", "points"], {"control"}, analyze, simulator=DartsSimulator)
-    monkeypatch.setitem(sys.modules, "darts", SimpleNamespace(GAME=darts))
-    monkeypatch.setitem(games.GAMES, "darts", "darts")
+    darts = games.Game("darts", {"control"}, analyze, simulator=DartsSimulator)
+    monkeypatch.setitem(sys.modules, "tipbench.benchmarks.studies.darts.game", SimpleNamespace(GAME=darts))
+    monkeypatch.setitem(games.COLUMNS, "darts", ("thrower", "points"))
     study = DartsStudy.parse({"game": "darts", "population": "pub", "arms": [{"name": "old"}, {"name": "new"}]})
     pilot = tipbench.pilot(study, out="pilot")
     assert 64 <= pilot.arms[0].plain_players_needed <= 68  # the textbook's, for half a standard deviation

@@ -122,6 +122,7 @@ def test_a_second_report_loads_no_slow_library_unless_the_style_has_changed(tria
 
     trial.to_csv(tmp_path / "trial.csv", index=False)
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    monkeypatch.setenv("TIPBENCH_CACHE", str(tmp_path / "cache"))
     (first, page), (second, same_page) = analyze(), analyze()
     assert not first & {"numba", "scipy.stats"} and "matplotlib" in first - second and page == same_page
     (tmp_path / "matplotlibrc").write_text("lines.linewidth: 5")
