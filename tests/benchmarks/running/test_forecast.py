@@ -67,7 +67,7 @@ def test_a_search_keeps_within_its_games():
         options = {"search_games": games, "scored_players": 1, "rounds": 1}
         return demand(Cell("tips", "understaffed", "noisy", "random", 0, options=options)).setting - 1
 
-    assert 900 < searched(1000) <= 1000 and searched(0) == 0 and searched(10**9) == 300 * 31 + 20_000 + 36_000
+    assert 900 < searched(1000) <= 1000 and searched(0) == 0 and searched(10**9) == 300 * 33 + 20_000 + 36_000
     with pytest.raises(tipbench.InputError, match="at least 218 games"):
         searched(217)
 

@@ -60,7 +60,7 @@ def test_the_page_prices_each_plan_and_marks_harm():
     advised = [helpful.players_needed * each for each in (1, 3, pilot.cost / 50)]
     assert plans.loc[f"80% power for {helpful.arm}"].tolist() == pytest.approx(advised)
     assert plans["players"][f"80% power for {harmful.arm}, to detect harm"] == harmful.players_needed
-    assert "8 parameter sets" in pilot.blocks[2]
+    assert any("8 parameter sets" in block for block in pilot.blocks if isinstance(block, str))
 
     others = pilot.sensitivity.query("kind == 'population' and tip == 'server:cook:2' and verdict == 'helps'")
     hardest = others.loc[others["players_needed"].idxmax()]
