@@ -131,7 +131,7 @@ class Summary(NamedTuple):
         is_above, is_below = gaps["difference_low"] > ROUNDING, gaps["difference_high"] < -ROUNDING
         if pd.notna(gaps["difference_low"][""]) and not is_above[""]:
             claim = f"{name} does worse" if is_below[""] else f"As far as the sample can tell, {name} does no better"
-            yield f"{claim} than {self.family.unaided}, at {number(unaided['score'].mean(), digits)}."
+            yield f"{claim} than {self.family.unaided}, which scores {number(unaided['score'].mean(), digits)}."
         ahead = self.standings["score"][gaps.index[is_below].drop("", errors="ignore")].sort_values(ascending=False)
         if figures := [f"{reference} ({number(value, digits)})" for reference, value in ahead.items()]:
             yield f"{name} is below the reference{'s' * (len(figures) > 1)} {listed(figures)}."

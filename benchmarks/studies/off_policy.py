@@ -110,7 +110,8 @@ def estimate_value(
     table = pd.DataFrame({"estimator": name, **estimate} for name, estimate in listed.items())
     blocks: list[Block] = [
         Table(table, ["estimator", Column("value", f"{outcome} (95% interval)", interval=("low", "high"))], policy),
-        f"The {len(rewards):,} logged rows used earned {rewards.mean():.3f}, and count as {effective_rows:,.0f} here.",
+        f"The log's own {outcome} was {rewards.mean():.3f}, over the {len(rewards):,} rows used. Weighted for this "
+        f"selector, they make an effective sample of {effective_rows:,.0f} rows.",
     ]
     values = {"selector": policy, "rows": len(rewards), "estimates": listed, "effective_rows": effective_rows}
     values["logged_value"] = float(rewards.mean())

@@ -15,7 +15,8 @@ Settings = dict[str, Any]
 class Starter(NamedTuple):
     file: Path
     name: str  # the class in that file
-    command: str = "tipbench run --algorithm {} --baselines"  # tries one, with {} for file.py:Name
+    # Tries one, with {} for file.py:Name, on a seed that the leaderboard doesn't score.
+    command: str = "tipbench run --algorithm {} --baselines --seed 1000"
 
 
 @dataclass(frozen=True)

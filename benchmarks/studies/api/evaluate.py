@@ -10,6 +10,7 @@ from tipbench.benchmarks.studies.api.study_file import AnyStudy, load_study
 from tipbench.benchmarks.studies.decisions.design import DecisionStudy
 from tipbench.benchmarks.studies.decisions.logged_choices import evaluate_on_decisions
 from tipbench.benchmarks.studies.design import SET_BY_STUDY
+from tipbench.benchmarks.studies.games import COLUMNS
 from tipbench.benchmarks.studies.quizbowl.logged_choices import evaluate_on_quizbowl
 from tipbench.core.errors import InputError, unknown_name
 from tipbench.core.result import Result
@@ -51,7 +52,12 @@ def evaluate(
     if taken := settings.keys() & set(SET_BY_STUDY):
         raise InputError(f"{min(taken)} isn't a setting that can be changed.")
     table, source = (log, "The log") if isinstance(log, pd.DataFrame) else (log_path(log), log)
-    game = kind_of_table(table, {"quizbowl": logs.REQUIRED, "decisions": reading.REQUIRED})
+    usable = {"quizbowl": logs.REQUIRED, "decisions": reading.REQUIRED}
+    if (game := kind_of_table(table, {**usable, **COLUMNS})) not in usable:
+        raise InputError(
+            f"{source} looks like a log for `infer` or `analyze`. `evaluate` needs a selector's choices, in a decision "
+            "log or a Quizbowl log."
+        )
     if design and design.game != game:
         raise InputError(f"{source} is a {game} log, but the study is of the {design.game} game.")
     if game == "decisions":

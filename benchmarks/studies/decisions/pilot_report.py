@@ -105,7 +105,7 @@ def _forecast_section(pilot: Pilot, comparisons: pd.DataFrame) -> Section:
     gain = Column("gain", "gain in accuracy (95% interval)", interval=("low", "high"))
     power = Column("power", f"chance to show it with {pilot.study.players:,}", ".0%")
     columns = "arm", gain, "doubt", "verdict", power, Column("players_needed", "people an arm for an 80% chance")
-    caption = f"Over {pilot.control['arm']}, at {number(pilot.control['mean'], 3)}"
+    caption = f"Gains over {pilot.control['arm']}, whose accuracy is {number(pilot.control['mean'], 3)}"
     blocks: list[Block] = [Table(pd.DataFrame(pilot.arms).astype(SIZES), columns, caption)]
     if len(between := comparisons[comparisons["against"] != pilot.control["arm"]]):
         low, high = _interval(between["gain"], between["doubt"])
@@ -116,7 +116,7 @@ def _forecast_section(pilot: Pilot, comparisons: pd.DataFrame) -> Section:
         "The doubt is the standard deviation of the true gain. The chances average the power over it, and count only "
         "a result in the forecast's direction. Plan by the smallest gain above, which doesn't need the forecast."
     )
-    return Section(f"The forecast, with {Path(pilot.study.population).name} people", [*blocks, key])
+    return Section(f"The forecast (population: {Path(pilot.study.population).name})", [*blocks, key])
 
 
 def _verdicts(adaptive: pd.DataFrame, pilot: Pilot) -> Iterator[str]:

@@ -115,3 +115,8 @@ def test_a_missing_confidence_is_another_set_of_help_only_if_the_propensities_sa
     assert found.estimates["self-normalised"].value == pytest.approx(log.final_right[log.advice_right.notna()].mean())
     chosen = evaluate(log.assign(propensity=np.where(log.advice_right.notna(), 0.25, 0.5)), "everything")
     assert chosen.help.help.tolist() == ["no help", "advice", "advice+confidence"]
+
+
+def test_a_log_of_episodes_is_sent_to_the_commands_that_read_it():
+    with pytest.raises(InputError, match="a log for `infer` or `analyze`"):
+        evaluate(pd.DataFrame({"player": ["a"], "episode": [1], "action": ["buy"], "reward": [2.0]}))

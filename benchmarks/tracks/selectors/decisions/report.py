@@ -36,7 +36,7 @@ def _beside_the_ai(rows: pd.DataFrame) -> Iterator[str]:
     best = leads.groupby("task", sort=False).max().round(3)
     if len(unbeaten := best.index[best <= 0]):
         where = f" on {listed(unbeaten)}" * (len(unbeaten) < len(best))
-        yield f"Nothing here is more accurate than the AI alone{where}, so whatever outscores it pays for less help."
+        yield f"Nothing here is more accurate than the AI alone{where}, so a higher score comes from saving on help."
 
 
 def _sample(rows: pd.DataFrame) -> Iterator[str]:
