@@ -12,7 +12,7 @@ test: bytecode lint types lowest .venv/newest-gymnasium
 	$(BIN)/pytest -n 2 --dist loadfile
 	PYTHONPATH=.venv/newest-gymnasium $(BIN)/pytest tests/envs/gymnasium
 
-# For contributors: no browsers, and no test that takes over two seconds.
+# For contributors: no browsers, and no test that takes a second or more.
 quick: bytecode lint
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 

@@ -40,6 +40,11 @@ def seed_everything(name):
         torch.default_generator.manual_seed(0)
 
 
+def pytest_itemcollected(item):
+    if "browser" in (item.path.parent.name, *item.fixturenames):
+        item.add_marker(pytest.mark.slow)
+
+
 # Before each fixture too, so that a shared one is the same whichever test asks for it first.
 @pytest.hookimpl(tryfirst=True)
 def pytest_fixture_setup(fixturedef):

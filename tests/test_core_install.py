@@ -42,6 +42,7 @@ def test_every_command_has_help(command):
         assert "Usage" in command(name, "--help")
 
 
+@pytest.mark.slow
 def test_a_run_writes_its_table_and_report(command, tmp_path):
     (tmp_path / "suite.toml").write_text(SUITE)
     assert "thompson" in command("run", "--suite", "suite.toml", "--out", "run", "--jobs", 1)

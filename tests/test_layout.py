@@ -114,6 +114,7 @@ def test_links_in_the_docs_lead_somewhere(repository):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
 
 
+@pytest.mark.slow
 def test_a_wheel_holds_every_source_and_data_file(repository, tmp_path):
     subprocess.run(["git", "clone", "--quiet", repository, tmp_path / "clone"], check=True)
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, tmp_path / "clone"]

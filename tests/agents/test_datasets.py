@@ -64,6 +64,7 @@ def played(games, **arguments):
             yield [np.array(column) for column in zip(*steps, strict=True)]
 
 
+@pytest.mark.slow
 def test_minari_holds_every_transition_in_place(games, tmp_path, monkeypatch):
     monkeypatch.setattr("tipbench.agents.datasets.STEPS_AT_ONCE", 200)  # so that batches' edges are crossed
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
@@ -140,6 +141,7 @@ def test_standard_datasets_come_from_their_seeds(tiny):
     assert (standard_games("greedy", tiny, 50, 1001)[0].moves != plain.moves).any()
 
 
+@pytest.mark.slow
 def test_the_command_converts_and_overwrites_only_when_asked(cli, tiny_file, trace, tmp_path):
     command = "dataset", tiny_file, "--traces", trace, "--out", "sets"
     (made,) = cli(*command, "--json")["datasets"]

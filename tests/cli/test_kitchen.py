@@ -6,6 +6,7 @@ def test_solve(cli):
     assert "the optimum is 20 ticks" in cli("solve", "fully-staffed").stdout
 
 
+@pytest.mark.slow
 def test_simulate_then_infer(cli, tmp_path):
     simulate = "simulate", "--study", "disrupted", "--population", "greedy", "--players", 60, "--out", "games.csv"
     assert [row["tip"] for row in cli(*simulate, "--json")["rounds"]] == ["chef:plate:0"] * 2 + [None] * 4

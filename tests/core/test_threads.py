@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 SCRIPT = """
 import threading, scipy.linalg, threadpoolctl, tipbench
 from tipbench.core.threads import one_thread
@@ -32,6 +34,7 @@ print(threads())
 """
 
 
+@pytest.mark.slow
 def test_blas_has_one_thread_during_a_call_and_afterwards_what_the_user_chose():
     environment = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
     printed = subprocess.check_output([sys.executable, "-c", SCRIPT], env=environment, text=True)

@@ -78,6 +78,7 @@ def test_a_folder_may_hold_a_copy_with_other_ids_but_not_with_other_rows(mirror)
     assert log_hash(load_log("birds")) == study.log_hash
 
 
+@pytest.mark.slow
 def test_the_command_converts_a_folder_and_gives_credit(cli, shared, tmp_path):
     shutil.copytree(shared / "decisions" / "exam", tmp_path / "mine")
     printed = cli("download", "exam", "--from", "mine").stdout
@@ -86,6 +87,7 @@ def test_the_command_converts_a_folder_and_gives_credit(cli, shared, tmp_path):
     assert "group_A.csv" in cli("download", "cards", "--from", "mine", code=2).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "people", "trials", "accuracies"),
     [

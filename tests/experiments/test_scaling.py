@@ -5,6 +5,7 @@ from experiments import scaling
 from tipbench.core.errors import InputError
 
 
+@pytest.mark.slow
 def test_every_suite_that_is_timed_can_be_planned_and_its_log_read(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     scaling._write_inputs(tmp_path, 1)

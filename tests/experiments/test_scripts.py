@@ -13,6 +13,7 @@ def test_every_script_imports():
     assert "speed" in names and all(importlib.import_module(f"experiments.{name}").__doc__ for name in names)
 
 
+@pytest.mark.slow
 def test_a_script_takes_settings_and_prints_its_table(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["speed", "only=single kitchen"])
     experiments.main(speeds)

@@ -16,6 +16,7 @@ from tipbench.leaderboard.entries import ENTRIES, read_entries, read_entry
 ABOUT = "--author", "A lab", "--method", "What the fast games did.", "--code", "https://example.org/tips"
 
 
+@pytest.mark.slow
 def test_a_whole_run_passes(run, command):
     checked = command("leaderboard", "check", run, "--json")["checked"]
     cells = {(one["track"], one["algorithm"]): one["cells"] for one in checked if one["ranked"]}

@@ -45,6 +45,7 @@ def test_names_in_any_script_stay_apart(add):
     assert {entry.name for entry in read_entries(ENTRIES)} == set(names)
 
 
+@pytest.mark.slow
 @given(st.text())
 def test_a_slug_is_a_file_name_on_any_system(text):
     assert 0 < len(slug(text).encode()) <= 120 and not set(slug(text)) & set('<>:"/\\|?*. \0')

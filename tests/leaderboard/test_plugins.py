@@ -30,6 +30,7 @@ def in_own_folder(tmp_path, monkeypatch):
     plugins._entry_points.cache_clear()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", plugin_kinds())
 def test_each_starter_passes_from_a_file_a_module_and_an_entry_point(kind, command):
     module = f"installed_{plugin_kinds()[kind].starter.name}"
@@ -130,6 +131,7 @@ def test_the_checker_takes_a_class_and_settings():
         tipbench.check_plugin("random")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "name"),
     [
@@ -145,6 +147,7 @@ def test_built_ins_that_need_no_extra_pass(kind, name):
     assert tipbench.check_plugin(name, kind).problems == []
 
 
+@pytest.mark.slow
 def test_new_overwrites_nothing(cli):
     Path("my_tips.py").write_text("mine")
     assert "already exists" in cli("new", "tip-algorithm", code=2).stderr

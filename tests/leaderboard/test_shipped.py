@@ -17,6 +17,7 @@ def listings():
     return [one for one in listings_of(read_entries(SHIPPED)) if one.verdict or one.entry.about.author == "tipbench"]
 
 
+@pytest.mark.slow
 def test_a_maintainer_verified_every_cell_of_each(listings):
     for entry, verdict, status in listings:
         assert status == "verified" and verdict.about_hash and entry.faced_ranked_people, entry.key
@@ -53,6 +54,7 @@ def test_a_change_to_one_track_leaves_the_others_ranked(listings):
         assert (not listing.why_unranked) == (entry.manifest.suite_version >= versions[entry.track]), entry.key
 
 
+@pytest.mark.slow
 def test_a_run_of_real_is_compared_with_entries_that_cover_only_some_of_its_tasks():
     standings = tipbench.compare(SHIPPED / "real-selectors-pooled", leaderboard=True).standings
     assert standings["algorithm"].value_counts()[["pooled", "disagreement"]].tolist() == [2, 1]

@@ -34,6 +34,7 @@ def test_it_is_checked_against_its_own_version(old, command, edit):
         command("leaderboard", "check", old)
 
 
+@pytest.mark.slow
 def test_it_is_listed_with_its_command_and_never_ranked(run, old, command, vouch, monkeypatch):
     monkeypatch.setattr(entries, "SHIPPED", Path("none"))
     command("leaderboard", "add", old, "--track", "tips", "--name", "Then", *ABOUT)

@@ -62,6 +62,7 @@ def test_in_solo_quizbowl(site, tmp_path):
     assert agreed(study, tmp_path) == ([1, 2, 2], [0, 0, 0.3, 0.35, 2.35])
 
 
+@pytest.mark.slow
 def test_in_a_room_where_one_misses_a_question_and_one_misses_most(site, tmp_path):
     study = site("quizbowl", mode="rooms", rooms=1, players=3, pay={"completion": 2.0, "question": 0.05})
     players = stays, late_leaver, early_leaver = [study.join() for _ in range(3)]

@@ -106,6 +106,7 @@ def test_a_coach_learns_across_people_and_restarts_and_its_advice_reaches_the_an
     assert tipbench.analyze(log, site.study).tables["players"]["rounds_played"].sum() == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["raise", "exit", "nonsense", "hang"])
 def test_a_failing_coach_costs_nobody_their_game(coached, tmp_path, monkeypatch, fault):
     site = coached("coaches.py:Failing", fault=fault)
@@ -176,6 +177,7 @@ def test_an_unknown_coach_is_refused_before_anyone_plays(coached):
         coached("bandid")
 
 
+@pytest.mark.slow
 def test_our_coach_advises_people_who_arrive_one_at_a_time(coached, monkeypatch):
     monkeypatch.setattr("tipbench.play.kitchen.coaching.PATIENCE", 600)
     site = coached("coach")

@@ -68,6 +68,7 @@ def edit_items(folder, change):
     items.to_csv(folder / "items.csv", index=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first_answer", [True, False])
 def test_a_page_gets_only_what_its_trial_shows_and_the_log_says_what_that_was(site, tmp_path, first_answer):
     study = site("decisions", arms=ARMS, first_answer=first_answer, trials=12, pay={"correct": 0.1})
@@ -176,6 +177,7 @@ def test_propensities_are_the_selector_s_and_its_failure_loses_nothing(site, tmp
     )
 
 
+@pytest.mark.slow
 def test_a_selector_restarted_at_every_step_chooses_as_one_never_stopped(site):
     histories = []
     for restarts in (False, True):

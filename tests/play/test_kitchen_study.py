@@ -92,6 +92,7 @@ def test_a_repeated_move_counts_once_and_a_stale_or_illegal_one_not_at_all(site)
     assert player.view == after
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_random_play_with_restarts_exports_the_games_that_were_shown(site, tmp_path, seed):
     study, rng = site("kitchen"), random.Random(seed)

@@ -94,6 +94,7 @@ def test_a_tournament_can_start_short_and_someone_who_misses_it_gets_no_code(sit
     assert "code" not in leaves.view
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("away_seconds", [32, 900])
 @pytest.mark.parametrize("rounds", [1, 2])
 def test_a_deserted_room_keeps_its_questions_and_holds_nobody_up(site, away_seconds, rounds):

@@ -174,6 +174,7 @@ def test_solo_reading_waits_for_the_player_and_survives_a_restart(site):
     assert player.view == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("selector", ["random", "linucb-tuned", "thompson", "pooled", "mine.py:Drawing"])
 def test_a_selector_restarted_at_every_turn_chooses_as_one_never_stopped(site, tmp_path, selector):
     (tmp_path / "mine.py").write_text(DRAWING_PLUG_IN)

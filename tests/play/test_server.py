@@ -19,6 +19,7 @@ from tipbench.play.studies import one_study
 KEY = {"Authorization": f"Bearer {'k' * 48}"}
 
 
+@pytest.mark.slow
 def test_a_study_over_http_and_its_commands(serve, study_file, cli, tmp_path):
     study = study_file("kitchen", rounds=[{"scenario": "practice", "pay": 0.25}], arms=[{"name": "=control"}])
     server = serve("--study", study, fresh=True)
@@ -110,6 +111,7 @@ def test_the_manual_s_study_can_be_played(repository, tmp_path):
     assert one_study(str(tmp_path / "study.toml")).named["study"].completion_code == "C1A2B3"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -19,6 +19,7 @@ def test_a_results_folder(command):
     assert scores(command("compare run")) == approx(expected, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_suite():
     planned = ["track", "task", "population", "algorithm", "seed"]
     rows = tipbench.run("suite.toml", jobs=1)
@@ -60,6 +61,7 @@ def test_a_fitted_kitchen_population():
     assert games.ticks.reshape(-1, 3)[:, -1].mean() == approx(37.98, abs=0.15)  # the people it started from take 38.3
 
 
+@pytest.mark.slow
 def test_a_fitted_quizbowl_population(command):
     pilot = command(
         "pilot --study crowd --selector random --population quizbowl-people.toml --pool 300 --no-sensitivity"

@@ -43,6 +43,7 @@ def test_cut_off_episodes_say_so_in_their_file():
     assert log.cut_off.sum() / log.count == pytest.approx(0.7, abs=0.07)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["skill-1000", "drift-1000", "cut-off-1000"])
 @pytest.mark.parametrize("exact_q", [False, True])
 def test_lookahead_nears_the_best_rule_under_each_trait(task, exact_q):

@@ -35,6 +35,7 @@ def test_rolling_out_the_exact_expert_gives_the_solvers_q(tiny, exact, pairs):
     np.testing.assert_array_equal(values, tipbench.solve(tiny).q_values(*pairs))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "settings"),
     [

@@ -30,6 +30,7 @@ QUICK = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "settings"), QUICK)
 def test_each_learner_finds_the_optimum_without_the_solver(name, settings, tiny, people, midgame, monkeypatch):
     with monkeypatch.context() as patch:
@@ -49,6 +50,7 @@ def test_the_optimum_is_rare_without_training(tiny):
     assert np.mean([expert_game(tiny, expert).ticks[0] == 11 for expert in untrained]) < 0.1
 
 
+@pytest.mark.slow
 def test_cql_beats_every_game_that_it_was_shown_and_bc_copies_them(tiny):
     games = tipbench.simulate(tiny, "noisy", players=500, seed=1000)
     slow = games.take(games.ticks > 11)

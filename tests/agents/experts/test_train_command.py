@@ -8,6 +8,7 @@ import tipbench
 pytest.importorskip("d3rlpy")
 
 
+@pytest.mark.slow
 def test_train_writes_the_game_and_nothing_else_and_its_model_plays_again(cli, tiny, tiny_file, tmp_path):
     result = cli("train", tiny_file, "--expert", "cql", "--set", "updates=400", "--out", "game.csv", "--json")
     assert (result["ticks"], result["optimal_ticks"], result["logged_games"]) == (11, 11, 6000)
@@ -16,6 +17,7 @@ def test_train_writes_the_game_and_nothing_else_and_its_model_plays_again(cli, t
     assert cli("train", tiny_file, "--expert", result["model"], "--json")["ticks"] == 11
 
 
+@pytest.mark.slow
 def test_train_shows_progress_and_logs_it_to_wandb(cli, tiny_file, tmp_path, monkeypatch):
     for name in ("WANDB_DIR", "WANDB_DATA_DIR", "WANDB_CACHE_DIR", "WANDB_CONFIG_DIR"):
         monkeypatch.setenv(name, str(tmp_path / "logs"))
@@ -26,6 +28,7 @@ def test_train_shows_progress_and_logs_it_to_wandb(cli, tiny_file, tmp_path, mon
     assert sorted(path.name for path in tmp_path.iterdir()) == ["logs", "m.npz"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -41,6 +44,7 @@ def test_bad_options_are_refused_before_training(arguments, message, cli, tmp_pa
     assert (tmp_path / "kept.csv").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_without_the_extra_the_exact_parts_work_and_the_rest_name_the_install_command():
     script = """
 from importlib.machinery import PathFinder

@@ -23,6 +23,7 @@ def tiny_model(demo, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_fine_tuning_learns_prefixes_and_repeats_for_a_seed(demo, tiny_model):
     texts, answers = demo.texts[:28], demo.answers[:28]
     prefixes = [" ".join(text.split()[:8]) for text in texts]
@@ -66,6 +67,7 @@ def test_a_bank_is_built_from_questions_longer_than_the_model_reads(demo, tiny_m
     assert last_highlights[last_highlights >= 0].min() >= bank.n_words[0] - 46
 
 
+@pytest.mark.slow
 def test_a_pretrained_model_answers_and_its_highlights_matter(demo, removal_losses):
     try:
         guesser = BertGuesser(epochs=1, batch_size=32).fit(demo.texts[:70], demo.answers[:70])

@@ -117,6 +117,7 @@ def test_a_broken_guesser_is_named(demo, method, broken, cause):
         build_bank(split_questions(demo.train, demo.test), guesser, name="mine")
 
 
+@pytest.mark.slow
 def test_the_command_rebuilds_the_demonstration_bank(cli, demo, tmp_path):
     result = cli("bank", "build", *demo.options, "--set", "ignore_stop_words=true", "--out", "mine.npz", "--json")
     built, shipped = load_bank(tmp_path / "mine.npz"), load_bank("demo")

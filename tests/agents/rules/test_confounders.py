@@ -66,6 +66,7 @@ CONFOUNDED = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("confounder", "episodes", "steps"), CONFOUNDED)
 def test_where_actions_do_nothing_at_most_one_log_in_ten_gets_a_tip(confounder, episodes, steps):
     assert sum(bool(rank_rules(help_desk(seed, confounder, 0, episodes, steps)[0])) for seed in range(10)) <= 1

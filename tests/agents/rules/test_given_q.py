@@ -19,6 +19,7 @@ def played(name, population, episodes, **settings):
     return log, with_q(log, problem)[1], lambda rule: true_gain(problem, policy, rule)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "episodes"), [("frozen-lake", 200), ("blackjack", 50), ("generated-904", 20)])
 def test_with_the_exact_q_even_a_small_log_gives_a_tip_that_helps(name, episodes):
     log, q, gain = played(name, "noisy", episodes)
@@ -27,11 +28,13 @@ def test_with_the_exact_q_even_a_small_log_gives_a_tip_that_helps(name, episodes
     assert top.interval[0] < gain(top.rule) < top.interval[1]
 
 
+@pytest.mark.slow
 def test_optimal_players_get_no_tip():
     log, q, _ = played("frozen-lake", "optimal", 200)
     assert rank_rules(log, search=Search(q=q)) == []
 
 
+@pytest.mark.slow
 def test_a_q_that_the_log_contradicts_changes_nothing():
     log, q, gain = played("generated-900", "noisy", 100)
     top = rank_rules(log, search=Search(q=-q))[0]

@@ -30,6 +30,7 @@ def decisions(episodes, steps, **columns):
     return read_episodes(pd.DataFrame({"episode": episode, "step": step, **columns}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "population", "compliance"), [("generated-900", "noisy", 1), ("generated-901", "hoarding", 0.5)]
 )
@@ -43,6 +44,7 @@ def test_lookahead_nears_the_best_rule_and_its_interval_holds_the_true_gain(name
     assert 0 < top.interval[0] < gain < top.interval[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["generated-900", "generated-901", "generated-1400", "cliff-walking"])
 def test_optimal_players_get_no_tip(name):
     assert rank_rules(logged(name, "optimal", 200)[2]) == []
@@ -64,6 +66,7 @@ def test_a_few_lucky_tries_of_a_rare_action_make_no_tip():
     )
 
 
+@pytest.mark.slow
 def test_lookahead_finds_a_threshold_where_no_state_repeats():
     rng = np.random.default_rng(0)
     features = {name: rng.random(4000) for name in ("heat", "hum", "dust")}
@@ -170,6 +173,7 @@ def test_a_bin_across_a_jump_in_optimal_play_makes_no_tip():
     assert rank_rules(log) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("loss", "features"), [(0.0, {"queue"}), (1.5, {"queue", "line"})])
 def test_a_second_condition_must_earn_its_place(loss, features):
     """Escalating pays on long queues. On one line in four it pays nothing, or loses."""

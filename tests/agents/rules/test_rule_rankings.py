@@ -54,6 +54,7 @@ def test_a_sentence_gives_ranges_and_numbers_as_a_person_would(when, words):
     assert Rule("go", when).sentence() == f'If {words}, choose "go".'
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RULE_ALGORITHMS.builtins)
 def test_a_plug_in_can_wrap_any_built_in_through_public_names(name):
     class FirstOnly:

@@ -13,6 +13,7 @@ def regret(play, world, seeds=3, **settings):
     return np.mean([play(world, "pooled", seed, **settings)[1] for seed in range(1000, 1000 + seeds)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("world", "limit"),
     [("additive", 0.3), ("personal", 0.7), ("contextual", 0.8), ("needle", 0.8), ("crowded", 0.7)],
@@ -21,6 +22,7 @@ def test_it_learns_in_unlike_worlds(play, world, limit):
     assert regret(play, world, rounds=100) < limit
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("world", "without"),
     [
@@ -41,6 +43,7 @@ def test_it_follows_players_who_change(play):
     assert regret(play, "wandering", 12, **sizes) < regret(play, "wandering", 12, **sizes, drift=0)
 
 
+@pytest.mark.slow
 def test_learning_the_prior_finds_the_few_features_that_matter(play):
     sizes = {"rounds": 200, "features": 24}
     assert regret(play, "contextual", **sizes) < regret(play, "contextual", **sizes, learn_prior=False) - 0.05

@@ -37,6 +37,7 @@ def test_thompson_matches_the_closed_form_for_two_arms():
     assert selector.probabilities([0], np.zeros((1, 0)))[0, 1] == pytest.approx(expected, abs=2e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RANGES)
 def test_every_tuned_selector_learns(play, name):
     world = "personal" if name in ("linucb-tuned", "neighbours") else "additive"

@@ -86,6 +86,7 @@ def test_the_held_out_games_favour_the_right_kind_of_player(population, kind):
     assert shares[kind] > max(shares["reacting"], 34)
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(kitchen=st.integers(1000, 3000), workers=st.integers(1, 3), orders=st.integers(1, 3), players=st.integers(1, 4))
 def test_tiny_kitchens_and_cohorts_give_finite_answers(kitchen, workers, orders, players):
@@ -95,6 +96,7 @@ def test_tiny_kitchens_and_cohorts_give_finite_answers(kitchen, workers, orders,
     assert workers > 1 or not ranking
 
 
+@pytest.mark.slow
 def test_a_kitchen_too_large_to_solve_gets_a_tip_that_helps():
     scenario = generate_scenario(1003, workers=6, orders=16, max_active_orders=12)
     top = rank_tips(observed(scenario, "rule-of-thumb", 30), "tailored")[0]

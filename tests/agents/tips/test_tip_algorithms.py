@@ -71,6 +71,7 @@ def fixed(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_score_is_last_round_ticks_saved(fixed):
     unaided, advised = (
         tipbench.simulate("understaffed", "compliant", players=20_000, tip=tip).last_rounds().ticks.mean()
@@ -80,6 +81,7 @@ def test_the_score_is_last_round_ticks_saved(fixed):
     assert fixed().score == 0
 
 
+@pytest.mark.slow
 def test_no_tip_beats_the_best_one_beyond_noise(fixed):
     tips = map(str, tipbench.count_tips(tipbench.load_scenario("understaffed")))
     assert min(np.mean([fixed(tip, seed=seed).regret for seed in range(3)]) for tip in tips) > -0.05

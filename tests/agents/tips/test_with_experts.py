@@ -35,6 +35,7 @@ def busy_people(tiny):
     return tipbench.simulate(tiny, "greedy", players=100, seed=1000)
 
 
+@pytest.mark.slow
 def test_beyond_the_solver_the_defaults_learn_the_same_tip_and_say_so(tiny, busy_people, monkeypatch):
     exact = {name: tipbench.rank_tips(busy_people, name)[0] for name in ("q-gain", "frequency")}
     monkeypatch.setattr(graph, "MAX_EDGES", 1)
@@ -52,6 +53,7 @@ def test_beyond_the_solver_the_defaults_learn_the_same_tip_and_say_so(tiny, busy
     assert "approximate" not in exact["q-gain"].note
 
 
+@pytest.mark.slow
 def test_the_papers_pipeline_finds_the_optimum_and_a_tip_that_optimal_play_follows():
     pipeline = make_algorithm("paper-pipeline", training_seed=1000, expert_settings={"games": 16})
     games = tipbench.simulate("fully-staffed", "greedy", seed=1000)

@@ -58,12 +58,14 @@ def test_a_tips_twin_counts_as_the_same_tip():
     assert str(as_the_paper_words_it(parse_tip("sous-chef:cook:3"), "normal")) == "sous-chef:cook:3"
 
 
+@pytest.mark.slow
 def test_every_published_figure_has_a_simulated_one_beside_it(replication):
     rows = [row for row in replication.data["figures"] if row["published"] is not None]
     assert len(rows) == len(published_figures())
     assert all(row["low"] <= row["simulated"] <= row["high"] for row in rows)
 
 
+@pytest.mark.slow
 def test_the_page_tallies_by_basis_and_states_no_failed_finding_as_a_fact(replication):
     page = html.unescape(Result("Studies", [replication.as_section()]).to_html())
     predicted = [finding.holds for finding in replication.findings if finding.basis == "predicted"]

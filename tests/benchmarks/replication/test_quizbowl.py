@@ -29,6 +29,7 @@ def test_a_study_has_the_papers_conditions_and_lengths():
     assert set(study["experts"].wins) == set(AS_PUBLISHED) - {"none"} and study["experts"].shown.shape == (144, 5)
 
 
+@pytest.mark.slow
 def test_the_command_reports_every_finding_and_overwrites_nothing(cli, tmp_path):
     result = cli("replicate", "--game", "quizbowl", "--studies", 2, "--out", "here", "--json")["quizbowl"]
     assert [finding["claim"][0] for finding in result["findings"][:5]] == list("12345")

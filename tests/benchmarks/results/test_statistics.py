@@ -81,6 +81,7 @@ def test_a_share_that_is_the_same_in_every_cohort_has_no_error():
     assert (row.normalised_low, row.normalised_high) == pytest.approx((0.5, 0.5))
 
 
+@pytest.mark.slow
 @given(st.integers(0, 1000), st.sampled_from(["t", "generated-"]))
 def test_a_rank_counts_those_in_the_division_that_a_paired_interval_puts_ahead(seed, tasks):
     rng = np.random.default_rng(seed)

@@ -36,6 +36,7 @@ algorithms = [
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("track", "options", "warning", "exact"),
     [

@@ -43,6 +43,7 @@ def test_one_seed_gives_one_table_with_any_jobs_and_any_rivals(cli, small, table
     assert manifest["data_hashes"]["tips"]["practice"] == tipbench.load_scenario("practice").fingerprint
 
 
+@pytest.mark.slow
 def test_python_gives_a_dataframe_for_a_class_and_overwrites_nothing(small):
     class Fixed:
         def __init__(self, times):
@@ -84,6 +85,7 @@ def test_a_faulty_plugin_fails_only_its_own_cells(small, fault, status, trace):
     assert tipbench.standings(rows)["rank"].isna().to_dict() == {"random": False, "moody": True}
 
 
+@pytest.mark.slow
 def test_a_plugin_that_changes_its_inputs_harms_no_other_cell(small):
     beside, alone = (
         tipbench.run("small.toml", algorithms=names, jobs=1, report=False).query("algorithm == 'q-gain'")
@@ -111,6 +113,7 @@ def test_bad_input_is_refused_before_anything_is_written(small, options, cause):
     assert not (small / "results").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", builtin_suites())
 def test_every_built_in_suite_can_be_planned(name, request, monkeypatch, tmp_path):
     if name in ("real", "dots"):
@@ -142,6 +145,7 @@ def test_a_plugin_named_by_a_relative_path_brings_the_files_that_it_imports(smal
     assert {path.name for path in (small / "out/code/1").iterdir()} == {"mine.py", "my_helper.py"}
 
 
+@pytest.mark.slow
 def test_without_the_extras_the_full_suite_leaves_out_what_needs_them():
     script = (
         "from importlib.machinery import PathFinder\n"
@@ -155,6 +159,7 @@ def test_without_the_extras_the_full_suite_leaves_out_what_needs_them():
     assert "Leaving out paper-pipeline" in done.stderr and "pip install '.[rl]'" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_population_object_is_one_population(small):
     from tipbench.synthetic_humans.quizbowl.populations import overload
 

@@ -11,6 +11,7 @@ from tipbench.benchmarks.running.api import showing_progress
 from tipbench.cli._shared import parse_sweep
 
 
+@pytest.mark.slow
 def test_a_sweep_plots_each_setting_and_the_report_says_what_its_numbers_say(small, capsys):
     (small / "mine.py").write_text(
         "class Fixed:\n    def __init__(self, job, times): self.tip = f'server:{job}:{times}'\n"

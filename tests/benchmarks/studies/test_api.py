@@ -44,6 +44,7 @@ def test_a_kitchen_study_from_simulation_to_tips_writes_only_what_is_asked():
     assert tipbench.analyze(Path("games.csv"), out="report").report == Path("report/report.html")
 
 
+@pytest.mark.slow
 def test_a_quizbowl_study_from_simulation_to_pilot_takes_data_frames_and_objects():
     log = tipbench.simulate_log(players=8, questions=30, out="log.csv")
     for source in (log, "log.csv"):
@@ -93,6 +94,7 @@ def test_bad_arguments_are_refused_and_change_nothing(call, cause):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.slow
 def test_calibrate_fits_the_figures_that_it_is_given(monkeypatch):
     monkeypatch.setattr(calibration, "STAGES", ((200, 4),))  # the real sizes take minutes
     monkeypatch.setattr(calibration, "CHECK_PLAYERS", 2000)

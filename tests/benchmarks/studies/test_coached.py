@@ -51,6 +51,7 @@ def test_a_coachs_luck_is_shared_by_its_arm(study):
     assert gambler.trials.luck > max(alone.scores.std() / 2, 2 * steady.trials.luck)
 
 
+@pytest.mark.slow
 def test_a_coached_arms_log_can_be_analysed(study, tmp_path):
     design = study("Alternating")
     log = tipbench.pilot(design, pool=120, sensitivity=False, out=tmp_path / "pilot").simulated_log

@@ -35,6 +35,7 @@ def study(tmp_path):
     return write
 
 
+@pytest.mark.slow
 def test_the_shipped_forecast_is_the_papers_fit_and_covers_those_left_out(shared):
     papers = shared / "decisions" / "literature.csv"
     assert dict(fit_gains(read_papers(papers))) == pytest.approx(dict(literature().gains), abs=1e-4)
@@ -42,6 +43,7 @@ def test_the_shipped_forecast_is_the_papers_fit_and_covers_those_left_out(shared
     assert found.rmse < 0.07 and found.covered > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("alone", "adviser", "options"),
     [(0.6, 0.8, 2), (0, 1, 2), (1, 0, 2), (1, 1, 4), (0.06, 0.1, 16), (0.78, 0.04, 2), (0.1, 0.25, 2)],

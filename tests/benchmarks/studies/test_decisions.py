@@ -65,6 +65,7 @@ def test_several_files_hold_different_people():
     assert overall[["people", "trials"]].to_numpy().tolist() == [[33, 606]]
 
 
+@pytest.mark.slow
 def test_the_commands_fit_and_then_predict_in_the_files_order(cli):
     rows = write_study("log.csv")
     report = cli("fit", "log.csv", "--out", "people.toml", "--json")
@@ -97,6 +98,7 @@ def test_one_person_is_fitted_without_a_check_and_analysed_without_a_test():
     assert tipbench.analyze("log.csv", out="report").tables["effects"].p.isna().all()
 
 
+@pytest.mark.slow
 def test_held_out_people_are_predicted_better_than_by_the_best_simple_model(shared, monkeypatch, tmp_path):
     monkeypatch.setenv("TIPBENCH_CACHE", str(tmp_path))
     tipbench.download_studies(["cards", "exam"], folder=shared / "decisions")

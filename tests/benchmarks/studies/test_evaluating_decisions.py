@@ -39,6 +39,7 @@ def make_log(rng, chances, by="trial", people=120, trials=15):
     return pd.DataFrame(log | {"condition": given if by == "person" else "all"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["trial", "person"])
 def test_estimates_are_unbiased_and_cover_with_missing_answers(by):
     rng, chances = np.random.default_rng(0), {"none": 0.4, "advice": 0.2, "reasons": 0.3, "hand over": 0.1}

@@ -46,6 +46,7 @@ def test_the_fit_finds_that_people_ignore_a_tip():
     assert following(calibrated()) - following(deaf) > 0.2
 
 
+@pytest.mark.slow
 def test_without_tips_in_the_logs_the_response_to_them_is_kept():
     fit = fit_logs([simulate("understaffed", "noisy", players=100, rounds=1, seed=1000)], calibrated())
     assert fit.population.parameters.openness == pytest.approx(calibrated().parameters.openness, abs=1e-3)

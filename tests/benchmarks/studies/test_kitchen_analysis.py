@@ -107,6 +107,7 @@ def test_the_study_supplies_missing_columns(rows, analyzed):
     assert_same(analyzed(rows.drop(columns=["scenario", "tip"]), STUDY), analyzed(rows, STUDY))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("study", [None, STUDY])
 def test_without_an_arm_column_the_tips_tell_the_arms(rows, analyzed, study):
     analysis = analyzed(rows.drop(columns="arm"), study)
@@ -173,6 +174,7 @@ def test_a_wasted_tick_is_charged_to_waiting(analyzed):
     assert losses[losses["mean"] > 0].set_index("move")["mean"].to_dict() == {"waiting": 3}
 
 
+@pytest.mark.slow
 def test_users_text_stays_text(rows, cli, tmp_path):
     names = {"human": "<script>alert(1)</script>", "baseline": "=1+1", "algorithm": r"$\bad$ [/red]"}
     rows.replace({"arm": names}).to_csv(tmp_path / "log.csv", index=False)

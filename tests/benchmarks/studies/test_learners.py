@@ -42,6 +42,7 @@ def test_learning_across_players_is_told_from_behaviour(selector, settings, expe
     assert learns_across_players(arm, standard_arms()) == expected
 
 
+@pytest.mark.slow
 def test_the_advice_is_never_a_size_at_which_the_selector_has_not_yet_learned(tmp_path):
     (tmp_path / "late.py").write_text(LATE_LEARNER)
     late = {"name": "late", "selector": f"{tmp_path / 'late.py'}:Late", "settings": {"enough": 1000}}

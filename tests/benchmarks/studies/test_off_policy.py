@@ -27,6 +27,7 @@ def test_estimates_undo_a_skewed_logging_policy():
         assert 0.9 <= np.mean([run[name].low <= 0.7 <= run[name].high for run in runs]) <= 0.99
 
 
+@pytest.mark.slow
 def test_bias_and_coverage_on_the_simulator():
     table = bias_and_coverage(["everything"], logs=30)
     assert (table.bias.abs() < 3.5 * table.bias_se).all()
@@ -58,6 +59,7 @@ def test_a_stated_logging_policy_stands_for_the_propensities():
     assert found.value == pytest.approx(uneven.ew[uneven.arm == 19].mean())
 
 
+@pytest.mark.slow
 def test_the_command_values_the_logging_policy_at_the_logs_mean(cli, tmp_path):
     log = tipbench.simulate_log("random", seed=1000)
     write_log(log, tmp_path / "log.csv")

@@ -31,6 +31,7 @@ def fresh_rejections(study, alpha, players, trials):
     return np.mean(stats.ttest_ind_from_stats(*summaries[0], *summaries[1], equal_var=False).pvalue < alpha)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arms", [1, 3])
 def test_identical_arms_reject_at_the_nominal_rate(arms):
     pilot = tipbench.pilot(with_tips(*["none"] * (arms + 1)), seed=1000, trials=4000, pool=3000, sensitivity=False)
@@ -40,6 +41,7 @@ def test_identical_arms_reject_at_the_nominal_rate(arms):
         assert (arm.gain, arm.players_needed, arm.verdict) == (0, None, TOO_SMALL)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("population", "tip", "dropout"),
     [("calibrated", "server:cook:2", 0.0), ("greedy", "server:cook:2", 0.3), ("rule-of-thumb", "server:cook:1", 0.0)],
@@ -88,6 +90,7 @@ def test_simulated_arms_hold_different_people():
     assert analyze_kitchen(simulate_logs(study, "noisy", 1000)).tables["arms"]["mean"].nunique() == 2
 
 
+@pytest.mark.slow
 def test_the_command_gives_an_arm_for_each_tip(cli, tmp_path):
     tips = ["--tip", "server:cook:2", "--tip", "Leave Idle"]
     result = cli("pilot", "--study", "disrupted", *tips, "--players", 40, "--pool", 500, "--out", "out", "--json")

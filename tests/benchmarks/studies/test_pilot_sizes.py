@@ -50,6 +50,7 @@ def test_the_more_the_parameter_sets_disagree_the_more_people_are_advised():
     assert lost.plain_players_needed == sure.plain_players_needed
 
 
+@pytest.mark.slow
 def test_the_page_prices_each_plan_and_marks_harm():
     arguments = {"tips": ["server:cook:2", "server:cook:4"], "players": 50, **QUICK}
     pilot = tipbench.pilot("disrupted", **arguments)

@@ -40,6 +40,7 @@ def test_the_analysis_agrees_with_a_count_by_hand(log_file):
     assert tables["explanations"].groupby("arm", observed=True)["mean"].mean().to_dict() == {"none": 0, "everything": 1}
 
 
+@pytest.mark.slow
 def test_a_messy_log_gives_the_clean_result(log_file, tmp_path):
     rows = pd.read_csv(log_file, dtype=str).sample(frac=1, random_state=0)
     rows = rows.replace({"player": {"none-01": "007", "none-02": "7", "none-03": "NA"}}).rename(columns=str.upper)
@@ -83,6 +84,7 @@ def test_fresh_trials_of_the_plain_size_reach_the_advised_power():
     assert 0.72 < np.mean(stats.ttest_ind(*scores, axis=1, equal_var=False).pvalue < 0.05) < 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["solo", "rooms"])
 def test_explanations_without_effect_reject_at_the_nominal_rate(mode):
     study = STUDY.revised(population="no-effect", mode=mode, players=40)

@@ -34,6 +34,7 @@ def log():
     return tipbench.simulate_log("random", "teaming", players=100, questions=60, split="all", seed=1000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["solo", "rooms"])
 def test_a_pilot_gives_selectors_the_study_s_arms_and_says_which(last, tmp_path, mode):
     arms = [{"name": "none", "selector": "none"}, {"name": "mine", "selector": last, "settings": {"back": 2}}]
@@ -49,6 +50,7 @@ def test_a_pilot_gives_selectors_the_study_s_arms_and_says_which(last, tmp_path,
         assert handed["ew"].to_numpy() == pytest.approx(autopilot_wins(load_bank())[handed["question"].astype(int)])
 
 
+@pytest.mark.slow
 def test_evaluate_values_handing_over_and_withholding_by_their_own_rows(log, last, tmp_path):
     write_log(log, tmp_path / "log.csv")
     for back, rows in ((1, ~log["guess_shown"]), (2, log["handed_over"])):
@@ -66,6 +68,7 @@ def test_a_withheld_guess_is_not_taken_for_a_shown_one_in_a_log_with_no_handing_
     assert found.value != pytest.approx(log.loc[log["arm"].isin([0, 21]), "ew"].mean())
 
 
+@pytest.mark.slow
 def test_the_ai_s_own_buzzes_change_no_fit(log, monkeypatch):
     monkeypatch.setattr(fit_log, "SIMULATED_PLAYS", 1000)
     few = log[log["player"].isin(log["player"].unique()[:12])]
@@ -75,6 +78,7 @@ def test_the_ai_s_own_buzzes_change_no_fit(log, monkeypatch):
     assert first.report["plays_handed_over"] == few["handed_over"].sum() > 0
 
 
+@pytest.mark.slow
 def test_a_teaming_study_s_log_must_say_what_was_handed_over(log, tmp_path):
     write_log(log.drop(columns="handed_over"), tmp_path / "log.csv")
     study = QuizbowlStudy.parse({"teaming": True, "arms": [{"name": "random", "selector": "random"}]})

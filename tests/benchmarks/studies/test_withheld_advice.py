@@ -63,6 +63,7 @@ def test_a_trial_with_no_answer_counts_only_in_the_sensitivity_check():
     assert found.sensitivity.gain.tolist() == pytest.approx([wrong["AI"] - wrong["no AI"]])
 
 
+@pytest.mark.slow
 def test_the_effect_of_advice_left_to_unequal_chances_is_unbiased_and_covered():
     rng, rows = np.random.default_rng(2), []
     for _ in range(60):

@@ -25,6 +25,7 @@ def outcome(cell, **changes):
     return get_track(cell.track).run_cell(replace(cell, **changes))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cell", [TIPS, RULES, COACHING, QUIZBOWL], ids=lambda cell: cell.track)
 def test_the_recorded_choices_alone_give_the_score(cell):
     played = [outcome(cell), outcome(cell, algorithm="random")]
@@ -45,6 +46,7 @@ def test_the_ai_alone_plays_the_published_optimum():
     assert outcome(RULES, algorithm="optimal-play").score == pytest.approx(100)
 
 
+@pytest.mark.slow
 def test_the_constant_tip_is_one_for_everyone_and_near_the_best_on_average():
     cell = replace(TIPS, options={"players": 1, "scored_players": 300, "search_games": 60_000})
     chosen = {
@@ -63,6 +65,7 @@ def test_the_constant_tip_is_one_for_everyone_and_near_the_best_on_average():
     assert len(chosen) == 1 and means[chosen.pop()] > max(means.values()) - 0.15
 
 
+@pytest.mark.slow
 def test_the_oracle_has_the_general_tips_unless_nobody_does():
     cell = replace(TIPS, task="generated-1001", options={"players": 30, "search_games": 60_000})
     busy, counts_only = outcome(cell, choices="keep-busy"), cell.options | {"general": False}
@@ -85,6 +88,7 @@ def test_every_table_of_a_suite_has_its_controls(suite):
         assert set(track.controls) <= ({algorithm.name for algorithm in grid.algorithms} or usual)
 
 
+@pytest.mark.slow
 def test_an_algorithm_starts_warm_if_it_is_given_a_log_or_says_so(tmp_path):
     class Trained:
         warm_start = True

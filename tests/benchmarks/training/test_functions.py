@@ -36,6 +36,7 @@ def test_train_keeps_off_the_scenario_file_that_a_trace_brings(tmp_path, reposit
         tipbench.train("mine", "bc", games=tmp_path / "game.csv", out=kitchen, overwrite=True)
 
 
+@pytest.mark.slow
 def test_datasets_are_written_and_described(tmp_path):
     pytest.importorskip("minari")
     (written,) = tipbench.make_datasets("practice", tmp_path, standard="expert", players=2)

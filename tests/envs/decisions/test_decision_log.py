@@ -184,6 +184,7 @@ def test_trial_numbers_may_start_again_in_each_condition_or_block(read):
     assert not by_block.attrs["notes"]
 
 
+@pytest.mark.slow
 @given(st.permutations(range(6)))
 def test_the_order_of_the_rows_changes_nothing(order):
     rows = pd.read_csv(io.StringIO(MIXED))

@@ -65,6 +65,7 @@ def test_frames_change_and_keep_their_size():
     assert (before != after).any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("games", "settings"), [(256, {}), (8, {"hide_skills": True}), (8, {"scenario": "generated-1005"})]
 )

@@ -62,6 +62,7 @@ def test_what_single_games_cannot_do_is_refused():
         tipbench.make_sb3_env("CartPole-v1", 2)
 
 
+@pytest.mark.slow
 def test_a_users_maskable_ppo_learns_through_it_and_plugs_in(tmp_path):
     kitchen = tipbench.load_scenario("practice")
     env = VecMonitor(tipbench.make_sb3_env(num_envs=64, scenario="practice"))
@@ -96,6 +97,7 @@ def test_a_model_that_ignores_masks_keeps_its_legal_choices_and_makes_no_others(
     assert (best.argmax(axis=1) == own)[was_legal].all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "steps"), [("ppo", 100_000), ("dqn", 60_000)])
 def test_the_built_in_sb3_experts_reach_the_papers_optimum(name, steps):
     kitchen = tipbench.load_scenario("fully-staffed")

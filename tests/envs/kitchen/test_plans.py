@@ -38,6 +38,7 @@ def plain_best(graph, quotas):
     return best(graph.root, (0,) * len(quotas))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ample", [0, 2**28])
 @given(st.lists(QUOTAS, max_size=3))
 def test_a_plan_meets_the_earliest_quotas_that_it_can_as_fast_as_a_plain_search(ample, quotas):

@@ -103,6 +103,7 @@ def test_a_huge_kitchen_is_refused_with_the_limit():
         solve(tipbench.generate_scenario(0, workers=12, orders=40, max_active_orders=12))
 
 
+@pytest.mark.slow
 def test_generated_kitchens_are_repeatable_varied_and_can_be_finished_in_time():
     kitchens = [tipbench.load_scenario(f"generated-{seed}") for seed in range(30)]
     assert kitchens == [tipbench.generate_scenario(seed) for seed in range(30)]

@@ -8,6 +8,7 @@ from tipbench.envs.kitchen.solver import solve
 from tipbench.envs.kitchen.time_limit import _lower_bound, refuse_unbeatable_limit, time_limit_warning
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["understaffed", "practice", *(f"generated-{seed}" for seed in range(6))])
 def test_a_kitchen_is_refused_just_when_no_game_can_beat_its_limit(name):
     kitchen = load_scenario(name)

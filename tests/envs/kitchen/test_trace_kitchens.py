@@ -77,6 +77,7 @@ def test_a_study_of_the_built_in_refuses_the_edited_kitchens_games(played):
         tipbench.analyze(["study/new.csv"], "design.toml")
 
 
+@pytest.mark.slow
 def test_infer_says_which_kitchen_and_fit_does_not_replace_it(played, cli):
     result = cli("infer", "study/old.csv", "--scenario", "understaffed", "--algorithm", "vote", "--json")
     assert "understaffed.toml" in result["notes"][-1]

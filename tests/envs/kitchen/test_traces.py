@@ -21,6 +21,7 @@ def read(tmp_path, lines, header=HEADER, scenario="practice"):
     return tipbench.read_games(tmp_path / "games.csv", scenario)
 
 
+@pytest.mark.slow
 @given(st.integers(1000, 1012), st.sampled_from(["noisy", "greedy", "calibrated"]))
 def test_simulated_games_replay_to_the_same_results(tmp_path_factory, seed, population):
     scenario, path = tipbench.generate_scenario(seed), tmp_path_factory.mktemp("traces") / "games.csv"

@@ -124,6 +124,7 @@ def test_different_answers_stay_different(names):
     assert len(set(map(answer_key, names))) == len(names)
 
 
+@pytest.mark.slow
 @given(st.text(min_size=1).filter(str.strip), st.text())
 def test_an_answers_own_name_is_always_accepted(name, line):
     assert answer_key(name) in read_line(name, line).accepted

@@ -47,6 +47,7 @@ def test_logged_episodes_earn_the_exact_value(name):
     assert log.allowed[np.arange(len(log)), log.action].all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_best_rule_is_that_of_trying_every_rule(seed):
     problem = small_problem(seed)

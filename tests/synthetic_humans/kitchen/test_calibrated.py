@@ -28,6 +28,7 @@ def test_the_figures_are_the_published_ones(shared):
     pd.testing.assert_frame_equal(published_figures(), expected, check_like=True)
 
 
+@pytest.mark.slow
 def test_it_meets_the_tolerances_on_fresh_draws():
     errors = errors_of(calibrated(), 20_000)
     assert errors["ticks_rmse"] < 0.25
@@ -61,6 +62,7 @@ def test_a_file_of_format_1_plays_the_games_that_its_release_played(repository, 
     assert people.play(rounds, 2000, 0).results[-1].ticks.sum() == ticks
 
 
+@pytest.mark.slow
 def test_the_alternatives_differ_and_fit_about_as_well():
     variants = calibrated().variants()
     assert len({variant.parameters for variant in variants}) == len(variants) >= 5
@@ -96,6 +98,7 @@ def test_asked_to_imagine_losing_the_chef_they_say_the_server_should_never_cook(
     assert str(tips[chances.mean(axis=0).argmax()]) == "server:cook:0"
 
 
+@pytest.mark.slow
 def test_the_optimiser_recovers_known_parameters():
     figures, truth = FIGURES[FIGURES["study"] == "normal"], calibrated(foresight=0.2, impatience=1.0)
     target = simulated_figures(truth, paper_arms(), figures, 2000, 1)

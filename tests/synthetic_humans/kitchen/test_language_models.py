@@ -75,6 +75,7 @@ def test_after_three_unusable_replies_a_move_is_drawn_and_the_game_goes_on(reply
     assert pickle.loads(pickle.dumps(games)).take([0]).replies == games.replies
 
 
+@pytest.mark.slow
 def test_simulate_counts_replies_and_keeps_a_transcript(cli, mumbler, tmp_path):
     command = ["simulate", "--scenario", "practice", "--population", mumbler, "--players", 3, "--rounds", 1]
     for _ in range(2):

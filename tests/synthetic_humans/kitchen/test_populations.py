@@ -84,6 +84,7 @@ def test_followers_plan_so_that_a_good_tip_helps(name):
     assert advised < unaided - 0.2
 
 
+@pytest.mark.slow
 def test_people_who_need_no_optimum_play_a_kitchen_too_large_to_solve():
     tip = tipbench.CountTip(HUGE.workers[3], HUGE.subtasks[0], 4)
     results = play_games(HUGE, styles(HUGE, 20, appeal=5, tip=tip), record=True)

@@ -98,6 +98,7 @@ def test_a_changed_tip_costs_its_first_round(history, share):
     assert last_round("compliant", history).matches(COOKS).mean() == pytest.approx(share, abs=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", POPULATIONS.builtins)
 def test_every_population_pays_both_costs(name):
     tip, other = map(tipbench.parse_tip, ("sous-chef:plate:3", "chef:chop:1"))

@@ -49,6 +49,7 @@ def test_a_negative_spread_is_refused():
         load_population("drawn", assumed_spreads=-1)
 
 
+@pytest.mark.slow
 def test_no_arm_is_best_for_most_cohorts():
     best = []
     for seed in range(1000, 1012):

@@ -84,6 +84,7 @@ def test_too_small_a_log_is_refused(players, message):
         fit_population(tipbench.simulate_log(players=players, questions=5, seed=1000))
 
 
+@pytest.mark.slow
 def test_the_shipped_way_of_taking_advice_is_the_fit_to_the_public_studies(shared, monkeypatch, tmp_path):
     monkeypatch.setenv("TIPBENCH_CACHE", str(tmp_path))
     download_studies(folder=shared / "decisions")

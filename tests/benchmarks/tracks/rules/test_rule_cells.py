@@ -15,6 +15,7 @@ def lake():
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", sorted(TRACK.algorithm.registry.builtins.keys() - {"optimal-play"}))
 def test_no_algorithm_beats_the_best_rule_and_a_cell_repeats(algorithm):
     cell = Cell("rules", "generated-4", "habit-bound", algorithm, 0, options={"episodes": 40})

@@ -42,6 +42,7 @@ def cell(algorithm="random", task="crowd", population="ratios-2019", seed=1000, 
     return Cell("selectors", task, population, algorithm, seed, settings or {}, options)
 
 
+@pytest.mark.slow
 def test_no_selector_is_ahead_when_explanations_have_no_effect():
     names = [
         name for name in ALGORITHMS.builtins if name not in ("ai-only", "disagreement") and not name.startswith("cb-")
@@ -51,6 +52,7 @@ def test_no_selector_is_ahead_when_explanations_have_no_effect():
     assert len({outcome.details["explanations_shown"] for outcome in outcomes}) > 3
 
 
+@pytest.mark.slow
 def test_a_cell_is_a_pure_function_and_algorithms_share_its_references():
     first, none, again = (TRACK.run_cell(cell(name)) for name in ("linucb", "none", "linucb"))
     assert (first.score, first.details, first.oracle_score) == (again.score, again.details, none.oracle_score)
@@ -126,12 +128,14 @@ def test_logs_hold_true_propensities_and_counterfactuals(task):
     np.testing.assert_array_equal(log.arm_rewards[final, log.arms[final]], log.rewards[final])
 
 
+@pytest.mark.slow
 def test_a_bank_smaller_than_the_session_repeats_its_questions():
     outcome = TRACK.run_cell(cell(task="experts@demo", population="overload"))
     assert 0 < outcome.score < outcome.oracle_score < 1
     assert TRACK.data_hash("experts@demo") == load_bank("demo").content_hash != TRACK.data_hash("experts")
 
 
+@pytest.mark.slow
 def test_handing_over_scores_as_the_guesser_alone():
     trial = make_trial("handover", seed=1000)
     assert trial.configurations.shape == (21, 6)

@@ -166,6 +166,7 @@ def test_a_log_that_cannot_be_replayed_says_why(make_up):
             TaskOnLog(unfit, "disputes")
 
 
+@pytest.mark.slow
 def test_a_suite_runs_on_a_log_and_people_beside_it_and_states_the_assumption(log_file, make_up, tmp_path):
     shutil.copy(log_file, tmp_path / "my log.csv")
     fit_people(make_up()).save(tmp_path / "people.toml")

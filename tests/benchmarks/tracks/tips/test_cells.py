@@ -84,6 +84,7 @@ def test_writing_to_the_solution_fails_that_cell_alone(mine):
     assert (run().score, tipbench.solve("understaffed").optimal_ticks()) == (before.score, 34)
 
 
+@pytest.mark.slow
 def test_seconds_are_the_algorithms_own_on_both_tracks(mine, monkeypatch):
     clock = SimpleNamespace(now=0, perf_counter=lambda: clock.now)
     monkeypatch.setattr(timing, "time", clock)
@@ -108,6 +109,7 @@ def test_a_cell_says_when_people_cannot_look_ahead(tmp_path, monkeypatch):
     assert not run().warnings
 
 
+@pytest.mark.slow
 def test_output_and_report_say_when_the_limit_decides(tmp_path, cli):
     grid = {"track": "tips", "tasks": [kitchen_file(tmp_path, time_limit=37)], "populations": ["routine"], "seeds": 2}
     (tmp_path / "suite.toml").write_text(tomli_w.dumps({"grid": [grid | {"algorithms": ["vote"]}]}))
