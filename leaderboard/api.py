@@ -144,12 +144,18 @@ def build_leaderboard(
     unranked: dict[str, list[str]] = {}
     for one in left:
         unranked.setdefault(one.why_unranked, []).append(one.entry.key)
+    tables = [top_table(summary, top) for summary in summaries]
+    notes = [
+        f"{summary.title}, also on the site: {', '.join(rest)}."
+        for summary, table in zip(summaries, tables, strict=True)
+        if len(rest := summary.standings.index.drop(table.data["algorithm"]))
+    ]
     return Result(
         "The leaderboard",
-        [top_table(summary, top) for summary in summaries],
+        tables,
         tables={"standings": standings_of(summaries)},
         values={"out": out, "entries": len(board), "unranked": {one.entry.key: one.why_unranked for one in left}},
-        notes=[f"Not ranked: {', '.join(keys)}. For each, {why}." for why, keys in unranked.items()],
+        notes=notes + [f"Not ranked: {', '.join(keys)}. For each, {why}." for why, keys in unranked.items()],
         report=Path(out, "index.html"),
     )
 

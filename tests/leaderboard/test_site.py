@@ -142,7 +142,9 @@ def test_a_rebuild_replaces_only_its_own_pages(run, command, vouch):
     command(*building, "--overwrite")
     Path("site/entries/notes.html").write_text("mine")
     shutil.rmtree(ENTRIES / "tips-random")
-    printed = command(*building, "--markdown", "--top", 1).stdout
+    done = command(*building, "--markdown", "--top", 1)
+    printed, below = done.stdout, done.stderr.partition("Quizbowl selectors, also on the site: ")[2]
+    assert below and f"| {below.split()[0].strip(',.')} |" not in printed.partition("**Kitchen")[0]
     assert not Path("site/entries/tips-random.html").exists() and Path("site/entries/notes.html").exists()
     assert printed.startswith("**Quizbowl selectors") and "| warm 1 | offline |" in printed
 
