@@ -223,7 +223,9 @@ def _notes(statistics: LogStatistics, batches: Sequence[Games], errors: pd.DataF
         notes.append(f"{unused:,} games weren't used: they were left unfinished, or follow a round that is missing.")
     if not statistics.shown:
         notes.append("Nobody in these logs saw a tip, so the response to tips is assumed, not fitted.")
-    fitted, _, own_means = errors["misfit"]
+    fitted, before, own_means = errors["misfit"]
     if fitted > 1.25 * own_means:
         notes.append("The fit misses by more than sampling explains. These people play in ways that the model can't.")
+    elif before <= fitted:
+        notes.append("Fitting didn't predict the held-out players any better, so the default people may do as well.")
     return notes
