@@ -14,14 +14,16 @@ import pandas as pd
 
 from tipbench.agents.rules.model.log import BinnedLog, sums_to_come
 from tipbench.agents.rules.model.regression import Basis, Ridge, Term, gram_of
-from tipbench.envs.rules.episodes import Episodes
+from tipbench.envs.rules.episodes import STEP, Episodes
 
 PLAYERS, TIME, ORDER, EPISODES = "who played", "when", "the order of play", "each episode's own level"
+SPELLS = "each player's own drift"
 CLEAR_ERRORS = 2.5  # by which a grouping must show in people's choices
 TOGETHER = 2.0  # the same, for one of two signs
 MIN_CONTRASTS = 5  # decisions or episodes that can be compared with another of their group
 MOST_RETURN = 0.25  # where this share of the episodes aren't a player's first, players are allowed for unasked
 LEAST_BLOCK = 5  # episodes
+SPELL_LENGTH = 0.7  # in episodes, times the square root of how many the player has; at least 2
 SWEEPS, BACKFITS = 12, 6
 MAX_TENDENCIES = 8  # actions
 
@@ -87,6 +89,9 @@ def _controls(
         if unasked or _shows(episodes, elsewhere, surprises, outcomes):
             groups.append(group)
             names.append(name)
+    if (spell := _drifting_spells(episodes, groups, np.column_stack([surprises, outcomes[:, 0]]))) is not None:
+        groups.append(spell)
+        names.append(SPELLS)
     if groups:
         surprises, last = _standardised(surprises_within(groups)), episodes.is_last
         found = found._replace(groups=groups, across=_standardised(np.hstack(_group_levels(surprises, groups))))
@@ -153,6 +158,32 @@ def _groupings(episodes: Episodes) -> Iterator[tuple[str, np.ndarray]]:
             yield TIME, pd.factorize(cycle, use_na_sentinel=False)[0]
     elif not one_after_another:
         yield ORDER, periods(episodes.episode)
+
+
+def _drifting_spells(episodes: Episodes, groups: list[np.ndarray], values: np.ndarray) -> np.ndarray | None:
+    """Each decision's spell, a run of one player's episodes, if spells differ in `values` beyond the `groups`."""
+    if episodes.player is None:
+        return None
+    last = episodes.is_last
+    order = np.lexsort(
+        (episodes.episode[last] if episodes.time is None else episodes.time[last], episodes.player[last])
+    )
+    _, firsts, player, played = np.unique(
+        episodes.player[last][order], return_index=True, return_inverse=True, return_counts=True
+    )
+    spells = np.maximum(played // np.maximum(np.sqrt(played) * SPELL_LENGTH, 2), 1).astype(int)
+    if (spells - 1).sum() < MIN_CONTRASTS:
+        return None
+    turn = np.arange(episodes.count)
+    spell = (np.cumsum(spells) - spells)[player] + (turn - firsts[player]) * spells[player] // played[player]
+    by_decision = spell[np.argsort(order)][episodes.episode]
+
+    # The test is that for an episode's own level, with episodes for steps and spells for episodes.
+    left = values - values.mean(axis=0) - sum(_group_levels(values, groups))
+    means = (episodes.totals(left) / np.bincount(episodes.episode)[:, None])[order]
+    runs = Episodes(pd.DataFrame({STEP: turn - np.searchsorted(spell, spell)}), 0 * turn, means[:, -1], ())
+    differ = _has_own_level(runs, means, _mean_elsewhere(runs, player, means))
+    return by_decision if differ and _varies_within(episodes, by_decision) else None
 
 
 def _varies_within(episodes: Episodes, group: np.ndarray) -> bool:

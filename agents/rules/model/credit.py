@@ -2,14 +2,17 @@
 
 The final reward is regressed on terms of the last decision, and on terms summed over all the episode's decisions. What
 the sums explain is paid at their own steps and the rest stays at the end, so each episode keeps its total.
+Only who played and when is taken off, by fixed effects: skill adds up over an episode, and would drown its actions.
 """
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
+from scipy.sparse.linalg import splu
 
+from tipbench.agents.rules.model.confounders import Controls
 from tipbench.agents.rules.model.log import BinnedLog
 from tipbench.agents.rules.model.regression import LEAST_NOISE, SPREADS, TUNING_ROUNDS, Basis, Term
 from tipbench.agents.rules.model.selection import (
@@ -25,8 +28,9 @@ from tipbench.envs.rules.scales import Scale
 
 MIN_EPISODES, MAX_EPISODES = 10, 4000
 MAX_PARTS, MAX_GROUPS, MAX_COEFFICIENTS = 12, 300, 700
-UNCHOSEN = 0.1  # the prior variance of a term that wasn't chosen, as a share of those that were
-CLEAR_ERRORS = 2.0  # by which the earlier steps must improve the forecast of held-out episodes
+MOST_LEVELS = 0.7  # fixed effects, as a share of the episodes
+LOOSENED = 4  # the table's prior variance, over that of the chosen terms: a tight one would shrink every gain
+CLEAR_ERRORS = 1.0  # by which the earlier steps must improve the forecast of held-out episodes
 
 
 class Credit(NamedTuple):
@@ -35,6 +39,7 @@ class Credit(NamedTuple):
     basis: Basis
     coefficients: np.ndarray
     covariance: np.ndarray
+    levels: np.ndarray | float = 0.0  # by decision: what a total owes to who played and when, with a mean of 0
 
     def shared_out(self, episodes: Episodes, codes: np.ndarray) -> np.ndarray:
         rewards = self.basis.design(codes) @ self.coefficients
@@ -44,7 +49,7 @@ class Credit(NamedTuple):
             whole, fixed = paid[episodes.episode], episodes.reward[~episodes.is_last][0]
             rewards += episodes.reward[whole].mean() - fixed - rewards[whole].mean()
         rewards[episodes.is_last] -= episodes.totals(rewards) * paid
-        return episodes.reward + rewards
+        return episodes.reward + rewards - self.levels
 
 
 def _paid(episodes: Episodes) -> np.ndarray:
@@ -58,18 +63,22 @@ class _Part(NamedTuple):
     summed: bool  # over the episode; otherwise of its last decision alone
 
 
-def fit_credit(log: BinnedLog, episodes: Episodes, rows: np.ndarray, controls: np.ndarray) -> Credit | None:
+def fit_credit(log: BinnedLog, episodes: Episodes, rows: np.ndarray, controls: Controls) -> Credit | None:
     """None unless the earlier steps explain the final reward beyond the last."""
     scales, codes, columns = log.scales, log.codes, log.causes
     if not episodes.pays_only_at_the_end:
         return None
     rows = rows[_paid(episodes)[episodes.episode[rows]]]
-    some = np.random.default_rng(0).permutation(np.unique(episodes.episode[rows]))[:MAX_EPISODES]
-    rows = rows[np.isin(episodes.episode[rows], some)]
-    final = episodes.reward[rows[episodes.is_last[rows]]]
+    some = np.random.default_rng(0).permutation(np.unique(episodes.episode[rows]))
+    if controls.groups:  # whole groups, so that there is something to compare within each
+        group = controls.groups[0][episodes.is_last][some]
+        some = some[np.argsort(np.random.default_rng(0).permutation(group.max(initial=0) + 1)[group], kind="stable")]
+    rows = rows[np.isin(episodes.episode[rows], some[:MAX_EPISODES])]
+    lasts = rows[episodes.is_last[rows]]
+    final = episodes.reward[lasts]
     if len(final) < MIN_EPISODES or not np.ptp(final):
         return None
-    totals = _Totals(scales, np.asfortranarray(codes[rows]), episodes.is_last[rows], final, controls[rows])
+    totals = _Totals(scales, np.asfortranarray(codes[rows]), episodes.is_last[rows], final, _Nuisance(controls, lasts))
     chosen = _choose(totals, [column for column in columns if scales[column].size > 1])
     summed = [part.term for part in chosen if part.summed]
     if not summed:
@@ -85,14 +94,17 @@ def fit_credit(log: BinnedLog, episodes: Episodes, rows: np.ndarray, controls: n
     choices = choose_terms(scales, totals.codes, np.eye(len(episodes.actions))[episodes.action[rows]], columns[:-1])
     table = _table(scales, columns[-1], [*summed, *(term.without(log.step_column) for term in choices)])
     spreads = {part.term: spread for part, spread in fit.spreads.items() if part.summed}
-    least = UNCHOSEN * sum(spread for term, spread in spreads.items() if term.columns)
+    least = LOOSENED * sum(spread for term, spread in spreads.items() if term.columns)
     spare = [table, table.without(columns[-1]), *(Term((split, table.splits[-1])) for split in table.splits[:-1])]
     spreads = dict.fromkeys(spare, 0.0) | spreads
     basis = Basis(scales, totals.codes, spreads)
     parts = {_Part(term, True): max(spreads[term], least, SPREADS[0]) for term in basis.terms}
     fit = _Fit(totals, parts | {part: spread for part, spread in fit.spreads.items() if not part.summed})
-    own = slice(basis.sizes.sum())
-    return Credit(basis, final.std() * fit.coefficients[own], final.var() * fit.noise * fit.inverse[own, own])
+    own, coefficients, levels = slice(basis.sizes.sum()), final.std() * fit.coefficients, np.zeros(len(episodes))
+    left = final - np.hstack([totals.sums(part) for part in fit.spreads]) @ coefficients
+    left -= left.mean()
+    levels[lasts] = left - totals.others.removed_from(left)
+    return Credit(basis, coefficients[own], final.var() * fit.noise * fit.inverse[own, own], levels)
 
 
 def _table(scales: list[Scale], action: int, terms: Sequence[Term]) -> Term:
@@ -104,18 +116,44 @@ def _table(scales: list[Scale], action: int, terms: Sequence[Term]) -> Term:
     return table
 
 
+class _Nuisance:
+    """Who played each episode, and when. A grouping too fine for fixed effects has only its controls."""
+
+    def __init__(self, controls: Controls, lasts: np.ndarray) -> None:
+        self._levels, fixed = sparse.csc_array((len(lasts), 0)), 0
+        for group in controls.groups:
+            held, places = np.unique(group[lasts], return_inverse=True)
+            if fixed + len(held) <= MOST_LEVELS * len(lasts):
+                members = sparse.csc_array((np.ones(len(lasts)), (np.arange(len(lasts)), places)))
+                self._levels, fixed = sparse.hstack([self._levels, members], "csc"), fixed + len(held)
+        self._solver = splu((self._levels.T @ self._levels + 1e-8 * sparse.eye_array(fixed)).tocsc()) if fixed else None
+        columns = controls.on_rewards[lasts]
+        directions, sizes, _ = np.linalg.svd(self._within(columns - columns.mean(axis=0)), full_matrices=False)
+        self._directions = directions[:, sizes > 1e-4]
+        self.size = fixed + self._directions.shape[1]
+
+    def removed_from(self, values: np.ndarray) -> np.ndarray:
+        return self._within(values) - self._directions @ (self._directions.T @ values)
+
+    def _within(self, values: np.ndarray) -> np.ndarray:
+        return values if self._solver is None else values - self._levels @ self._solver.solve(self._levels.T @ values)
+
+
 class _Totals:
     """A row for each episode."""
 
     def __init__(
-        self, scales: list[Scale], codes: np.ndarray, is_last: np.ndarray, final: np.ndarray, controls: np.ndarray
+        self, scales: list[Scale], codes: np.ndarray, is_last: np.ndarray, final: np.ndarray, others: _Nuisance
     ) -> None:
         self.scales, self.codes, self._last_codes = scales, codes, codes[is_last]
-        self._episode, self.target = np.cumsum(is_last) - is_last, (final - final.mean()) / final.std()
-        self.controls = linalg.orth(controls[is_last] - controls[is_last].mean(axis=0))
-        self.target = self._beyond_controls(self.target)
+        self._episode, self.others = np.cumsum(is_last) - is_last, others
+        self.target = others.removed_from((final - final.mean()) / final.std())
+        self.freedom = len(final) - others.size
 
     def design(self, part: _Part) -> np.ndarray:
+        return self.others.removed_from(self.sums(part))
+
+    def sums(self, part: _Part) -> np.ndarray:
         """(episodes, the term's groups that the log holds)."""
         count, term = len(self.target), part.term
         codes, episode = (self.codes, self._episode) if part.summed else (self._last_codes, np.arange(count))
@@ -123,10 +161,7 @@ class _Totals:
         places = np.cumsum(np.bincount(groups) > 0) - 1
         width = places[-1] + 1
         sums = np.bincount(episode * width + places[groups], term.values(self.scales, codes), count * width)
-        return self._beyond_controls(sums.reshape(count, width))
-
-    def _beyond_controls(self, values: np.ndarray) -> np.ndarray:
-        return values - self.controls @ (self.controls.T @ values)
+        return sums.reshape(count, width)
 
 
 class _Fit:
@@ -144,7 +179,7 @@ class _Fit:
         self.coefficients = self.inverse @ (self._design.T @ target)
         self._residual = target - self._design @ self.coefficients
         self._freedom = 1 - penalty * self.inverse.diagonal()
-        spare = len(target) - self._freedom.sum() - self._totals.controls.shape[1]
+        spare = self._totals.freedom - self._freedom.sum()
         self.noise = self._residual @ self._residual / max(spare, 1) + LEAST_NOISE
 
     def tuned(self) -> "_Fit":
@@ -158,7 +193,8 @@ class _Fit:
 
     def held_out_errors(self) -> np.ndarray:
         """Each episode's, by the fit to all the others."""
-        return self._residual / (1 - ((self._design @ self.inverse) * self._design).sum(axis=1))
+        room = self._totals.freedom / len(self._residual)  # what the levels leave of each episode, on average
+        return self._residual / (1 - ((self._design @ self.inverse) * self._design).sum(axis=1) / room)
 
     def weigh(self, part: _Part) -> tuple[float, float]:
         """The log Bayes factor for adding the part, at its best prior variance; and that variance."""
@@ -170,7 +206,7 @@ class _Fit:
         widening = 1 + TRIED_SPREADS[:, None] * np.maximum(strengths, 0)
         explained = TRIED_SPREADS * ((self._residual @ added @ directions) ** 2 / widening).sum(axis=1)
         left = 1 - explained / (target @ self._residual + LEAST_NOISE * len(target))
-        evidence = -0.5 * (np.log(widening).sum(axis=1) + len(target) * np.log(left))
+        evidence = -0.5 * (np.log(widening).sum(axis=1) + self._totals.freedom * np.log(left))
         return float(evidence.max()), float(TRIED_SPREADS[evidence.argmax()])
 
 

@@ -28,15 +28,17 @@ def attribute_rewards(log: BinnedLog, rows: np.ndarray, choice_terms: dict[Term,
         )
         return Rewards(earned, terms, controls, credit)
 
-    def shared_out(reward: np.ndarray, controls: Controls) -> Rewards:
-        episodes = replace(log.episodes, reward=reward)
-        credit = fit_credit(log, episodes, rows, controls.on_rewards)
-        return with_terms(credit.shared_out(episodes, log.codes) if credit else reward, controls, credit)
+    def shared_out(credit: Credit | None, controls: Controls) -> Rewards:
+        return with_terms(credit.shared_out(episodes, log.codes) if credit else episodes.reward, controls, credit)
 
-    reward = log.episodes.reward - owed_to_amounts(log, rows)
-    found = shared_out(reward, Controls.none(len(log.episodes)))
+    episodes = replace(log.episodes, reward=log.episodes.reward - owed_to_amounts(log, rows))
+    controls = Controls.none(len(episodes))
+    found = shared_out(fit_credit(log, episodes, rows, controls), controls)
     if (controls := find_controls(log, rows, found.earned, found.terms, choice_terms)).names:
-        found = shared_out(reward - _levels(log, rows, found, controls), controls)
+        # Totals are shared out again first: levels found beside the pooled credit would carry its bias, reversed.
+        if (credit := fit_credit(log, episodes, rows, controls)) or found.credit:
+            found = shared_out(credit, controls)
+        found = with_terms(found.earned - _levels(log, rows, found, controls), controls, credit)
     so_far = Basis(log.scales, log.codes[rows], {log.by_action: 1.0} | found.terms, controls.on_rewards)
     if not log.episodes.pays_only_at_the_end and (moved := carry_over(log, rows, found.earned, so_far)):
         found = with_terms(moved[0], controls, moved[1])

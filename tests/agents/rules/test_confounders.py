@@ -99,6 +99,35 @@ def table(**columns):
     return tipbench.read_episodes(pd.DataFrame({"episode": episode, "step": step, **cells}))
 
 
+def drifting(seed, effect, dated):
+    """Each of 30 players drifts their own way, in both rushing and rewards. A rush earns `effect`."""
+    rng = np.random.default_rng(seed)
+    player, turn = np.divmod(rng.permutation(1200) if dated else np.arange(1200), 40)
+    level = (2 * rng.normal(size=30)[player] * (turn / 20 - 1))[:, None]
+    rushes = rng.random(level.shape) < expit(level)
+    log = table(player=player[:, None], action=rushes * 1, reward=level + effect * rushes + rng.normal(size=(1200, 1)))
+    return replace(log, time=turn * 1.0) if dated else log
+
+
+@pytest.mark.parametrize("dated", [False, True])
+def test_each_players_own_drift_makes_no_tip_and_doesnt_inflate_one(dated):
+    assert sum(bool(rank_rules(drifting(seed, 0, dated))) for seed in range(10)) <= 1
+    low, high = rank_rules(drifting(0, 1, dated))[0].interval
+    assert 0.25 < low < 0.5 < high < 0.75
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_skill_doesnt_reverse_a_total_paid_at_the_end(seed):
+    """Abler people rush more, and play two episodes each. A rush earns 2 where the queue is long, or else loses 1."""
+    rng, player = np.random.default_rng(seed), np.arange(500)[:, None] // 2
+    skill, queue = rng.normal(size=250)[player], rng.integers(10, size=(500, 8))
+    rushes, pays = rng.random(queue.shape) < expit(skill - 0.5), np.where(queue >= 6, 2, -1)
+    total = (2 * skill + rushes * pays + rng.normal(size=queue.shape)).sum(axis=1, keepdims=True)
+    top = rank_rules(table(player=player, queue=queue, action=rushes * 1, reward=total * (np.arange(8) == 7)))[0]
+    assert top.rule == Rule("1", [("queue", ">=", 6)])
+    assert top.score == pytest.approx(2 * ((queue >= 6) & ~rushes).sum() / 500, rel=0.25)
+
+
 @pytest.mark.parametrize("algorithm", ["lookahead", "q-gain"])
 def test_intervals_take_people_as_the_sample(algorithm):
     """Calling gains each of 12 people their own amount, however many episodes they play."""
@@ -178,6 +207,15 @@ def test_each_tip_has_its_own_gain():
     tips = rank_rules(log)
     assert len({tip.score for tip in tips}) == len(tips) > 2
     assert [tip.score for tip in tips] == pytest.approx([gain(tip.rule) for tip in tips], rel=0.25)
+
+
+def test_reacting_to_the_last_episodes_reward_isnt_taken_for_drift():
+    def log(rng):
+        reward = rng.normal(size=(1200, 1))
+        action = 1 * (rng.random(reward.shape) < expit(-np.roll(reward, 1)))
+        return table(player=np.arange(1200)[:, None] // 40, action=action, reward=reward)
+
+    assert sum(bool(rank_rules(log(np.random.default_rng(seed)))) for seed in range(10)) <= 1
 
 
 def test_people_who_react_to_their_last_reward_make_no_tip():
