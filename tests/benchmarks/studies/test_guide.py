@@ -22,8 +22,6 @@ def test_the_guide_runs_from_question_to_analysis(repository, tmp_path, monkeypa
         return done.stdout
 
     commands = "".join(re.findall(r"```sh\n(.*?)```", guide, re.S)).splitlines()
-    commands += [re.search("`(tipbench pilot --study crowd .*?)`", guide)[1] + " --players 50 --out quiz"]
-    commands += ["tipbench analyze quiz/simulated-log.csv"]
     designed, sized, analysis, fit, refitted, quiz, quiz_analysis = (json.loads(run(c, "--json")) for c in commands)
 
     cook_twice, keep_busy = designed["arms"]
