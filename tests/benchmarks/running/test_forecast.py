@@ -69,8 +69,8 @@ def test_a_search_keeps_within_its_games():
         return demand(Cell("tips", "understaffed", "noisy", "random", 0, options=options)).setting - 1
 
     assert 900 < searched(1000) <= 1000 and searched(0) == 0 and searched(10**9) == 300 * 33 + 20_000 + 36_000
-    with pytest.raises(tipbench.InputError, match="at least 218 games"):
-        searched(217)
+    with pytest.raises(tipbench.InputError, match="at least 220 games"):
+        searched(219)
 
 
 def test_a_run_announces_only_the_games_of_a_users_own_people(capsys):

@@ -78,7 +78,7 @@ def test_simulate_plays_a_study_file_as_it_does_the_built_in():
         (lambda: tipbench.calibrate("games.csv", out="games.csv", overwrite=True), "replace the input"),
         (lambda: tipbench.pilot("study.toml", tips="keep-busy", out="."), "already holds files"),
         (lambda: tipbench.pilot("study.toml", trials=0, out="new"), "trials must be at least 100"),
-        (lambda: tipbench.simulate(study="crowd"), "is a Quizbowl study"),
+        (lambda: tipbench.simulate(study="crowd"), "`pilot` writes a simulated log"),
         (lambda: tipbench.fit("games.csv", bank="tfidf"), "--bank has no meaning for kitchen logs"),
         (lambda: tipbench.analyze([]), "at least one log"),
         (lambda: tipbench.replicate("chess", out="new"), "Unknown game"),
