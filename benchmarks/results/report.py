@@ -13,7 +13,7 @@ from tipbench.benchmarks.results.plots import MOST_ROWS, standings_figure, sweep
 from tipbench.benchmarks.results.summary import INTERVALS, RANK, Summary, by_task_of, standings_of, worst_cells
 from tipbench.benchmarks.results.tables import BRIEF, paired_with, pairs_table, standings_table, task_tables
 from tipbench.benchmarks.tracks.curves import Scores
-from tipbench.core.report.blocks import Block, Bullets, Code, Column, Figure, Note, Section, Table, listed
+from tipbench.core.report.blocks import Block, Bullets, Code, Column, Figure, Note, Section, Table, count_of, listed
 from tipbench.core.result import PAGE, Result
 
 # A report of a very large run shows the leaders and the first tasks. results.csv has everything.
@@ -65,7 +65,8 @@ def write_report(results: ResultsFolder, summaries: Sequence[Summary]) -> None:
         Section("This run", [started]),
     ]
     subtitle = f"Suite {Path(manifest.suite).name}, version {manifest.suite_version}, seed {manifest.seed}"
-    Result("tipbench results", blocks, subtitle=f"{subtitle}: {manifest.size:,} cells").write_page(results.folder)
+    size = count_of(manifest.size, "cell")
+    Result("tipbench results", blocks, subtitle=f"{subtitle}: {size}").write_page(results.folder)
 
 
 def _failures(rows: pd.DataFrame) -> Iterator[Block]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tipbench.benchmarks.studies.comparison import NEW_ITEMS, Analysis
+from tipbench.benchmarks.studies.games import study_name
 from tipbench.core.report.blocks import Block, Column, Figure, Section, Table, p_value
 from tipbench.core.report.figures import Colors, add_legend, colors_of, label_panel, literal, new_figure, panel_grid
 from tipbench.core.result import Result
@@ -27,7 +28,7 @@ def analysis_result(
     """`summary` stands in for the usual table of arms. The game's own `sections` come after the effects."""
     effects = [Section("Effects", [effects_block(analysis), method])] if len(analysis.tables["effects"]) else []
     return Result(
-        f"Analysis of a {analysis.game} study",
+        f"Analysis of {study_name(analysis.game)}",
         [*(summary or [arms_block(analysis)]), *effects, *sections],
         tables=analysis.tables,
         long_tables=["players"],

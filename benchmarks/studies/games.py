@@ -25,6 +25,7 @@ COLUMNS = {
     "episodes": ("action", "reward"),
 }
 PACKAGES = {"episodes": "rules"}
+STUDY_NAMES = {"quizbowl": "a Quizbowl study", "decisions": "a decision study", "episodes": "a trial of tips"}
 Log: TypeAlias = str | Path | pd.DataFrame
 Logs: TypeAlias = Log | Sequence[Log]
 
@@ -72,6 +73,10 @@ class Later:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(resolve_name(self._target), name)
+
+
+def study_name(game: str) -> str:
+    return STUDY_NAMES.get(game, f"a {game} study")
 
 
 def get_game(name: str) -> Game:

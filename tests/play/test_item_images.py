@@ -49,8 +49,9 @@ def test_a_drawing_loses_all_that_is_not_drawn():
     file = f"""<?xml version="1.0"?><!-- malignant -->
     <svg xmlns="http://www.w3.org/2000/svg" xmlns:e="urn:editor" e:docname="malignant.svg" aria-label="malignant">
       <title>malignant</title><desc>malignant</desc><metadata>malignant</metadata><e:view>malignant</e:view>
-      <style>.red {{fill: red}}</style><use href="#spot"/><!-- malignant -->
+      <style>/* malignant */.red {{fill: red}}</style><use href="#spot"/><!-- malignant -->
       <g id="malignant" data-label="malignant"><circle id="spot" class="red" r="3"/><text>2 mm</text></g>
+      <style><![CDATA[/* malignant */]]></style><rect style="fill: blue/* malignant */"/>
       <image href="data:image/png;base64,{base64.b64encode(labelled("PNG")).decode()}"/>
     </svg>"""
     clean = without_metadata(file.encode(), is_svg=True)
@@ -58,3 +59,5 @@ def test_a_drawing_loses_all_that_is_not_drawn():
     assert LABEL not in clean + base64.b64decode(drawing.find("{*}image").get("href").partition(",")[2])
     assert drawing.find(".//{*}circle").attrib == {"id": "spot", "class": "red", "r": "3"}
     assert drawing.findtext(".//{*}text") == "2 mm"
+    assert drawing.findtext("{*}style") == ".red {fill: red}"
+    assert drawing.find("{*}rect").get("style") == "fill: blue"

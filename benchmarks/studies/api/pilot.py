@@ -7,7 +7,7 @@ from typing import Any
 
 from tipbench.benchmarks.studies.api.study_file import AnyStudy, load_study, parse_study
 from tipbench.benchmarks.studies.comparison import CONTROL, first_named
-from tipbench.benchmarks.studies.games import as_list, get_game, refuse_below
+from tipbench.benchmarks.studies.games import as_list, get_game, refuse_below, study_name
 from tipbench.benchmarks.studies.piloting.forecasts import run_pilot
 from tipbench.benchmarks.studies.piloting.report import pilot_result
 from tipbench.benchmarks.studies.piloting.simulator import Simulator
@@ -77,7 +77,7 @@ def pilot(
     block = {"scenario": str(scenario), "repeat": rounds or 3}
     planned = load_study(study) if study else parse_study({"rounds": [block]})
     if teaming and planned.game != "quizbowl":
-        raise InputError(f"--teaming is for Quizbowl, and this is a {planned.game} study.")
+        raise InputError(f"--teaming is for Quizbowl, and this is {study_name(planned.game)}.")
     is_named = isinstance(population, str | Path)
     name = str(population) if is_named else None if population is None else "given"
     game = get_game(planned.game)
@@ -103,7 +103,7 @@ def _arms(study: AnyStudy, simulator: type[Simulator], given: dict[str, list[str
     """The control, then the arms asked for, named as in the study, or else all of the study's."""
     asked = given.pop(simulator.arm_key)
     if any(given.values()):
-        raise InputError(f"The arms of a {study.game} study are given with --{simulator.arm_key}.")
+        raise InputError(f"The arms of {study_name(study.game)} are given with --{simulator.arm_key}.")
     by_name = {arm.name: arm.model_dump() for arm in study.arms}
     arms = [by_name.pop(study.control) if study.control else {"name": CONTROL}]
     for arm in (simulator.arm_for(study, advice) for advice in asked):

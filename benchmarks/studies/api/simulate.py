@@ -11,7 +11,7 @@ from tipbench.benchmarks.studies.api.study_file import AnyStudy, load_study
 from tipbench.benchmarks.studies.decisions.design import DecisionStudy
 from tipbench.benchmarks.studies.decisions.simulator import StudyPeople
 from tipbench.benchmarks.studies.design import built_in_studies
-from tipbench.benchmarks.studies.games import refuse_below
+from tipbench.benchmarks.studies.games import refuse_below, study_name
 from tipbench.benchmarks.studies.kitchen.design import KitchenStudy
 from tipbench.benchmarks.studies.kitchen.simulator import UNSOLVED
 from tipbench.benchmarks.studies.quizbowl.trials import log_of
@@ -116,7 +116,7 @@ def simulate(
             return log
         if not isinstance(design, KitchenStudy):
             raise InputError(
-                f"{study} is a {design.game} study, which this doesn't play. `pilot` writes a simulated log of it."
+                f"{study} is {study_name(design.game)}, which this doesn't play. `pilot` writes a simulated log of it."
             )
         played, inputs = design.rounds_with(tip, phase), [*inputs, *design.sources]
         people, size = design.population, PLAYERS if study in built_in_studies() else design.players

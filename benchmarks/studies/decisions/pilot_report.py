@@ -21,7 +21,7 @@ from tipbench.benchmarks.studies.piloting.report import (
     plans_of,
     power_section,
 )
-from tipbench.core.report.blocks import Block, Column, Section, Table, number
+from tipbench.core.report.blocks import Block, Column, Section, Table, count_of, number
 from tipbench.core.result import Result
 from tipbench.core.statistics import t_margin
 from tipbench.envs.decisions.items import ADVICE, HAND_OVER
@@ -93,7 +93,7 @@ def _headline(sizing: Sizing, comparisons: pd.DataFrame, plans: pd.DataFrame) ->
     if len(plans) == 1:
         return f"Detecting {aim} would take over {MOST_PLAYERS:,} people an arm. Raise smallest_gain, or add trials."
     powers = comparisons.loc[comparisons["against"] == study.arms[0].name, "power_for_smallest_gain"]
-    trials = "one trial" if study.trials == 1 else f"{study.trials:,} trials"
+    trials = count_of(study.trials, "trial")
     spread = " to ".join(dict.fromkeys(f"{power:.0%}" for power in (powers.min(), powers.max())))
     return (
         f"To detect {aim} with {TARGET_POWER:.0%} power, recruit {plans['players'][1]:,} people to each arm, for "

@@ -80,7 +80,7 @@ def decisions_result(
     if "explanations" in tables:
         sections.append(Section("By explanation", [*_rate_tables(tables["explanations"], "explanation"), POOLED]))
     result = analysis_result(analysis, [*sections, *_plots(analysis)], list(_summary(analysis)), method)
-    return replace(result, title="Analysis of a decision study", values={**result.values, "randomised": randomised})
+    return replace(result, values={**result.values, "randomised": randomised})
 
 
 def _gave_advice(analysis: Analysis) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from tipbench.agents.tips.ranking import make_algorithm, rank_tips
-from tipbench.core.report.blocks import Column, Table
+from tipbench.core.report.blocks import Column, Table, count_of
 from tipbench.core.result import Result
 from tipbench.core.tables import Source
 from tipbench.envs.kitchen.games import Ending
@@ -37,7 +37,8 @@ def infer_tips(
     return Result(
         f"Tips for {games.scenario.name}",
         [
-            f"{algorithm} on {len(games):,} games by {players:,} players in {games.scenario.name} ({counted}).",
+            f"{algorithm} on {count_of(len(games), 'game')} by {count_of(players, 'player')} "
+            f"in {games.scenario.name} ({counted}).",
             *([Table(table, ["tip", score, Column("text", "as a player reads it")])] if ranking else []),
         ],
         tables={"ranking": table},

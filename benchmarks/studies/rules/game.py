@@ -1,7 +1,6 @@
 """A trial of tips in any problem, as `analyze` takes it: an episode log with `player` and `arm`."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 import pandas as pd
 
@@ -60,8 +59,7 @@ def analyze(request: Request) -> Result:
         )
 
     about = [Bullets(f"People in {arm} {what}." for arm, what in public.conditions.items())] if public else []
-    result = analysis_result(analysis, _sections(analysis, tips), [*about, arms_block(analysis)], METHOD)
-    return replace(result, title="Analysis of a trial of tips")
+    return analysis_result(analysis, _sections(analysis, tips), [*about, arms_block(analysis)], METHOD)
 
 
 def _own_means(played: pd.DataFrame, keys: list[str], tips: Tips) -> pd.DataFrame:

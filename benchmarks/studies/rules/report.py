@@ -23,6 +23,7 @@ from tipbench.core.report.blocks import (
     Lead,
     Section,
     Table,
+    count_of,
     digits_for,
     interval,
     number,
@@ -52,7 +53,7 @@ def rules_result(question: Question, tips: list[RuleTip], why_none: Sequence[str
     mean = episodes.reward.sum() / episodes.count
     people = f" by {count:,} people" if (count := len(episodes.player_names)) > 1 else ""
     summary = (
-        f"Based on {episodes.count:,} episodes ({len(episodes):,} decisions){people}, "
+        f"Based on {count_of(episodes.count, 'episode')} ({count_of(len(episodes), 'decision')}){people}, "
         f"which earned {number(mean, digits_for(mean))} on average. "
         f"The algorithm is {question.algorithm}."
     )

@@ -84,7 +84,10 @@ def run(
     written, failed = Path(rows.attrs["folder"]), rows[rows["status"] != "ok"]
     if len(failed):
         first = failed.iloc[0]
-        print(f"{len(failed):,} cells failed, first {first['algorithm']}: {first['error']}", file=sys.stderr)
+        print(
+            f"{len(failed):,} of {len(rows):,} cells failed, first {first['algorithm']}: {first['error']}",
+            file=sys.stderr,
+        )
         print(f"The tracebacks are in {written / 'failures.txt'}", file=sys.stderr)
         raise typer.Exit(1 if len(failed) == len(rows) else 0)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from tipbench.benchmarks.studies.design import Study
+from tipbench.benchmarks.studies.games import study_name
 from tipbench.core.errors import InputError
 from tipbench.envs.decisions.items import Image
 from tipbench.play.messages import Action, Draft
@@ -63,7 +64,7 @@ class Flow(Generic[GameStudy]):
     def playable(cls, study: GameStudy, source: str, bank: str | None) -> GameStudy:
         """The study as it will be served, or an InputError that says why people couldn't play it."""
         if bank:
-            raise InputError(f"{source}: --bank is for Quizbowl, and this is a {study.game} study.")
+            raise InputError(f"{source}: --bank is for Quizbowl, and this is {study_name(study.game)}.")
         return study
 
     @classmethod

@@ -51,6 +51,11 @@ def with_interval(value: float, low: float, high: float, format: Format = ".2f")
     return str(Cell(formatted(value, format), interval(low, high, format)))
 
 
+def count_of(count: int, noun: str) -> str:
+    """Such as "1 episode" or "1,200 episodes"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def listed(names: Iterable[str]) -> str:
     """Such as "a, b and c", or "a, b, c, d and 9 others"."""
     names = list(names)

@@ -22,6 +22,7 @@ JPEG_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")  # one that starts a 
 GIF_KEPT = (b"\x2c", b"\x21\xf9", b"\x21\xff\x0bNETSCAPE2.0", b"\x21\xff\x0bICCRGBG1")  # a frame, delay, loop, colours
 SVG_DRAWN = (None, *(f"http://www.w3.org/{name}" for name in ("2000/svg", "1999/xlink", "1999/xhtml", "2000/xmlns/")))
 SVG_DROPPED = re.compile(r"title|desc|metadata|script|(aria|data)-.*")  # elements and attributes
+CSS_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 UNREADABLE = (OSError, SyntaxError, ValueError, IndexError, struct.error, ExpatError, PIL.Image.DecompressionBombError)
 
 
@@ -114,11 +115,15 @@ def _svg(file: bytes) -> bytes:
             is_note = child.nodeType in (child.COMMENT_NODE, child.PROCESSING_INSTRUCTION_NODE)
             if is_note or (isinstance(child, minidom.Element) and not _is_drawn(child)):
                 element.removeChild(child)
+            elif element.localName == "style" and isinstance(child, minidom.Text):
+                child.data = CSS_COMMENT.sub("", child.data)
         for attribute in list(element.attributes.values()):
             name, value = attribute.name, attribute.value
             is_idle_name = name in ("id", "class") and used.isdisjoint(re.findall(r"[\w-]+", value))
             if is_idle_name or not (_is_drawn(attribute) or name == "xml:space"):
                 element.removeAttribute(name)
+            elif name == "style":
+                attribute.value = CSS_COMMENT.sub("", value)
             elif inner := re.fullmatch(r"(data:image/(png|jpeg|gif|webp|svg\+xml);base64,)(.*)", value, re.DOTALL):
                 clean = without_metadata(base64.b64decode(inner[3]), inner[2] == "svg+xml")
                 attribute.value = inner[1] + base64.b64encode(clean).decode()
