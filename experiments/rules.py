@@ -34,7 +34,7 @@ def without_effect(people: PeopleAtWork, log: Episodes, rng: np.random.Generator
 
 
 def rule_quality(
-    problems: int = 48, episodes: int = 40, algorithms: str | list[str] = "lookahead,q-gain,frequency,tree"
+    problems: int = 480, episodes: int = 40, algorithms: str | list[str] = "lookahead,q-gain"
 ) -> pd.DataFrame:
     """In percent, with people who always follow the rule. No tip counts as a gain of 0."""
     rows = []
