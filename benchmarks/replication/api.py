@@ -17,7 +17,7 @@ from tipbench.core.report.blocks import Block, Bullets, Column, Table
 from tipbench.core.report.folder import Out, check_folder, fresh_folder
 from tipbench.core.result import Result
 from tipbench.core.threads import one_thread
-from tipbench.core.transcripts import TRANSCRIPT, transcribing
+from tipbench.core.transcripts import TRANSCRIPT, superseding, transcribing
 from tipbench.synthetic_humans.kitchen import POPULATIONS as KITCHEN_PEOPLE
 from tipbench.synthetic_humans.kitchen import calibration
 from tipbench.synthetic_humans.kitchen.population_file import write_population
@@ -73,9 +73,9 @@ def replicate(
     transcript = None
     if out and population is not None:  # replies are kept as they come, so the folder is needed first
         out, overwrite = fresh_folder("replicate", out, overwrite), True
-        (transcript := out / TRANSCRIPT).unlink(missing_ok=True)
+        transcript = out / TRANSCRIPT
     sizes = {"players": players} if players else {}
-    with transcribing(transcript):
+    with superseding(transcript), transcribing(transcript):
         games = {name: GAMES[name](seed, studies, advance, population, **sizes) for name in names}
     options = {
         "game": game,

@@ -22,7 +22,7 @@ from tipbench.core.report.blocks import Column, Table
 from tipbench.core.result import Result
 from tipbench.core.tables import write_table
 from tipbench.core.threads import one_thread
-from tipbench.core.transcripts import TRANSCRIPT, transcribing
+from tipbench.core.transcripts import TRANSCRIPT, superseding, transcribing
 from tipbench.envs.kitchen.cohorts import Population, repeated_rounds
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.results import count_replies
@@ -124,9 +124,8 @@ def simulate(
         played = repeated_rounds(scenario or "fully-staffed", ROUNDS if rounds is None else rounds, tip)
         people, size = "calibrated", PLAYERS
     check_destinations([out], inputs, overwrite)
-    if (transcript := _transcript_beside(out) if out else None) and overwrite:
-        transcript.unlink(missing_ok=True)
-    with transcribing(transcript):
+    transcript = _transcript_beside(out) if out else None
+    with superseding(transcript if overwrite else None), transcribing(transcript):
         games = record_cohort(population or people, played, size if players is None else players, seed).games()
     if (replies := count_replies(games)).get("fallback_moves"):
         warnings.warn(reply_notes(replies)[0], stacklevel=2)

@@ -5,6 +5,7 @@ Its path is in the environment, so that a run's worker processes find it. It is 
 
 import json
 import os
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +25,23 @@ def transcribing(path: Path | None) -> Iterator[None]:
         yield
     finally:
         os.environ.pop(VARIABLE, None)
+
+
+@contextmanager
+def superseding(path: Path | None) -> Iterator[None]:
+    """An earlier transcript makes way for this work's. It is put back if the work fails before its first reply."""
+    if path is None or not path.exists():
+        yield
+        return
+    earlier = path.replace(path.with_name(f"earlier-{uuid.uuid4().hex[:8]}-{path.name}"))
+    try:
+        yield
+    except BaseException:
+        if not path.exists():
+            earlier.replace(path)
+        raise
+    finally:
+        earlier.unlink(missing_ok=True)
 
 
 def transcribe(replies: Sequence[Mapping[str, Any]]) -> None:

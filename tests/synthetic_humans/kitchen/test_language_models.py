@@ -75,6 +75,21 @@ def test_after_three_unusable_replies_a_move_is_drawn_and_the_game_goes_on(reply
     assert pickle.loads(pickle.dumps(games)).take([0]).replies == games.replies
 
 
+@pytest.mark.parametrize("mistake", [{"population": "missing.npz"}, {"players": 10**9}])
+def test_a_refused_simulation_keeps_the_earlier_transcript(tmp_path, mistake):
+    (earlier := tmp_path / "games.transcript.jsonl").write_text("paid for\n")
+    with pytest.raises(tipbench.InputError):
+        tipbench.simulate(out=tmp_path / "games.csv", overwrite=True, **mistake)
+    assert earlier.read_text() == "paid for\n" and list(tmp_path.iterdir()) == [earlier]
+
+
+def test_a_refused_replication_keeps_the_earlier_transcript(tmp_path):
+    (earlier := tmp_path / "transcript.jsonl").write_text("paid for\n")
+    with pytest.raises(tipbench.InputError):
+        tipbench.replicate("kitchen", population="typo", out=tmp_path, overwrite=True)
+    assert earlier.read_text() == "paid for\n" and list(tmp_path.iterdir()) == [earlier]
+
+
 @pytest.mark.slow
 def test_simulate_counts_replies_and_keeps_a_transcript(cli, mumbler, tmp_path):
     command = ["simulate", "--scenario", "practice", "--population", mumbler, "--players", 3, "--rounds", 1]
