@@ -56,11 +56,13 @@ def verify(
         records = {}
         for home, cells in [(None, cases["cell"][is_replay]), *cases[~is_replay].groupby("home")["cell"]]:
             for cell, record in _run(list(cells), jobs or default_jobs(), limit, home):
-                records[cell] = record
+                records[home, cell] = record
                 on_progress(next(done), len(cases))
         found = []
         for one, plan, home in zip(submissions, plans, homes, strict=True):
-            ran = plan.join(pd.DataFrame([records[repr(cell)] for cell in plan["cell"]], plan.index)).sort_index()
+            homes_of_cells = [None if check == REPLAYED else home for check in plan["check"]]
+            keys = zip(homes_of_cells, map(repr, plan["cell"]), strict=True)
+            ran = plan.join(pd.DataFrame([records[key] for key in keys], plan.index)).sort_index()
             findings = [*judge(one, ran), _simulator(one, one.algorithm_at(home), limit)]
             seconds = ran[ran["check"] == RERUN].groupby("task")["seconds"].mean().dropna().round(5)
             found.append(Verification(one.track, one.name, checks.seed, findings, seconds.to_dict()))

@@ -55,6 +55,20 @@ class Cheat:
     def update(self, *outcome):
         importlib.import_module("tipbench.synth" + "etic_humans.quizbowl")
 """
+SPOILS_ITS_PROCESS = """
+import os, sys
+class Plain:
+    def __init__(self, **sizes):
+        pass
+    def select(self, players, contexts):
+        return 0 * players
+    def update(self, *outcome):
+        pass
+class Spoiler(Plain):
+    def update(self, *outcome):
+        if "SPOIL" in os.environ:
+            sys.modules["__main__"].score_cell = lambda *cell: {"status": "failed", "error": "spoilt"}
+"""
 
 
 def failures(report):
@@ -151,6 +165,19 @@ def test_remembering_when_to_hand_over_fails_though_cohorts_differ_widely(tmp_pa
     found = tipbench.verify_entries("run", bank=unpublished_bank, seed=1, jobs=1)
     failed = {one.algorithm: [finding.check for finding in one.findings if not finding.passed] for one in found}
     assert failed == {"cheat.py:Cheat": ["unpublished bank", "starts cold"], "shared-linucb": []}
+
+
+@pytest.mark.slow
+def test_an_entrant_that_spoils_its_own_process_fails_alone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    grid = 'track = "selectors"\ntasks = ["crowd"]\npopulations = ["ratios-2019"]\nseeds = 2'
+    Path("suite.toml").write_text(f"version = 9\n[[grid]]\n{grid}")
+    monkeypatch.setattr(suites, "builtin_suites", lambda: {"full": tmp_path / "suite.toml"})
+    Path("mine.py").write_text(SPOILS_ITS_PROCESS)
+    tipbench.run("full", algorithms=["mine.py:Plain", "mine.py:Spoiler"], jobs=1, out="run", report=False)
+    monkeypatch.setenv("SPOIL", "1")
+    passed = {one.algorithm: one.passed for one in tipbench.verify_entries("run", seed=1, jobs=1)}
+    assert passed == {"mine.py:Plain": True, "mine.py:Spoiler": False}
 
 
 @pytest.mark.slow
