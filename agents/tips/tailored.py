@@ -79,9 +79,7 @@ class Tailored:
     def rank(self, scenario: Scenario, games: Games, rng: np.random.Generator) -> list[ScoredTip]:
         """Each tip's expected gain in ticks a player, followers or not. None at all, if no tip is likely to help."""
         check_size(scenario)
-        games, solution = usable_games(games), try_solve(scenario) if self.look_ahead else None
-        if solution and solution.graph.root > MOST_NODES:
-            solution = None
+        games, solution = usable_games(games), solution_if_small(scenario) if self.look_ahead else None
         play = observe_play(games, solution, rng)
         fits, shares = self._fit_kinds(play)
         simulated = self._simulate(play, fits, shares, rng)
@@ -194,6 +192,12 @@ class Tailored:
         if pd.notna(play.last_games.tip).any():
             note += " Every game had a tip on show, whose effect was taken for their usual play."
         return note
+
+
+def solution_if_small(scenario: Scenario) -> Solution | None:
+    """The solution, in a kitchen that is small enough to plan in for each tip."""
+    solution = try_solve(scenario)
+    return solution if solution and solution.graph.root <= MOST_NODES else None
 
 
 def candidate_tips(games: Games) -> list[CountTip]:

@@ -48,10 +48,16 @@ def make_log(columns: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def offered(log: pd.DataFrame) -> np.ndarray:
+    """Whether each row says that it had advice. Where it doesn't say, advice that is blank wasn't shown."""
+    stated = column(log, "advice_shown")
+    return np.where(np.isnan(stated), ~np.isnan(column(log, "advice_right")), stated == 1)
+
+
 def _with_help(log: pd.DataFrame) -> pd.DataFrame:
-    """Advice that is blank wasn't shown, and nobody saw the advice of a trial that was handed over."""
-    handed, right, stated = handed_over(log), column(log, "advice_right"), column(log, "advice_shown")
-    seen = np.where(np.isnan(stated), ~np.isnan(right), stated == 1) & ~handed
+    """Nobody saw the advice of a trial that was handed over."""
+    handed, right = handed_over(log), column(log, "advice_right")
+    seen = offered(log) & ~handed
     if handed.any():
         log = log.assign(
             final_agrees=np.where(handed, 1, column(log, "final_agrees")),

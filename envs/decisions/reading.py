@@ -29,6 +29,7 @@ from tipbench.envs.decisions.log import (
     join_explanations,
     make_log,
     natural_ranks,
+    offered,
 )
 
 SCHEMA = Schema(
@@ -128,8 +129,7 @@ def _with_blocks(table: Table, log: pd.DataFrame, notes: list[str]) -> pd.DataFr
 
 def _with_only_answers(log: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """A study may ask only once where it gives no advice, and record that as the first answer."""
-    stated = column(log, "advice_shown")
-    withheld = np.where(np.isnan(stated), log.advice_right.isna(), stated == 0) & ~handed_over(log)
+    withheld = ~offered(log) & ~handed_over(log)
     if log.final_right[withheld].notna().any() or np.isnan(column(log, "own_right")[withheld]).all():
         return log
     notes.append("No trial without advice has a second answer, so their first answers were taken as final.")
@@ -142,8 +142,8 @@ def _with_own_propensities(log: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 
     True inverse propensities weight the advised trials, and the others, up to the whole log. That tells the two apart.
     """
-    stated, chances = column(log, "advice_shown"), column(log, "propensity")
-    withheld, drawn = np.where(np.isnan(stated), log.advice_right.isna(), stated == 0), chances < 1
+    chances = column(log, "propensity")
+    withheld, drawn = ~offered(log), chances < 1
     if not (withheld & drawn).any() or handed_over(log).any():
         return log
 

@@ -110,14 +110,14 @@ def make_task(log: pd.DataFrame, kind: str = "decisions", source: str = "The log
     """
     if kind not in KINDS:
         raise unknown_name("kind of task", kind, KINDS)
-    has_first = ~np.isnan(column(log, "own_agrees") + column(log, "own_right"))
-    if not (has_first & advised(log)).any():
+    usable = ~np.isnan(column(log, "own_agrees") + column(log, "own_right")) & advised(log)
+    if not usable.any():
         raise InputError(
             f"{source} has no advised trial with an answer from before the advice (own_agrees and own_right), "
             "so it can't say what leaving a person alone would have earned. If chance decided the help, "
             "try: tipbench evaluate"
         )
-    left_out, log = int((~(has_first & advised(log))).sum()), without_row_order(log[has_first & advised(log)])
+    left_out, log = int((~usable).sum()), without_row_order(log[usable])
     agrees, is_test = column(log, "own_agrees"), held_out(log)
     rows = np.flatnonzero(agrees == 0) if kind == "disputes" else np.arange(len(log))
     if not len(rows):
@@ -125,18 +125,19 @@ def make_task(log: pd.DataFrame, kind: str = "decisions", source: str = "The log
     described = {name: values[rows] for name, values in describe_trials(log, ~is_test).items()}
     if kind == "disputes":
         del described["disagreement"]  # always 1
+    outcomes = _outcomes(log, rows)
     whole = DecisionTask(
         log=log,
         left_out=left_out,
         features=tuple(described),
-        prices=frozen(break_even(_outcomes(log, rows))),
+        prices=frozen(break_even(outcomes)),
         rows=frozen(rows),
         people=frozen(pd.factorize(log.person.iloc[rows])[0]),
         is_test=frozen(is_test[rows]),
         turns=frozen(turns(log)[rows]),
         disagrees=frozen(agrees[rows] < 0.5),
         contexts=frozen(np.column_stack(list(described.values()))),
-        outcomes=_outcomes(log, rows),
+        outcomes=outcomes,
     )
     return whole.half(split, source)
 

@@ -93,7 +93,7 @@ def arms_of(shown: np.ndarray) -> np.ndarray:
 def arms_in(log: pd.DataFrame) -> tuple[Arms, np.ndarray]:
     """The arms that the log's study had, and each row's place among them."""
     if "handed_over" in log:
-        return teaming_arms(), np.select([log.handed_over, log.guess_shown], [HAND_OVER, log.arm], WITHHELD)
+        return teaming_arms(), log.arm.to_numpy(copy=True)
     arms = standard_arms() if log.guess_shown.all() else withholding_arms()
     return arms, np.where(log.guess_shown, log.arm, len(arms) - 1)
 

@@ -68,7 +68,7 @@ def read_episodes(
     groups = {name: _group(table, name) for name in ("player", "arm") if not table.is_blank(name)}
 
     people = [labels.codes.astype(np.int64) for labels in groups.values()]
-    rows, step, truncated, notes = order_rows(table, people, dates[clock] if clock else None, endings)
+    rows, step, truncated, notes = order_rows(table, people, dates, clock, endings)
     action, legal = _actions(table)
     log = Episodes(
         pd.DataFrame({STEP: step}),

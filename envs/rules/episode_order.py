@@ -8,7 +8,7 @@ import pandas as pd
 from tipbench.core.errors import InputError
 from tipbench.core.numbers import CLOCK
 from tipbench.core.tables import Table, fold
-from tipbench.envs.rules.columns import ordered, read_dates
+from tipbench.envs.rules.columns import ordered
 from tipbench.envs.rules.episodes import STEP
 from tipbench.envs.rules.rules import plain_number
 
@@ -40,12 +40,18 @@ def ending_columns(table: Table, features: set[str]) -> dict[str, str]:
     return found
 
 
-def order_rows(table: Table, people: list[np.ndarray], time: np.ndarray | None, endings: dict[str, str]) -> Ordering:
-    """`people` are codes, such as the players', within which episodes may be numbered afresh."""
+def order_rows(
+    table: Table, people: list[np.ndarray], dates: dict[str, np.ndarray], clock: str | None, endings: dict[str, str]
+) -> Ordering:
+    """`people` are codes, such as the players', within which episodes may be numbered afresh.
+
+    `dates` has the days of each column that holds dates, and `clock` names the one that says when a row happened.
+    """
+    time = dates[clock] if clock else None
     flags = {kind: table.flags(name, allow_empty=True) == 1 for kind, name in endings.items()}
     stops = np.logical_or.reduce([np.zeros(len(table.rows), bool), *flags.values()])
-    step, is_time = _steps(table)
-    episode, notes = _episode_numbers(table, step, people, stops if flags else None)
+    step, is_time = _steps(table, dates.get(STEP))
+    episode, notes = _episode_numbers(table, dates.get("episode"), step, people, stops if flags else None)
     if step is None and np.bincount(episode).max() > 1:
         notes.append(f"There is no step column, so steps are in the order of {'the rows' if time is None else 'time'}.")
     key = step if step is not None else np.zeros(len(episode)) if time is None else time
@@ -79,22 +85,22 @@ def _ended(flags: dict[str, np.ndarray]) -> np.ndarray:
     return np.asarray(flags.get("done", True) & ~flags.get("truncated", np.False_))
 
 
-def _steps(table: Table) -> tuple[np.ndarray | None, bool]:
+def _steps(table: Table, days: np.ndarray | None) -> tuple[np.ndarray | None, bool]:
     """The column's numbers, and whether they are times, which only order the steps."""
     if STEP not in table:
         return None, False
     table.text(STEP)
-    if (days := read_dates(table, STEP)) is not None:
+    if days is not None:
         return days, True
     return table.numbers(STEP), table.unit(STEP) == CLOCK
 
 
 def _episode_numbers(
-    table: Table, step: np.ndarray | None, people: list[np.ndarray], stops: np.ndarray | None
+    table: Table, days: np.ndarray | None, step: np.ndarray | None, people: list[np.ndarray], stops: np.ndarray | None
 ) -> tuple[np.ndarray, list[str]]:
     """Numbers that rise with the episodes' own names or dates."""
     if "episode" in table:
-        names, days = ordered(table.text("episode"), naturally=True), read_dates(table, "episode")
+        names = ordered(table.text("episode"), naturally=True)
         episode = names.codes.astype(np.int64) if days is None else pd.factorize(days, sort=True)[0]
         for codes in people:
             if step is None or _repeats(episode, step):

@@ -11,11 +11,11 @@ UNFLAGGED = 0.1  # of the episodes may have been cut off without the log's sayin
 
 def mismatch(problem: Problem, episodes: Episodes, state: np.ndarray, action: np.ndarray) -> str | None:
     """How the log contradicts the problem, if it does, given each decision's state and action in the problem."""
-    entries, pair, size = problem.transitions, state * len(problem.actions) + action, problem.legal.size
-    pairs, ends = entries.state * len(problem.actions) + entries.action, entries.next_state == END
+    entries, pair = problem.transitions, state * len(problem.actions) + action
+    ends = entries.next_state == END
 
     def expected(values: np.ndarray) -> np.ndarray:
-        return np.bincount(pairs, entries.chance * values, size)[pair]
+        return problem.by_pair(entries.chance * values)[state, action]
 
     def decision(row: int) -> str:
         return f"{problem.actions[action[row]]!r} in {problem.states.iloc[state[row]].to_dict()}"
@@ -35,7 +35,7 @@ def mismatch(problem: Problem, episodes: Episodes, state: np.ndarray, action: np
     mean, square = (expected(marks[entries.next_state] ** power * ~ends)[moves] / going_on for power in (1, 2))
     if _is_biased(pair[moves], marks[state[moves + 1]] - mean, square - mean**2):
         return "its moves have other chances"
-    mean = expected(entries.reward)
+    mean = problem.rewards[state, action]
     surplus = episodes.reward - mean
     surplus[np.abs(surplus) <= 0.01 * episodes.reward.std()] = 0  # rounding
     if _is_biased(pair, surplus, expected(entries.reward**2) - mean**2):

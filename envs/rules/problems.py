@@ -42,7 +42,7 @@ class Problem:
     def __post_init__(self) -> None:
         if not 0 < self.horizon * len(self.states) * len(self.actions) <= MAX_TABLE:
             raise InputError(f"{self.name}: steps × states × actions must be from 1 to {MAX_TABLE:,}.")
-        if not np.allclose(self._by_pair(self.transitions.chance), self.legal) or not np.isclose(self.start.sum(), 1):
+        if not np.allclose(self.by_pair(self.transitions.chance), self.legal) or not np.isclose(self.start.sum(), 1):
             raise InputError(f"{self.name}: the chances of the start, and of each action's outcomes, must add up to 1.")
         if not self.legal.any(axis=1).all():
             raise InputError(f"{self.name}: state {self.legal.any(axis=1).argmin()} has no legal action.")
@@ -56,12 +56,12 @@ class Problem:
 
     @functools.cached_property
     def legal(self) -> np.ndarray:
-        return self._by_pair(self.transitions.chance) > 0
+        return self.by_pair(self.transitions.chance) > 0
 
     @functools.cached_property
     def rewards(self) -> np.ndarray:
         """(states, actions): the mean."""
-        return self._by_pair(self.transitions.chance * self.transitions.reward)
+        return self.by_pair(self.transitions.chance * self.transitions.reward)
 
     @functools.cached_property
     def moves(self) -> sparse.csr_array:
@@ -123,7 +123,8 @@ class Problem:
     def _pairs(self) -> np.ndarray:
         return self.transitions.state * len(self.actions) + self.transitions.action
 
-    def _by_pair(self, values: np.ndarray) -> np.ndarray:
+    def by_pair(self, values: np.ndarray) -> np.ndarray:
+        """(states, actions): the totals of `values`, which has one for each transition."""
         return np.bincount(self._pairs, values, len(self.states) * len(self.actions)).reshape(self.shape)
 
 

@@ -63,7 +63,7 @@ class StudySetting(Named):
     right_when_declining: Rate | None = None  # wrong advice, with several options left and no first answer to keep
     cues: dict[str, UsualValue] = {}
     advice_right: Effects = Effects()
-    belief_moves: tuple[Weight, Weight, Weight] = (0, 0, 0)  # the usual move, as `cues.belief_moves` explains it
+    belief_moves: tuple[Weight, Weight, Weight] = (0, 0, 0)  # the usual move, as `trials.belief_moves` explains it
 
 
 class FirstAnswers(Named):

@@ -17,7 +17,7 @@ from scipy.optimize import least_squares
 from tipbench.core.errors import InputError
 from tipbench.core.seeding import rng_for
 from tipbench.envs.quizbowl.bank import Bank, load_bank
-from tipbench.envs.quizbowl.configurations import HAND_OVER, WITHHELD
+from tipbench.envs.quizbowl.configurations import HAND_OVER
 from tipbench.envs.quizbowl.logs import SWITCHES
 from tipbench.envs.quizbowl.scoring import expected_wins
 from tipbench.synthetic_humans.quizbowl.cohort import People
@@ -90,7 +90,7 @@ class _SameDesign:
         rng, player = rng_for("imitated design", seed), pd.factorize(rows.player)[0]
         turn = rows.groupby(player).cumcount().to_numpy()
         arms = np.full((player.max() + 1, turn.max() + 1), -1)
-        arms[player, turn] = rows.arm.where(rows.guess_shown, WITHHELD)
+        arms[player, turn] = rows.arm
         copies = -(-SIMULATED_PLAYS * len(arms) // len(rows))
         self.arms = arms[np.resize(rng.permutation(len(arms)), min(copies, 4000))]
         self.cut_at = draw_cuts(rows, self.arms.shape, rng)

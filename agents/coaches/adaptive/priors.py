@@ -14,11 +14,10 @@ from tipbench.agents.tips import mixed_logit
 from tipbench.agents.tips.choices import AS_LAST_ROUND
 from tipbench.agents.tips.observed_play import check_size, observe_play
 from tipbench.agents.tips.rollouts import MANNER, ModelPlayers, roll_out
-from tipbench.agents.tips.tailored import MANNERS, MOST_NODES, candidate_tips
+from tipbench.agents.tips.tailored import MANNERS, candidate_tips, solution_if_small
 from tipbench.envs.kitchen.games import Games
 from tipbench.envs.kitchen.histories import Histories
 from tipbench.envs.kitchen.rules import HANDOVER_TICKS
-from tipbench.envs.kitchen.solver import try_solve
 from tipbench.envs.kitchen.tips import CountTip, GeneralTip, Tip
 
 # How people would follow a tip is unknown, so each of these gets its own figure, for the coach to weigh by trying.
@@ -36,8 +35,7 @@ class ModelGains(NamedTuple):
 def model_gains(games: Games, kept: int, general: bool, rng: np.random.Generator) -> ModelGains:
     scenario = games.scenario
     check_size(scenario)
-    if (solution := try_solve(scenario)) and solution.graph.root > MOST_NODES:
-        solution = None
+    solution = solution_if_small(scenario)
     play = observe_play(games, solution, rng)
     people = len(play.last_games)
     fit = mixed_logit.fit(play.without([AS_LAST_ROUND]), np.ones_like(play.in_last_game), people)

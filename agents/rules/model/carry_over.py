@@ -9,7 +9,7 @@ from scipy import special
 
 from tipbench.agents.rules.model.credit import Credit
 from tipbench.agents.rules.model.log import BinnedLog
-from tipbench.agents.rules.model.regression import Basis, Ridge, gram_of
+from tipbench.agents.rules.model.regression import Basis, ridge_fit
 
 LAGS = 3  # that have their own effect; older ones share one
 MAX_ACTIONS = 4  # the commonest, each against the rest
@@ -29,7 +29,7 @@ def carry_over(log: BinnedLog, rows: np.ndarray, reward: np.ndarray, so_far: Bas
 
     design, both = so_far.design(codes[rows], rows), np.column_stack([earlier[rows], reward[rows]])
     left = both - both.mean(axis=0)
-    left -= design @ Ridge(so_far, gram_of(design)).solve(design.T @ left)
+    left -= design @ ridge_fit(so_far, design, left)
     # Where the states already hold most of what came before, its effect is theirs.
     strengths, directions = np.linalg.eigh(left[:, :-1].T @ left[:, :-1])
     unrecorded = strengths > 0.2 * ((earlier[rows] @ directions) ** 2).sum(axis=0) + 1e-9

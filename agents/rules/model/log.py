@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from tipbench.agents.rules.model.regression import Basis, Ridge, Term, gram_of
+from tipbench.agents.rules.model.regression import Basis, Term, ridge_fit
 from tipbench.agents.rules.ranking import bin_episodes
 from tipbench.envs.rules.episodes import STEP, Episodes
 from tipbench.envs.rules.scales import Scale
@@ -51,8 +51,7 @@ class BinnedLog:
     ) -> np.ndarray:
         """A column for each array of codes in `places`, by the regression of `targets` on the terms in `rows`."""
         basis = Basis(self.scales, self.codes[rows], terms)
-        design = basis.design(self.codes[rows])
-        coefficients = Ridge(basis, gram_of(design)).solve(design.T @ targets)
+        coefficients = ridge_fit(basis, basis.design(self.codes[rows]), targets)
         return np.column_stack([basis.design(place) @ coefficients for place in places])
 
     def to_come(self, reward: np.ndarray) -> np.ndarray:

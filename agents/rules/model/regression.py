@@ -122,6 +122,11 @@ class Ridge:
         return 1 - self._penalty * np.append(self._inverse.diagonal(), tail)
 
 
+def ridge_fit(basis: Basis, design: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
+    """The coefficients, for a design that is fitted only once."""
+    return Ridge(basis, gram_of(design)).solve(design.T @ targets)
+
+
 def gram_of(design: sparse.csr_array) -> sparse.csr_array:
     if design.shape[1] ** 2 > 10 * design.nnz:  # too wide to be worth a full table
         return (design.T @ design).tocsr()

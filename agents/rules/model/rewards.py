@@ -10,7 +10,7 @@ from tipbench.agents.rules.model.carry_over import carry_over
 from tipbench.agents.rules.model.confounders import Controls, find_controls, foretold
 from tipbench.agents.rules.model.credit import Credit, fit_credit
 from tipbench.agents.rules.model.log import BinnedLog
-from tipbench.agents.rules.model.regression import Basis, Ridge, Term, gram_of
+from tipbench.agents.rules.model.regression import Basis, Term, ridge_fit
 from tipbench.agents.rules.model.selection import choose_terms
 
 
@@ -49,5 +49,5 @@ def _levels(log: BinnedLog, rows: np.ndarray, pooled: Rewards, controls: Control
     """Each player's and period's own level of reward."""
     basis = Basis(log.scales, log.codes[rows], pooled.terms, np.hstack([controls.across, controls.at_end]))
     design, reward = basis.design(log.codes, np.arange(len(log.codes))), pooled.earned[:, None] - pooled.earned.mean()
-    fit = Ridge(basis, gram_of(design[rows])).solve(design[rows].T @ reward[rows])
+    fit = ridge_fit(basis, design[rows], reward[rows])
     return foretold(log.episodes, controls.groups, (reward - design @ fit)[:, 0])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tipbench.agents.rules.model.regression import FLAT, LEAST_NOISE, SPREADS, Basis, Ridge, Term, gram_of, tune_spreads
+from tipbench.agents.rules.model.regression import FLAT, LEAST_NOISE, SPREADS, Basis, Term, ridge_fit, tune_spreads
 from tipbench.core.jit import kernel
 from tipbench.envs.rules.scales import Scale
 
@@ -41,7 +41,7 @@ def choose_terms(
     for _ in range(TURNS):
         basis = Basis(scales, codes, chosen, controls)
         design = basis.design(codes, np.arange(len(codes)))
-        by_controls = controls @ Ridge(basis, gram_of(design)).solve(design.T @ targets)[: basis.n_controls]
+        by_controls = controls @ ridge_fit(basis, design, targets)[: basis.n_controls]
         rest = targets - by_controls
         chosen, before = _choose(scales, codes, np.ascontiguousarray(rest - rest.mean(axis=0)), columns, seeds), chosen
         if chosen.keys() == before.keys():
@@ -73,12 +73,12 @@ def make_basis(
 ) -> Basis:
     """The chosen terms and, as room allows, the spare ones and simpler relatives, which let groups share strength."""
     codes = log[rows]
-    spreads, sizes = dict(chosen), [_count_groups(term, scales, codes) for term in chosen]
+    spreads, sizes = dict(chosen), [count_groups(term, scales, codes) for term in chosen]
     simpler = [term.without(column) for term in chosen for column in term.columns]
     pairs = [Term(pair) for term in chosen for size in (1, 2) for pair in itertools.combinations(term.splits, size)]
     for term in dict.fromkeys([*spare, *sorted({*simpler, *pairs}, key=lambda term: (term.size, term))]):
         if term not in spreads and term.size <= MAX_GROUPS and len(spreads) < MAX_TERMS + len(spare):
-            grown = [*sizes, _count_groups(term, scales, codes)]
+            grown = [*sizes, count_groups(term, scales, codes)]
             if sum(grown) - max(grown) <= (2 * MAX_DENSE if term in spare else MAX_DENSE // 2):
                 spreads[term], sizes = 0.02, grown
     basis, components = Basis(scales, codes, spreads, controls), _principal(targets)
@@ -95,7 +95,7 @@ def _needed_controls(basis: Basis, codes: np.ndarray, controls: np.ndarray, targ
     """Drop them one at a time while one shows no effect. Where people keep to their ways, each costs much precision."""
     terms = Basis(basis.scales, codes, dict(zip(basis.terms, basis.spreads, strict=True)))
     design, both = terms.design(codes), np.hstack([controls, targets])
-    left, targets = np.hsplit(both - design @ Ridge(terms, gram_of(design)).solve(design.T @ both), [controls.shape[1]])
+    left, targets = np.hsplit(both - design @ ridge_fit(terms, design, both), [controls.shape[1]])
     gram, totals = left.T @ left + np.eye(left.shape[1]) / SPREADS[1], left.T @ targets
     squares = (targets - left @ np.linalg.solve(gram, totals)) ** 2 + LEAST_NOISE
     scatter, kept = np.array([left.T * each @ left for each in squares.T]), list(range(len(gram)))
@@ -189,7 +189,7 @@ def joint_terms(scales: list[Scale], columns: Sequence[int], seeds: Sequence[Ter
                     yield term
 
 
-def _count_groups(term: Term, scales: list[Scale], codes: np.ndarray) -> int:
+def count_groups(term: Term, scales: list[Scale], codes: np.ndarray) -> int:
     return int(np.count_nonzero(np.bincount(term.groups(scales, codes))))
 
 

@@ -12,7 +12,7 @@ from scipy import sparse
 from tipbench.agents.rules.model.log import BinnedLog
 from tipbench.agents.rules.model.regression import Basis, Term, columns_of
 from tipbench.agents.rules.model.rewards import attribute_rewards
-from tipbench.agents.rules.model.selection import choose_terms, make_basis
+from tipbench.agents.rules.model.selection import choose_terms, count_groups, make_basis
 from tipbench.envs.rules.episodes import Episodes
 
 MAX_CELLS, MAX_GRID = 2500, 600_000  # the second: steps × cells × actions
@@ -132,7 +132,7 @@ class Structure:
             if (finer := term.split(column, parts)).size < 2**17:
                 is_table = all(scales[c].size <= 16 for c in finer.columns)
                 room = len(codes) / 2 if is_table else min(len(codes) / ROWS_A_GROUP, 600)
-                term = finer if np.count_nonzero(np.bincount(finer.groups(scales, codes))) <= room else term
+                term = finer if count_groups(finer, scales, codes) <= room else term
         return term
 
     def _finest_cells(self) -> np.ndarray:
