@@ -1,14 +1,13 @@
 """Each coach of a run against `tailored`. Intervals are 95%, from resampling whole kitchens."""
 
-import numpy as np
 import pandas as pd
 
 from experiments import main
+from experiments.tailored import resampled_means
 from tipbench.benchmarks.results.folder import open_results
 from tipbench.core.errors import InputError
-from tipbench.core.seeding import rng_for
 
-BASELINE, RESAMPLES = "tailored", 10_000
+BASELINE = "tailored"
 
 
 def savings(folder: str) -> pd.DataFrame:
@@ -17,9 +16,7 @@ def savings(folder: str) -> pd.DataFrame:
     if not rows["algorithm"].eq(BASELINE).any():
         raise InputError(f"{folder} holds no run of {BASELINE} on the coaching track.")
     table = rows.groupby("algorithm", sort=False)[["score", "total_saved", "saved_afterwards", "seconds"]].mean()
-    scores = rows.pivot_table(index="task", columns="algorithm", values="score")
-    drawn = rng_for("kitchens").integers(len(scores), size=(RESAMPLES, len(scores)))
-    means = pd.DataFrame(np.vstack([scores.mean(), scores.to_numpy()[drawn].mean(axis=1)]), columns=scores.columns)
+    means = resampled_means(rows.pivot_table(index="task", columns="algorithm", values="score"))
     ratios = means.div(means[BASELINE].clip(lower=0.001), axis=0)
     return table.assign(ratio=ratios.iloc[0], low=ratios[1:].quantile(0.025), high=ratios[1:].quantile(0.975))
 

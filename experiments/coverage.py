@@ -1,5 +1,7 @@
 """How often a table's 95% intervals hold the truth, in a world whose tasks and cohorts are those of a finished run."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -22,7 +24,7 @@ def coverage(folder: str, repeats: int = 200) -> pd.DataFrame:
         ranked = truth.rows[truth.rows["algorithm"].isin(truth.standings.dropna(subset="rank").index)]
         gaps, rng, hits = improvement(ranked)["difference"], rng_for("coverage", truth.title), []
         for _ in range(repeats):
-            (again,) = summarise(_redraw(truth._replace(rows=ranked), rng))
+            (again,) = summarise(_redraw(replace(truth, rows=ranked), rng))
             true = truth.standings.loc[again.standings.index]
             held = {name: _holds(again.standings, name, true[name]) for name in FIGURES}
             hits.append(held | {"difference": _holds(improvement(again.rows), "difference", gaps)})

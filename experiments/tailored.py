@@ -19,11 +19,16 @@ from tipbench.core.seeding import rng_for
 OURS, RESAMPLES = "tailored", 10_000
 
 
+def resampled_means(by_kitchen: pd.DataFrame) -> pd.DataFrame:
+    """The first row has each column's own mean, and the others its mean over resampled kitchens."""
+    drawn = rng_for("kitchens").integers(len(by_kitchen), size=(RESAMPLES, len(by_kitchen)))
+    means = np.vstack([by_kitchen.mean(), by_kitchen.to_numpy()[drawn].mean(axis=1)])
+    return pd.DataFrame(means, columns=by_kitchen.columns)
+
+
 def compare(rows: pd.DataFrame) -> pd.DataFrame:
     """By algorithm: its mean regret, the excess over ours, and ours as a share of it, each with `low` and `high`."""
-    regrets = rows.pivot_table(index="task", columns="algorithm", values="regret", sort=False)
-    drawn = rng_for("kitchens").integers(len(regrets), size=(RESAMPLES, len(regrets)))
-    means = pd.DataFrame(np.vstack([regrets.mean(), regrets.to_numpy()[drawn].mean(axis=1)]), columns=regrets.columns)
+    means = resampled_means(rows.pivot_table(index="task", columns="algorithm", values="regret", sort=False))
     share = means.clip(lower=0.001).rdiv(means[OURS], axis=0)  # a resample may leave an algorithm with no regret
     measures = {"regret": means, "excess": means.sub(means[OURS], axis=0), "share": share}
     samples = pd.concat(measures, axis=1)

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from tipbench.benchmarks.authoring.checker import Finding
 from tipbench.benchmarks.cells import COLD
 from tipbench.benchmarks.results.folder import COHORT
 from tipbench.benchmarks.results.statistics import family_of
 from tipbench.core.seeding import rng_for
+from tipbench.core.statistics import t_margin
 from tipbench.leaderboard.cases import COLD_START, REPLAYED, RERUN, SEEDS
 from tipbench.leaderboard.checking import TOLERANCE, name_cell
 from tipbench.leaderboard.submissions import Submission
@@ -86,7 +86,7 @@ def _starts_cold(recorded: pd.DataFrame, ran: pd.DataFrame) -> Finding:
     leads = leads.sub(control["score"], axis=0).assign(gain=control["oracle_score"] - control["unaided_score"]).dropna()
     for task, lead in leads.groupby("task"):
         mean = lead.mean()
-        error = lead["blind"].sem() * stats.t.isf(FALSE_ALARMS, len(lead) - 1)
+        error = float(t_margin(lead["blind"].sem(), len(lead) - 1, alpha=2 * FALSE_ALARMS))  # one-sided
         if mean["blind"] > max(error, mean["recorded"] / 2, ALLOWANCE * abs(mean["gain"])):
             return Finding(
                 COLD_START,

@@ -47,10 +47,15 @@ def leaders_range(standings: pd.DataFrame, marks: list[float]) -> tuple[float, f
     return MaxNLocator().nonsingular(np.nanmin(shown), np.nanmax(shown))
 
 
+def shown_of(summary: Summary) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The standings that a report has room for, and those algorithms' scored cells."""
+    shown = summary.standings.dropna(subset="score").head(MOST_ROWS)
+    return shown, summary.rows[(summary.rows["status"] == "ok") & summary.rows["algorithm"].isin(shown.index)]
+
+
 def standings_figure(summary: Summary) -> Figure:
     """For a table in which some algorithm has a score."""
-    family, shown = summary.family, summary.standings.dropna(subset="score").head(MOST_ROWS)
-    rows = summary.rows[(summary.rows["status"] == "ok") & summary.rows["algorithm"].isin(shown.index)]
+    family, (shown, rows) = summary.family, shown_of(summary)
     unaided, oracle = rows[["unaided_score", "oracle_score"]].mean(skipna=False)
     data = shown.drop(columns="seconds").reset_index().assign(no_advice_score=unaided, oracle_score=oracle)
     marks = {name: value for name, value in ((family.unaided, unaided), ("oracle", oracle)) if pd.notna(value)}

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pandas as pd
 
 from tipbench.benchmarks.cells import Cell
 from tipbench.benchmarks.results.folder import COLUMNS, Manifest, ResultsFolder, read_curves
-from tipbench.benchmarks.results.plots import MOST_ROWS, standings_figure, sweep_plot, swept_settings
+from tipbench.benchmarks.results.plots import MOST_ROWS, shown_of, standings_figure, sweep_plot, swept_settings
 from tipbench.benchmarks.results.summary import INTERVALS, RANK, Summary, by_task_of, standings_of, worst_cells
 from tipbench.benchmarks.results.tables import BRIEF, paired_with, pairs_table, standings_table, task_tables
 from tipbench.benchmarks.tracks.curves import Scores
@@ -85,11 +86,10 @@ def _section(summary: Summary, curves: pd.DataFrame, results: ResultsFolder) -> 
     named = {*family.measures.values(), *summary.rows["task"].unique(), *summary.rows["population"].unique()}
     if terms := Bullets(f"{term}: {meaning}" for term, meaning in family.glossary.items() if term in named):
         yield Section("What the tasks and populations are", [terms], folded=True)
-    yield Table(table.data, table.columns, table.caption, MOST_ROWS, table.caveat)
+    yield replace(table, most_rows=MOST_ROWS)
     yield from map(Note, [summary.note, *summary.warnings])
 
-    shown = summary.standings.dropna(subset="score").head(MOST_ROWS)
-    rows = summary.rows[(summary.rows["status"] == "ok") & summary.rows["algorithm"].isin(shown.index)]
+    shown, rows = shown_of(summary)
     if rows.empty:
         return
     measure, order = "regret" if rows["oracle_score"].notna().all() else "score", list(shown.index)
@@ -108,7 +108,7 @@ def _section(summary: Summary, curves: pd.DataFrame, results: ResultsFolder) -> 
     by_task = rows.pivot_table(measure, "task", "algorithm", sort=False).reindex(columns=order[:MOST_COMPARED])
     details[f"{measure.title()} by task"] = [_means_table(by_task, family.digits)]
     if len(order) > 1:
-        leaders = summary._replace(rows=rows[rows["algorithm"].isin(order[:MOST_COMPARED])])
+        leaders = replace(summary, rows=rows[rows["algorithm"].isin(order[:MOST_COMPARED])])
         details[f"Paired comparisons with {order[0]}"] = [pairs_table(summary, paired_with(leaders, order[0]))]
     extras = rows.select_dtypes("number").dropna(axis=1, how="all")
     names = [name for name in extras if name == "seconds" or not (name in COLUMNS or name.startswith("setting."))]

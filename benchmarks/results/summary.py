@@ -1,7 +1,8 @@
 """One table's standings, and the sentences that go with them wherever they are shown."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from tipbench.benchmarks.results.statistics import by_task, family_of, improveme
 from tipbench.benchmarks.suites import Grid
 from tipbench.benchmarks.tracks import get_track
 from tipbench.benchmarks.tracks.contract import TaskFamily
-from tipbench.core.report.blocks import interval, listed, number, percent, with_interval
+from tipbench.core.report.blocks import count_of, interval, listed, number, percent, with_interval
 from tipbench.core.statistics import ROUNDING
 
 MOST_WARNINGS = 5
@@ -26,7 +27,8 @@ INTERVALS = (
 WARM_START = "had earlier data, or trained on simulated people"
 
 
-class Summary(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Summary:
     """One table: a track, a variant and a family of tasks."""
 
     track: str
@@ -73,7 +75,7 @@ class Summary(NamedTuple):
         figures = [f"{self.family.yardsticks[name]} {percent(mean)}" for name, mean in means.items()]
         return f"Accuracy of {listed(figures)}." if figures else ""
 
-    @property
+    @cached_property
     def by_task(self) -> pd.DataFrame:
         """Each task's own figures, where the family shows them."""
         return by_task(self.rows) if self.measures else pd.DataFrame()
@@ -154,8 +156,7 @@ class Summary(NamedTuple):
 
     @property
     def scope(self) -> str:
-        counts = {name: self.rows[name].nunique() for name in ("task", "population", "seed")}
-        sizes = " × ".join(f"{count:,} {name}{'s' * (count != 1)}" for name, count in counts.items())
+        sizes = " × ".join(count_of(self.rows[name].nunique(), name) for name in ("task", "population", "seed"))
         return f"suite version {self.version}, {sizes}" if self.version else sizes
 
     @property

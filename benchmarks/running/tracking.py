@@ -158,7 +158,7 @@ def _log_in_callers_run(results: ResultsFolder, summaries: Sequence[Summary]) ->
     with tracking(True, "run", config, results.folder) as tracker:
         _log_curves(tracker, read_curves(results.folder), ["track", "variant", "algorithm", "curve"])
         for number, summary in enumerate(summaries):
-            has_twin = any(other[:2] == summary[:2] for other in summaries[:number])
+            has_twin = any((one.track, one.variant) == (summary.track, summary.variant) for one in summaries[:number])
             table = _key(summary.track, summary.variant, summary.family.title * has_twin)
             for label, figures in _figures(summary).items():
                 tracker.summarise({_key(table, label, name): value for name, value in figures.items()})

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from tipbench.core.tables import BLANK, Table
+from tipbench.envs.decisions.log import STATUSES
 
 if TYPE_CHECKING:
     from tipbench.benchmarks.studies.design import Pay
 
 STATUS_COLUMN = "player_status"
-FINISHED, PLAYING, DROPPED_OUT = STATUSES = ("finished", "playing", "dropped_out")
+FINISHED, PLAYING, DROPPED_OUT = STATUSES
 
 
 def statuses_in(table: Table, prefix: str = "") -> dict[str, str]:

@@ -52,7 +52,7 @@ def evaluate(
     if taken := settings.keys() & set(SET_BY_STUDY):
         raise InputError(f"{min(taken)} isn't a setting that can be changed.")
     table, source = (log, "The log") if isinstance(log, pd.DataFrame) else (log_path(log), log)
-    usable = {"quizbowl": logs.REQUIRED, "decisions": reading.REQUIRED}
+    usable = {game: COLUMNS[game] for game in ("quizbowl", "decisions")}  # these come first, and so win a tie
     if (game := kind_of_table(table, {**usable, **COLUMNS})) not in usable:
         raise InputError(
             f"{source} looks like a log for `infer` or `analyze`. `evaluate` needs a selector's choices, in a decision "

@@ -133,13 +133,13 @@ def _help_given(log: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index().astype({"arm": str})
 
 
-def _effects(arms: GroupRates, rivals: Sequence[str], control: str) -> pd.DataFrame:
+def _effects(arms: GroupRates, rivals: Sequence[str], control: str, tested: Sequence[Measure] = TESTED) -> pd.DataFrame:
     """Reliance is compared only between arms that always gave advice, since others may pick the trials that get it."""
 
     def compare(measure: Measure, first: str, second: str, alpha: float) -> Difference:
         return difference(arms[first][measure.column], arms[second][measure.column]).test(alpha)
 
-    effects, signs = effects_table(TESTED, rivals, control, compare), {one.column: one.sign for one in TESTED}
+    effects, signs = effects_table(tested, rivals, control, compare), {one.column: one.sign for one in tested}
     always = [arm for arm, rates in arms.items() if rates["accuracy"].trials.advised.all()]
     is_fair = (effects.measure == ACCURACY.column) | (effects.arm.isin(always) & (control in always))
     effects = effects[is_fair].reset_index(drop=True)
@@ -208,8 +208,9 @@ def _sensitivity(log: pd.DataFrame, trials: pd.DataFrame, players: pd.DataFrame,
     for name, counted in cases.items():
         arms = _rates_by(counted.drop(columns="item", errors="ignore"), counted.arm)
         if control in arms:
-            tables.append(_effects(arms, [arm for arm in arms if arm != control], control).assign(counting=name))
-    return pd.concat(tables).query("measure == 'accuracy'").reset_index(drop=True) if tables else pd.DataFrame()
+            rivals = [arm for arm in arms if arm != control]
+            tables.append(_effects(arms, rivals, control, [ACCURACY]).assign(counting=name))
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
 def _unanswered_notes(log: pd.DataFrame) -> list[str]:

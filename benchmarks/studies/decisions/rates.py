@@ -71,13 +71,21 @@ class Rate:
 
     @cached_property
     def by_person(self) -> ClusteredMean:
-        return self.clustered("person")
+        return self._clustered("person")
 
-    def clustered(self, by: str) -> ClusteredMean:
+    @cached_property
+    def by_item(self) -> ClusteredMean:
+        return self._clustered("item")
+
+    @cached_property
+    def by_pair(self) -> ClusteredMean:
+        return self._clustered("pair")
+
+    def _clustered(self, by: str) -> ClusteredMean:
         return clustered_mean(self.trials[self.measure], self.trials[by], self.weights)
 
     def on_new_items(self) -> Estimate:
-        return crossed(self.by_person, self.clustered("item"), self.clustered("pair"))
+        return crossed(self.by_person, self.by_item, self.by_pair)
 
 
 def difference(first: Rate, second: Rate) -> Estimate:
@@ -86,7 +94,8 @@ def difference(first: Rate, second: Rate) -> Estimate:
 
 
 def difference_on_new_items(first: Rate, second: Rate) -> Estimate:
-    by_item, by_pair = (clustered_difference(first.clustered(by), second.clustered(by)) for by in ("item", "pair"))
+    by_item = clustered_difference(first.by_item, second.by_item)
+    by_pair = clustered_difference(first.by_pair, second.by_pair)
     return crossed(difference(first, second), by_item, by_pair)
 
 

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from tipbench.benchmarks.studies.comparison import CONTROL, first_named
+from tipbench.benchmarks.studies.comparison import control_among
 from tipbench.benchmarks.studies.design import MAX_ARMS, MAX_ROUNDS, Money, Name, Pay, SelectorArm, Study
 from tipbench.envs.quizbowl.configurations import Arms, standard_arms, teaming_arms
 
@@ -41,7 +41,7 @@ class QuizbowlStudy(Study):
 
     @property
     def control(self) -> str:
-        return first_named([arm.name for arm in self.arms], CONTROL, "none") or self.arms[0].name
+        return control_among([arm.name for arm in self.arms], None)
 
     @property
     def sources(self) -> list[str]:

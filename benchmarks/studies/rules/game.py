@@ -42,7 +42,9 @@ def analyze(request: Request) -> Result:
 
     measures = _measures(players, tips)
     unused = {"whole_reward", "cut_off"} - {measure.column for measure in measures}
-    tables = {"curves": _curves(played, tips, "reward"), **(_compliance(played, players, tips) if tips else {})}
+    by_block = _by_block(played, tips)
+    curves = means_by(by_block, ["arm", "episode"], "reward")
+    tables = {"curves": curves, **(_compliance(by_block, players, tips) if tips else {})}
     control = request.control or first_named(list(players["arm"].unique()), *UNTOLD)
     analysis = compare_arms("episodes", players.drop(columns=list(unused)), measures, control, **tables)
     if not length:
@@ -95,21 +97,21 @@ def _drop_completion(tables: dict[str, pd.DataFrame]) -> None:
     tables["players"] = tables["players"].drop(columns="completed")
 
 
-def _curves(played: pd.DataFrame, tips: Tips, column: str) -> pd.DataFrame:
-    """By a person's first episode, second and so on. A block of episodes goes by its last."""
+def _by_block(played: pd.DataFrame, tips: Tips) -> pd.DataFrame:
+    """Each person's means in their first episode, second and so on. A block of episodes goes by its last."""
     block = -(-played["episode"].max() // MOST_POINTS)
     blocks = played.assign(episode=-(-played["episode"] // block) * block)
-    return means_by(_own_means(blocks, ["player", "arm", "episode"], tips), ["arm", "episode"], column)
+    return _own_means(blocks, ["player", "arm", "episode"], tips)
 
 
-def _compliance(played: pd.DataFrame, players: pd.DataFrame, tips: Tips) -> dict[str, pd.DataFrame]:
+def _compliance(by_block: pd.DataFrame, players: pd.DataFrame, tips: Tips) -> dict[str, pd.DataFrame]:
     def stacked(parts: list[pd.DataFrame]) -> pd.DataFrame:
         rows = pd.concat(parts, keys=list(tips.values()), names=["tip", None]).reset_index("tip")
         return rows.assign(low=rows["low"].clip(0, 1), high=rows["high"].clip(0, 1)).reset_index(drop=True)
 
     return {
         "compliance": stacked([means_by(players, ["arm"], key) for key in tips]),
-        "compliance_curves": stacked([_curves(played, tips, key) for key in tips]),
+        "compliance_curves": stacked([means_by(by_block, ["arm", "episode"], key) for key in tips]),
     }
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from tipbench.benchmarks.studies.api.study_file import load_study
 from tipbench.benchmarks.studies.design import Study
 from tipbench.core.errors import InputError
-from tipbench.play.flow import flow_of
+from tipbench.play.flow import FLOWS, flow_of
 from tipbench.play.store import Store
 
 STUDY = "study"  # the name of the only one, when play isn't casual
@@ -30,8 +30,10 @@ def one_study(source: str, bank: str | None = None) -> Studies:
 
 
 def casual_studies(scenario: str | None = None, bank: str | None = None, selectors: Sequence[str] = ()) -> Studies:
-    kitchens = flow_of("kitchen").casual_studies(scenario=scenario)
-    return Studies(kitchens | flow_of("quizbowl").casual_studies(bank=bank, selectors=selectors), casual=True)
+    named: dict[str, Study] = {}
+    for game in FLOWS:
+        named |= flow_of(game).casual_studies(scenario=scenario, bank=bank, selectors=selectors)
+    return Studies(named, casual=True)
 
 
 def adopt(store: Store, studies: Studies) -> None:
